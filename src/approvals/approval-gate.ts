@@ -10,8 +10,6 @@ import type { Rule } from './rule';
 import { subjectOf } from './rule-subject';
 import { StandingRules } from './standing-rules';
 
-const ALLOWED: Clearance = { approvalId: null };
-
 /** Decides whether a call may go. Throws if it may not. */
 @Injectable()
 export class ApprovalGate {
@@ -23,7 +21,8 @@ export class ApprovalGate {
 
   async clear(caller: McpCaller, tool: CatalogTool, args: JsonObject): Promise<Clearance> {
     const mustAsk = await this.mustAsk(caller, tool, args);
-    return mustAsk ? this.approvals.clear(caller, tool, args) : ALLOWED;
+    if (mustAsk) return this.approvals.clear(caller, tool, args);
+    return { approvalId: null, isByRule: tool.requiresApproval };
   }
 
   /** The approval that this call would wait for, if any. Unlike `clear`, it uses none up. */

@@ -14,7 +14,8 @@ import { ApprovedToolRepository } from './approved-tool.repository';
 import { checkRoom } from './pending-caps';
 
 /** A call may go, on the approval named if it needed one; or it must wait for this approval. */
-export type Clearance = { approvalId: string | null } | { pending: McpApproval };
+export type Clearance =
+  { approvalId: string | null; isByRule?: boolean } | { pending: McpApproval };
 
 /** Asks a person about one exact call, and lets it run once when they agree. */
 @Injectable()

@@ -81,7 +81,10 @@ export class CallPath {
       if ('pending' in clearance)
         return { status: 'approval_required', approval: clearance.pending };
       const { approvalId } = clearance;
-      return await this.sender.send({ caller, tool, args, bytes, approvalId }, options);
+      const needsSameDefinition =
+        approvalId !== null || clearance.isByRule || !!tool.source?.server.definition.pinTools;
+      const call = { caller, tool, args, bytes, approvalId, needsSameDefinition };
+      return await this.sender.send(call, options);
     } finally {
       this.limits.leave(lane);
     }

@@ -16,6 +16,7 @@ export interface PermittedCall extends CallArguments {
   caller: McpCaller;
   tool: CatalogTool;
   approvalId: string | null;
+  needsSameDefinition: boolean;
 }
 
 /** The end of the call path: record the call, send it, record the outcome. */
@@ -36,12 +37,13 @@ export class CallSender {
     const began = performance.now();
     let isSent = false;
     let responseBytes: number | undefined;
+    let replyWarning: string | undefined;
     try {
       await this.log.start(row);
       if (signal?.aborted) throw cancelled();
       isSent = true;
       const result = await this.runner.run(
-        { caller, callId: row.id, tool, args },
+        { caller, callId: row.id, tool, args, needsSameDefinition: call.needsSameDefinition },
         {
           timeout: this.settings.toolCallTimeout,
           signal,
@@ -49,11 +51,14 @@ export class CallSender {
           onLog,
           onElicitation,
           onReplySize: (bytes) => (responseBytes = bytes),
+          onWarning: (warning) => (replyWarning = warning),
         },
       );
       responseBytes ??= Buffer.byteLength(JSON.stringify(result));
       const outcome = result.isError ? 'tool_error' : 'ok';
-      const warning = this.schemas.resultWarning(tool, result);
+      const warning =
+        [replyWarning, this.schemas.resultWarning(tool, result)].filter(Boolean).join(' ') ||
+        undefined;
       this.log.end(row, { outcome, responseBytes, warning }, performance.now() - began);
       return { status: 'completed', callId: row.id, result };
     } catch (error) {

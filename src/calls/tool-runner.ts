@@ -14,6 +14,8 @@ export interface ClearedCall {
   callId: string;
   tool: ScopedTool;
   args: JsonObject;
+  /** True if the call rests on an approval, an allow rule or a pin, which hold for one definition. */
+  needsSameDefinition: boolean;
 }
 
 /** Sends a cleared call to wherever its kind of tool lives. */

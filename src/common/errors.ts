@@ -18,6 +18,7 @@ export type McpErrorCode =
   // Policy
   | 'approval_rejected'
   | 'call_denied'
+  | 'tool_changed'
   | 'tools_not_registered'
   | 'server_disabled'
   | 'oauth_not_configured'
@@ -106,6 +107,7 @@ export function neverRan(error: unknown): boolean {
     'server_busy',
     'authorization_required',
     'oauth_not_configured',
+    'tool_changed',
     'unavailable',
   );
 }

@@ -34,6 +34,8 @@ export interface RequestOptions extends McpRequestHooks {
 
   /** Told the size in bytes of each reply, so that nobody has to serialize a result to learn it. */
   onReplySize?: (bytes: number) => void;
+  /** Told of something about the reply that belongs on the call's record. */
+  onWarning?: (warning: string) => void;
 }
 
 export type ListKind = 'tools' | 'resources' | 'resourceTemplates' | 'prompts';

@@ -4,7 +4,6 @@ import type { JsonObject } from '../common/json';
 import type { McpToolDefinition, McpToolResult } from '../common/mcp-types';
 import { observe } from '../common/telemetry';
 import { hostOf, portOf } from '../outbound/address-rules';
-import { scrubJson } from '../secrets/scrub';
 import type { Server } from '../servers/server.entity';
 import { ChangeFollower } from './change-follower';
 import type {
@@ -16,8 +15,8 @@ import type {
   ServerProfile,
 } from './connection';
 import { LISTS, listAll } from './paging';
-import { invalidReply } from './refusal';
 import { RemoteCall } from './remote-call';
+import { toolResultOf, withoutCredentials } from './results';
 import type { Session } from './session';
 import { SessionKeeper, type ConnectionPlan } from './session-keeper';
 
@@ -68,13 +67,7 @@ export class RemoteConnection implements Connection {
       return this.sessions.run(call, async (session) => {
         const params = { name: tool.name, arguments: args, _meta: metaOf(trace) };
         const result = await session.request('tools/call', params, call, tool);
-        if (!Array.isArray((result.content ??= [])))
-          throw invalidReply('its content is not a list');
-        return (
-          result.isError
-            ? scrubJson(result, this.plan.endpoint.secrets())
-            : this.withoutTokens(result)
-        ) as McpToolResult;
+        return toolResultOf(result, this.plan.endpoint, options);
       });
     });
   }
@@ -83,8 +76,10 @@ export class RemoteConnection implements Connection {
     return this.observed(method, params.name as string | undefined, (trace) => {
       const call = new RemoteCall(options, true);
       return this.sessions.run(call, async (session) =>
-        this.withoutTokens(
+        withoutCredentials(
           await session.request(method, { ...params, _meta: metaOf(trace) }, call),
+          this.plan.endpoint,
+          options,
         ),
       );
     });
@@ -108,12 +103,6 @@ export class RemoteConnection implements Connection {
   close(): void {
     this.retire();
     this.sessions.close();
-  }
-
-  /** A configured value may rightly be part of a result. An OAuth token never is. */
-  private withoutTokens(result: JsonObject): JsonObject {
-    const { authorizer } = this.plan.endpoint;
-    return authorizer ? scrubJson(result, authorizer.secrets()) : result;
   }
 
   private observed<Result>(

@@ -21,6 +21,7 @@ export const STATUS_OF: Record<McpErrorCode, number> = {
   not_found: 404,
   tool_not_found: 404,
   conflict: 409,
+  tool_changed: 409,
   tools_not_registered: 409,
   server_disabled: 409,
   oauth_not_configured: 409,
