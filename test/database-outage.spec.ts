@@ -1,32 +1,10 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { startPostgres } from '../scripts/postgres.mjs';
 import { McpHealthIndicator } from '../src';
 import { startApp, startServer } from './support/app';
 import { POSTGRES_URL, createDatabase } from './support/database';
 import { heldTool, startFleet } from './support/fleet';
-
-/** A relay to the database that can go silent, as a host does when it loses its network. */
-async function startRelay(databaseUrl) {
-  const target = new URL(databaseUrl);
-  const relay = { url: '', isSilent: false };
-  const sockets = new Set();
-  const server = createServer((client) => {
-    const upstream = connect(Number(target.port || 5432), target.hostname);
-    for (const [from, to] of [
-      [client, upstream],
-      [upstream, client],
-    ]) {
-      sockets.add(from.on('error', () => {}).on('close', () => to.destroy()));
-      from.on('data', (chunk) => relay.isSilent || to.write(chunk));
-    }
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => (sockets.forEach((socket) => socket.destroy()), void server.close()));
-  relay.url = Object.assign(new URL(target), { host: `127.0.0.1:${server.address().port}` }).href;
-  return relay;
-}
+import { startRelay } from './support/database-relay';
 
 describe.skipIf(!POSTGRES_URL)('when PostgreSQL goes away', { timeout: 120_000 }, () => {
   it('lists from memory, refuses the rest, loses nothing and recovers unaided', async () => {

@@ -5,16 +5,22 @@ import { McpApprovalsService } from '../approvals/mcp-approvals.service';
 import type { McpCaller } from '../common/caller';
 import { Caller } from '../tenancy/tenant.guard';
 import { JsonBody, QueryString } from './http/parameters';
-import { McpController, Route } from './http/route';
+import { Answer, McpController, Route } from './http/route';
 
 @McpController('approvals')
 export class ApprovalsController {
   constructor(private readonly approvals: McpApprovalsService) {}
 
-  /** List the pending approvals, or those of another status. */
+  /** List the pending approvals, or those of another status. A `Link` header leads to any more. */
   @Route('GET', '', 'operator')
-  list(@Caller() caller: McpCaller, @QueryString() query: ApprovalsQuery): Promise<McpApproval[]> {
-    return this.approvals.list(caller, query);
+  async list(
+    @Caller() caller: McpCaller,
+    @QueryString() query: ApprovalsQuery,
+  ): Promise<Answer<McpApproval[]>> {
+    const approvals = await this.approvals.list(caller, query);
+    if (approvals.nextCursor === null) return new Answer(approvals, {});
+    const next = new URLSearchParams({ ...(query as object), cursor: approvals.nextCursor });
+    return new Answer(approvals, { headers: { link: `<?${next.toString()}>; rel="next"` } });
   }
 
   /** Get an approval. An agent sees only its own. */

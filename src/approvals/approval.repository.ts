@@ -1,16 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { isUUID } from 'class-validator';
 import { uuidv7 } from 'uuidv7';
-import { type CatalogTool, serverNameOf } from '../catalog/catalog-tool';
+import { serverNameOf } from '../catalog/catalog-tool';
 import type { McpCaller } from '../common/caller';
-import type { JsonObject } from '../common/json';
+
 import { Database, type Sql, type Transaction } from '../database/database';
 import { iso, readHistory } from '../database/history';
-import type { McpApproval } from './approval';
+import type { McpApproval, McpApprovalList } from './approval';
 import type { ApprovalsQuery, DecisionDto } from './approval.dto';
 import { ownerOf } from './approved-tool.repository';
 import type { PendingCounts } from './pending-caps';
 import { subjectOf } from './rule-subject';
+import type { ApprovalEvent } from '../common/events';
+import type { ExactCall } from './exact-call';
 
 const LIFETIME = `interval '24 hours'`;
 /** A list of approvals ends early once their arguments and diffs add up to this. */
@@ -20,18 +22,34 @@ const MAX_LIST_BYTES = 16 * 2 ** 20;
 const STATUS = `CASE WHEN status IN ('pending', 'approved') AND expires_at <= now()
   THEN 'expired' ELSE status END`;
 const OPEN = `status IN ('pending', 'approved', 'rejected')`;
+const SAME_CALL = `tenant_id = $1
+  AND fingerprint = (SELECT fingerprint FROM mcp.approvals WHERE tenant_id = $1 AND id = $2)`;
 const COLUMNS = `id, ${STATUS} AS status, user_id AS "userId", tool, server,
   tool_version AS "toolVersion", tool_changes::json AS "toolChanges", arguments::json,
   reason, decided_by AS "decidedBy",
   ${iso('decided_at')} AS "decidedAt", ${iso('created_at')} AS "createdAt",
   ${iso('expires_at')} AS "expiresAt"`;
 
-export interface ExactCall {
-  caller: McpCaller;
-  tool: CatalogTool;
-  args: JsonObject;
-  /** Equal for two calls only if user, tool, definition, connection and arguments all are. */
-  fingerprint: string;
+const OF_EVENT = `tenant_id AS "tenantId", id AS "approvalId", user_id AS "userId", tool`;
+
+/** An open approval of the same user and tool as some call. */
+export interface RelatedApproval extends Pick<
+  McpApproval,
+  'id' | 'status' | 'reason' | 'expiresAt'
+> {
+  isForThisCall: boolean;
+  /** It rejected the same arguments, perhaps before the tool or its server changed. */
+  rejectsTheseArguments: boolean;
+}
+
+/** What it takes to tell whether a pending request is still worth deciding. */
+export interface PendingRequest extends Pick<
+  McpApproval,
+  'id' | 'userId' | 'tool' | 'server' | 'toolVersion'
+> {
+  reach: string | null;
+  connectionId: string | null;
+  overridesAllow: boolean;
 }
 
 @Injectable()
@@ -49,18 +67,77 @@ export class ApprovalRepository {
     return row?.id;
   }
 
-  /** Makes a used approval good again, in place of any request that its repeats have opened. */
-  async giveBack(tx: Transaction, tenantId: string, id: string): Promise<void> {
-    const sameCall = `tenant_id = $1 AND fingerprint =
-      (SELECT fingerprint FROM mcp.approvals WHERE tenant_id = $1 AND id = $2)`;
-    await tx.query(
-      `UPDATE mcp.approvals SET status = 'expired' WHERE ${sameCall} AND status = 'pending'`,
+  /** The request that a repeat has opened since this approval was used. */
+  async findRepeat(tx: Transaction, tenantId: string, id: string): Promise<string | undefined> {
+    const [row] = await tx.query<{ id: string }>(
+      `SELECT id FROM mcp.approvals WHERE ${SAME_CALL} AND status = 'pending'`,
       [tenantId, id],
     );
-    await tx.query(
+    return row?.id;
+  }
+
+  /** Makes a used approval good again, unless a person has decided on the same call since. */
+  restore(tx: Transaction, tenantId: string, id: string): Promise<ApprovalEvent[]> {
+    return tx.query(
       `UPDATE mcp.approvals SET status = 'approved' WHERE tenant_id = $1 AND id = $2
-       AND NOT EXISTS (SELECT FROM mcp.approvals WHERE ${sameCall} AND ${OPEN})`,
+       AND NOT EXISTS (SELECT FROM mcp.approvals WHERE ${SAME_CALL} AND ${OPEN})
+       RETURNING ${OF_EVENT}`,
       [tenantId, id],
+    );
+  }
+
+  /** Ends those of these requests that are still pending. */
+  close(tx: Transaction, tenantId: string, reasons: Map<string, string>) {
+    return tx.query<ApprovalEvent & { reason: string }>(
+      `UPDATE mcp.approvals SET status = 'expired', expires_at = least(expires_at, now()), reason = why
+       FROM unnest($2::uuid[], $3::text[]) AS closed (closed_id, why)
+       WHERE tenant_id = $1 AND id = closed_id AND status = 'pending'
+       RETURNING ${OF_EVENT}, reason`,
+      [tenantId, [...reasons.keys()], [...reasons.values()]],
+    );
+  }
+
+  /** All of a tenant's, or the one with this id. */
+  async findPending(tenantId: string, id?: string): Promise<PendingRequest[]> {
+    if (id !== undefined && !isUUID(id)) return [];
+    return this.database.query(
+      `SELECT id, user_id AS "userId", tool, server, tool_version AS "toolVersion", reach,
+         connection_id AS "connectionId", overrides_allow AS "overridesAllow"
+       FROM mcp.approvals WHERE tenant_id = $1 AND status = 'pending' AND expires_at > now()
+       AND ($2::uuid IS NULL OR id = $2)`,
+      [tenantId, id ?? null],
+    );
+  }
+
+  /** Each user and tool that has a pending, approved or rejected approval. */
+  findOpenTools(tenantId: string): Promise<{ userId: string; tool: string }[]> {
+    return this.database.query(
+      `SELECT DISTINCT user_id AS "userId", tool FROM mcp.approvals
+       WHERE tenant_id = $1 AND ${OPEN} AND expires_at > now()`,
+      [tenantId],
+    );
+  }
+
+  /** The two that bear most on this call. Empty only if its user has none open for its tool. */
+  findRelated({ caller, tool, fingerprint, callHash }: ExactCall): Promise<RelatedApproval[]> {
+    return this.database.query(
+      `SELECT id, status, reason, ${iso('expires_at')} AS "expiresAt",
+         fingerprint = $4 AS "isForThisCall",
+         status = 'rejected' AND call_hash IS NOT DISTINCT FROM $5 AS "rejectsTheseArguments"
+       FROM mcp.approvals
+       WHERE tenant_id = $1 AND user_id = $2 AND tool = $3 AND ${OPEN} AND expires_at > now()
+       ORDER BY "isForThisCall" DESC, "rejectsTheseArguments" DESC LIMIT 2`,
+      [caller.tenantId, caller.userId, tool.name, fingerprint, callHash],
+    );
+  }
+
+  /** Once a person approves a call, its rejections under earlier definitions no longer count. */
+  async supersedeRejections(tx: Transaction, tenantId: string, { id, userId, tool }: McpApproval) {
+    await tx.query(
+      `UPDATE mcp.approvals SET call_hash = NULL
+       WHERE tenant_id = $1 AND user_id = $3 AND tool = $4 AND status = 'rejected' AND expires_at > now()
+       AND call_hash = (SELECT call_hash FROM mcp.approvals WHERE tenant_id = $1 AND id = $2)`,
+      [tenantId, id, userId, tool],
     );
   }
 
@@ -94,7 +171,11 @@ export class ApprovalRepository {
     return row as PendingCounts;
   }
 
-  async insert(tx: Transaction, call: ExactCall, toolChanges: McpApproval['toolChanges']) {
+  async insert(
+    tx: Transaction,
+    call: ExactCall,
+    { toolChanges, overridesAllow }: Pick<McpApproval, 'toolChanges'> & { overridesAllow: boolean },
+  ) {
     const { caller, tool, args, fingerprint } = call;
     // An approval that has run out gives up the fingerprint, which only one open row may hold.
     await tx.query(
@@ -104,8 +185,9 @@ export class ApprovalRepository {
     );
     const [row] = await tx.query<McpApproval>(
       `INSERT INTO mcp.approvals (tenant_id, id, user_id, tool, server, tool_version, reach,
-         fingerprint, arguments, owner, definition, tool_changes, expires_at)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, now() + ${LIFETIME})
+         fingerprint, arguments, owner, definition, tool_changes, call_hash, connection_id,
+         overrides_allow, expires_at)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, now() + ${LIFETIME})
        RETURNING ${COLUMNS}`,
       [
         caller.tenantId,
@@ -120,6 +202,9 @@ export class ApprovalRepository {
         ownerOf(tool),
         JSON.stringify(tool.definition),
         JSON.stringify(toolChanges),
+        call.callHash,
+        tool.source?.server.connectionId ?? null,
+        overridesAllow,
       ],
     );
     return row as McpApproval;
@@ -155,7 +240,7 @@ export class ApprovalRepository {
     return row;
   }
 
-  async list(tenantId: string, query: ApprovalsQuery): Promise<McpApproval[]> {
+  async list(tenantId: string, query: ApprovalsQuery): Promise<McpApprovalList> {
     const { status = 'pending', limit = 1000, cursor, from, to } = query;
     const stored = status === 'expired' ? ['pending', 'approved', status] : [status];
     const where = status === 'all' ? {} : { 'status = ANY(?)': stored, [`${STATUS} = ?`]: status };
@@ -168,9 +253,11 @@ export class ApprovalRepository {
     );
     let total = 0;
     const fitting = sizes.items.filter(({ bytes }) => (total += bytes) <= MAX_LIST_BYTES);
-    return this.database.query(
+    const items = await this.database.query<McpApproval>(
       `SELECT ${COLUMNS} FROM mcp.approvals WHERE tenant_id = $1 AND id = ANY($2) ORDER BY id DESC`,
       [tenantId, fitting.map(({ id }) => id)],
     );
+    const value = fitting.length < sizes.items.length ? fitting.at(-1)?.id : sizes.nextCursor;
+    return Object.defineProperty(items, 'nextCursor', { value }) as McpApprovalList;
   }
 }

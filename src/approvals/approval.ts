@@ -3,10 +3,13 @@ import type { JsonObject } from '../common/json';
 
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'used', 'expired'] as const;
 
-/** Leave for one user to make one exact call, once. */
+/** A one-time permission for one user to call one tool with exactly these arguments. */
 export interface McpApproval {
   id: string;
-  /** `used` once the approved call has been made. */
+  /**
+   * `used` once the approved call has been made. `expired` after 24 hours, or sooner, with a
+   * `reason`, if a decision could no longer make a difference.
+   */
   status: (typeof APPROVAL_STATUSES)[number];
   userId: string;
   tool: string;
@@ -27,3 +30,6 @@ export interface McpDecidedApproval extends McpApproval {
   /** The rule that `remember` made. */
   ruleId?: string;
 }
+
+/** Newest first. Unless `nextCursor` is null there are more: pass it as `cursor` to get them. */
+export type McpApprovalList = McpApproval[] & { readonly nextCursor: string | null };

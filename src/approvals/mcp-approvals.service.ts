@@ -7,12 +7,13 @@ import { ChangeFeed } from '../database/change-feed';
 import { Database, type Transaction } from '../database/database';
 import { ServerHooks } from '../servers/server-hooks';
 import { hasRole, requireRole } from '../tenancy/roles';
-import type { McpApproval, McpDecidedApproval } from './approval';
+import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
 import { ApprovalsQuery, DecisionDto } from './approval.dto';
 import { ApprovalRepository } from './approval.repository';
 import { ApprovedToolRepository } from './approved-tool.repository';
 import { readRemember } from './new-rule';
 import { StandingRules } from './standing-rules';
+import { InboxReview } from './inbox-review';
 
 @Injectable()
 export class McpApprovalsService {
@@ -21,6 +22,7 @@ export class McpApprovalsService {
     private readonly repository: ApprovalRepository,
     private readonly approvedTools: ApprovedToolRepository,
     private readonly rules: StandingRules,
+    private readonly review: InboxReview,
     private readonly audit: AuditRepository,
     private readonly feed: ChangeFeed,
     hooks: ServerHooks,
@@ -31,14 +33,17 @@ export class McpApprovalsService {
   }
 
   /** The pending approvals, or those of another `status`, newest first. */
-  async list(caller: McpCaller, query: ApprovalsQuery = {}): Promise<McpApproval[]> {
+  async list(caller: McpCaller, query: ApprovalsQuery = {}): Promise<McpApprovalList> {
     requireRole(caller, 'operator');
-    return this.repository.list(caller.tenantId, parseDto(ApprovalsQuery, query));
+    const filters = parseDto(ApprovalsQuery, query);
+    await this.review.run(caller.tenantId);
+    return this.repository.list(caller.tenantId, filters);
   }
 
   /** An agent sees only its own. */
   async get(caller: McpCaller, id: string): Promise<McpApproval> {
     requireRole(caller, 'agent');
+    await this.review.run(caller.tenantId, id);
     const approval = await this.repository.find(caller.tenantId, id);
     const isVisible = approval?.userId === caller.userId || hasRole(caller, 'operator');
     return found(isVisible ? approval : undefined);
@@ -50,6 +55,7 @@ export class McpApprovalsService {
     const decision = parseDto(DecisionDto, input);
     if (decision.remember) requireRole(caller, 'admin');
     const ruleFor = decision.remember && readRemember(decision.remember);
+    await this.review.run(caller.tenantId, id);
     if (!ruleFor) return this.database.transaction((tx) => this.record(tx, caller, id, decision));
     return this.rules.inTurn(caller.tenantId, async (tx) => {
       const approval = await this.record(tx, caller, id, decision);
@@ -65,7 +71,10 @@ export class McpApprovalsService {
     if (!approval)
       return sameDecision(found(await this.repository.find(tenantId, id, tx)), decision);
 
-    if (decision.approved) await this.approvedTools.keepFromApproval(tx, tenantId, id);
+    if (decision.approved) {
+      await this.approvedTools.keepFromApproval(tx, tenantId, id);
+      await this.repository.supersedeRejections(tx, tenantId, approval);
+    }
     const { id: approvalId, userId: requestedBy, tool, toolVersion, reason, status } = approval;
     const details = { approvalId, requestedBy, toolVersion, reason };
     const action = `approval.${status}`;
@@ -87,7 +96,7 @@ function sameDecision(approval: McpApproval, { approved }: DecisionDto): McpAppr
   if (approval.status === 'expired') {
     throw new McpCatalogError(
       'conflict',
-      'This approval has expired. Repeat the call to ask again.',
+      `This approval has expired. ${approval.decidedBy || !approval.reason ? 'Repeat the call to ask again.' : approval.reason}`,
     );
   }
   if (approved === (approval.status !== 'rejected')) return approval;

@@ -1,112 +1,86 @@
 import { Injectable } from '@nestjs/common';
-import type { CatalogTool } from '../catalog/catalog-tool';
-import type { McpCaller } from '../common/caller';
-import { Groups } from '../common/collections';
-import { McpCatalogError } from '../common/errors';
-import { EventBus } from '../common/events';
-import { type JsonObject, contentHash } from '../common/json';
-import { onAbort, within } from '../common/waiting';
-import { ChangeFeed } from '../database/change-feed';
+import { AuditRepository } from '../audit/audit.repository';
+import { type Change, ChangeFeed } from '../database/change-feed';
+import type { Transaction } from '../database/database';
 import { Settings } from '../options/settings';
 import type { McpApproval } from './approval';
-import { ApprovalRepository, type ExactCall } from './approval.repository';
+import { ApprovalRepository } from './approval.repository';
 import { ApprovedToolRepository } from './approved-tool.repository';
+import type { ExactCall } from './exact-call';
 import { checkRoom } from './pending-caps';
 
-/** A call may go, on the approval named if it needed one; or it must wait for this approval. */
-export type Clearance =
-  { approvalId: string | null; isByRule?: boolean } | { pending: McpApproval };
+export const NO_LONGER_NEEDED = 'This call no longer needs approval.';
+const ALREADY_APPROVED =
+  'An earlier approval of this call is good again, since that call did not run.';
 
-/** Asks a person about one exact call, and lets it run once when they agree. */
+/** Opens, uses up and closes the approvals that each let one exact call run once. */
 @Injectable()
 export class OneTimeApprovals {
-  /** By approval id. */
-  private readonly waiters = new Groups<() => void>();
-
   constructor(
     private readonly repository: ApprovalRepository,
     private readonly approvedTools: ApprovedToolRepository,
+    private readonly audit: AuditRepository,
     private readonly feed: ChangeFeed,
     private readonly settings: Settings,
-    events: EventBus,
-  ) {
-    events.on('approval.decided', ({ approvalId }) => {
-      for (const wake of this.waiters.of(approvalId)) wake();
-    });
+  ) {}
+
+  /** The id of the call's approval, if it had one. Of any number who try at once, one gets it. */
+  use(call: ExactCall): Promise<string | undefined> {
+    return this.repository.use(call);
   }
 
-  async clear(caller: McpCaller, tool: CatalogTool, args: JsonObject): Promise<Clearance> {
-    const call = exactCall(caller, tool, args);
-    // Again only if it was approved between the two statements.
-    for (;;) {
-      const approvalId = await this.repository.use(call);
-      if (approvalId) return { approvalId };
-      const approval = await this.open(call);
-      if (approval.status === 'pending') return { pending: approval };
-      if (approval.status === 'rejected') throw rejection(approval);
-    }
+  /**
+   * The call's pending, approved or rejected approval, or else a new request. `overridesAllow` says
+   * that the call would have to ask even if a rule allowed it.
+   */
+  async open(call: ExactCall, overridesAllow: boolean): Promise<McpApproval> {
+    return (await this.repository.findOpen(call)) ?? this.request(call, overridesAllow);
   }
 
-  /** Asks about a call, unless it has been decided already. */
-  async pendingFor(caller: McpCaller, tool: CatalogTool, args: JsonObject) {
-    const approval = await this.open(exactCall(caller, tool, args));
-    return approval.status === 'pending' ? approval : undefined;
+  /** Takes requests out of the inbox. `reasons` says why, by id. */
+  close(tenantId: string, reasons: Map<string, string>): Promise<void> {
+    return this.repository.inTurn(tenantId, (tx) => this.closeIn(tx, tenantId, reasons));
   }
 
   /** For a call that certainly did not run, so that nobody has to approve it twice. */
-  async giveBack(tenantId: string, approvalId: string): Promise<void> {
-    await this.repository.inTurn(tenantId, (tx) =>
-      this.repository.giveBack(tx, tenantId, approvalId),
+  giveBack(tenantId: string, approvalId: string): Promise<void> {
+    return this.repository.inTurn(tenantId, async (tx) => {
+      const repeat = await this.repository.findRepeat(tx, tenantId, approvalId);
+      if (repeat) await this.closeIn(tx, tenantId, new Map([[repeat, ALREADY_APPROVED]]));
+      const restored = await this.repository.restore(tx, tenantId, approvalId);
+      await this.feed.publish(tx, ...restored.map((event): Change => ['approval.restored', event]));
+    });
+  }
+
+  private async closeIn(tx: Transaction, tenantId: string, reasons: Map<string, string>) {
+    const closed = await this.repository.close(tx, tenantId, reasons);
+    const entry = { tenantId, userId: null, action: 'approval.closed' };
+    await this.audit.record(
+      tx,
+      ...closed.map(({ approvalId, userId: requestedBy, tool, reason }) => ({
+        ...entry,
+        target: tool,
+        details: { approvalId, requestedBy, reason },
+      })),
+    );
+    await this.feed.publish(
+      tx,
+      ...closed.map(({ reason: _, ...event }): Change => ['approval.closed', event]),
     );
   }
 
-  /** Resolves on a decision made on any replica, after the time given, or when `signals` abort. */
-  async waitForDecision(tenantId: string, id: string, time: number, signals: AbortSignal[]) {
-    let wake!: () => void;
-    const woken = new Promise<void>((resolve) => (wake = resolve));
-    this.waiters.add(id, wake);
-    const stopListening = onAbort(signals, wake);
-    try {
-      // It may have been decided before we began to listen.
-      const approval = await this.repository.find(tenantId, id);
-      if (approval?.status === 'pending') await within(time, woken, () => {});
-    } finally {
-      stopListening();
-      this.waiters.delete(id, wake);
-    }
-  }
-
-  private async open(call: ExactCall): Promise<McpApproval> {
-    return (await this.repository.findOpen(call)) ?? this.request(call);
-  }
-
-  private request(call: ExactCall): Promise<McpApproval> {
+  private request(call: ExactCall, overridesAllow: boolean): Promise<McpApproval> {
     const { tenantId, userId } = call.caller;
     return this.repository.inTurn(tenantId, async (tx) => {
       const open = await this.repository.findOpen(call, tx);
       if (open) return open;
-
       const pending = await this.repository.countPending(tx, call.caller);
       checkRoom(pending, this.settings.maxPendingApprovalsPerTenant);
-      const changes = await this.approvedTools.changesTo(tx, tenantId, call.tool);
-      const approval = await this.repository.insert(tx, call, changes);
+      const toolChanges = await this.approvedTools.changesTo(tx, tenantId, call.tool);
+      const approval = await this.repository.insert(tx, call, { toolChanges, overridesAllow });
       const event = { tenantId, userId, approvalId: approval.id, tool: approval.tool };
       await this.feed.publish(tx, ['approval.requested', event]);
       return approval;
     });
   }
-}
-
-function exactCall(caller: McpCaller, tool: CatalogTool, args: JsonObject): ExactCall {
-  const connectionId = tool.source?.server.connectionId;
-  const fingerprint = contentHash([caller.userId, tool.name, tool.version, connectionId, args]);
-  return { caller, tool, args, fingerprint };
-}
-
-function rejection({ reason, expiresAt }: McpApproval): McpCatalogError {
-  const why = reason ? ` The reason given: ${reason}` : '';
-  return new McpCatalogError(
-    'approval_rejected',
-    `An operator rejected this call, and the same one is refused until ${expiresAt}.${why}`,
-  );
 }

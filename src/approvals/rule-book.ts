@@ -60,7 +60,24 @@ export class RuleBook {
 
   /** Deny wins over ask, and ask over allow. Undefined if no rule is about this call. */
   judge(call: RuledCall, now = Date.now()): Ruling | undefined {
-    const { deny, ask, allow } = this.shelvesFor(call.subject);
+    return this.judgeBy(this.shelvesFor(call.subject), call, now);
+  }
+
+  /** The same, as if there were no other rules. `ask` then means that one of them is in doubt. */
+  judgeByDenyRules(call: RuledCall): Ruling | undefined {
+    const { deny } = this.shelvesFor(call.subject);
+    return this.judgeBy({ deny, ask: [], allow: [] }, call, Date.now());
+  }
+
+  hasRulesAbout(subject: RuleSubject): boolean {
+    return Object.values(this.shelvesFor(subject)).some((shelves) => shelves.length > 0);
+  }
+
+  private judgeBy(
+    { deny, ask, allow }: Record<ApprovalEffect, Shelf[]>,
+    call: RuledCall,
+    now: number,
+  ): Ruling | undefined {
     let ruling: Ruling | undefined;
     /** Returns true once the rest of this effect's rules could change nothing. */
     const weigh = ({ rule, conditions, end, versions }: Entry): boolean => {

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { ApprovalGate } from '../approvals/approval-gate';
-import { OneTimeApprovals } from '../approvals/one-time-approvals';
+import { ApprovalWaiters } from '../approvals/approval-waiters';
 import { CallLimits, cancelled, laneOf } from '../catalog/call-limits';
 import type { CatalogTool } from '../catalog/catalog-tool';
 import { SchemaChecks } from '../catalog/schema-checks';
 import type { McpCaller } from '../common/caller';
 import { DAY, parseDuration } from '../common/duration';
-import { hasCode, invalid } from '../common/errors';
+import { McpCatalogError, hasCode, invalid } from '../common/errors';
+import { ChangeFeed } from '../database/change-feed';
 import type { McpCallAnswer, McpCallOptions } from './call';
 import { type CallArguments, readArguments } from './call-arguments';
 import { CallLog, endingOf } from './call-log';
@@ -29,7 +30,8 @@ export class CallPath {
     private readonly schemas: SchemaChecks,
     private readonly limits: CallLimits,
     private readonly gate: ApprovalGate,
-    private readonly approvals: OneTimeApprovals,
+    private readonly waiters: ApprovalWaiters,
+    private readonly feed: ChangeFeed,
     private readonly sender: CallSender,
     private readonly log: CallLog,
   ) {}
@@ -49,7 +51,7 @@ export class CallPath {
         onApprovalRequired?.(approval);
         const time = Math.min(waitUntil, Date.parse(approval.expiresAt)) - Date.now();
         const signals = signal ? [signal, closing] : [closing];
-        await this.approvals.waitForDecision(tenantId, approval.id, time, signals);
+        await this.waiters.wait(tenantId, approval.id, time, signals);
         if (closing.aborted) break;
         answer = await this.attempt(request, given, { isRepeat: true });
       }
@@ -59,12 +61,23 @@ export class CallPath {
     }
   }
 
-  private async attempt(
+  /** A call that turns out to have changed before it is sent goes through every check once more. */
+  private attempt(request: CallRequest, given: CallArguments, { isRepeat }: { isRepeat: boolean }) {
+    return this.checkAndSend(request, given, isRepeat).catch((error: unknown) => {
+      if (!hasCode(error, 'tool_changed')) throw error;
+      return this.checkAndSend(request, given, true);
+    });
+  }
+
+  private async checkAndSend(
     { caller, findTool, options }: CallRequest,
     { args, bytes }: CallArguments,
-    { isRepeat }: { isRepeat: boolean },
+    isRepeat: boolean,
   ): Promise<McpCallAnswer> {
     if (options.signal?.aborted) throw cancelled();
+    const catchingUp = this.feed.whenCurrent();
+    if (catchingUp) await catchingUp;
+    let checkedAt = performance.now();
     let tool = await findTool();
     this.schemas.checkArguments(tool, args);
     if (!isRepeat) await this.limits.spend(caller.tenantId, tool.source?.server.id);
@@ -74,16 +87,39 @@ export class CallPath {
     if (turn) await turn;
     try {
       if (turn) {
+        await this.feed.whenCurrent();
+        checkedAt = performance.now();
         tool = await findTool();
         this.schemas.checkArguments(tool, args);
       }
       const clearance = await this.clear(caller, tool, { args, bytes });
       if ('pending' in clearance)
         return { status: 'approval_required', approval: clearance.pending };
-      const { approvalId } = clearance;
+      const { approvalId, isByRule } = clearance;
       const needsSameDefinition =
-        approvalId !== null || clearance.isByRule || !!tool.source?.server.definition.pinTools;
-      const call = { caller, tool, args, bytes, approvalId, needsSameDefinition };
+        approvalId !== null || isByRule || !!tool.source?.server.definition.pinTools;
+      const checkAgain = async () => {
+        await this.feed.whenCurrent();
+        const now = await findTool();
+        const isSame =
+          now.version === tool.version &&
+          now.source?.server.connectionId === tool.source?.server.connectionId;
+        if (isSame && (await this.gate.stillHolds(clearance, caller, now, args))) return;
+        throw new McpCatalogError(
+          'tool_changed',
+          'The tool, its server or its rules changed before the call was sent. Repeat the call.',
+        );
+      };
+      const call = {
+        caller,
+        tool,
+        args,
+        bytes,
+        approvalId,
+        needsSameDefinition,
+        checkedAt,
+        checkAgain,
+      };
       return await this.sender.send(call, options);
     } finally {
       this.limits.leave(lane);

@@ -12,11 +12,18 @@ import { cancelled } from '../catalog/call-limits';
 import { CallLog, endingOf } from './call-log';
 import { ToolRunner } from './tool-runner';
 
+/** In milliseconds. A call that a slow policy or database has held up for longer is checked again. */
+const MAX_CHECK_AGE = 500;
+
 export interface PermittedCall extends CallArguments {
   caller: McpCaller;
   tool: CatalogTool;
   approvalId: string | null;
   needsSameDefinition: boolean;
+  /** When its checks began, by `performance.now()`. */
+  checkedAt: number;
+  /** Throws unless it is still permitted. */
+  checkAgain(): Promise<void>;
 }
 
 /** The end of the call path: record the call, send it, record the outcome. */
@@ -40,6 +47,7 @@ export class CallSender {
     let replyWarning: string | undefined;
     try {
       await this.log.start(row);
+      if (performance.now() - call.checkedAt > MAX_CHECK_AGE) await call.checkAgain();
       if (signal?.aborted) throw cancelled();
       isSent = true;
       const result = await this.runner.run(

@@ -14,7 +14,7 @@ interface ListingEvent extends ServerEvent {
   owner: string;
 }
 
-interface ApprovalEvent {
+export interface ApprovalEvent {
   tenantId: string;
   approvalId: string;
   userId: string;
@@ -31,6 +31,10 @@ export interface EventMap {
   'grant.changed': ListingEvent & { connected: boolean };
   'approval.requested': ApprovalEvent;
   'approval.decided': ApprovalEvent & { approved: boolean };
+  /** A request left the inbox without a decision, since none could make a difference any more. */
+  'approval.closed': ApprovalEvent;
+  /** An approved call certainly did not run, so its approval is good again. */
+  'approval.restored': ApprovalEvent;
   'rules.changed': { tenantId: string };
   'toolsets.changed': { tenantId: string };
   'tenant.removed': { tenantId: string };

@@ -1,14 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { MINUTE } from '../common/duration';
+import { MINUTE, SECOND } from '../common/duration';
+import { within } from '../common/waiting';
 import { EventBus, type EventMap, type EventName } from '../common/events';
 import { Settings } from '../options/settings';
-import { Database, type Transaction } from './database';
+import { Database, type Transaction, unavailable } from './database';
 import { CHANNEL, NotificationListener } from './notification-listener';
 
 /** Short enough that a change holds everywhere within a second even when no NOTIFY arrives. */
 const POLL_INTERVAL = 500;
 const KEPT_FOR = 10 * MINUTE;
+/** A read that takes longer may be stuck on a dead connection, so the next one does not wait for it. */
+const READ_PATIENCE = 400;
+const MAX_READS_AT_ONCE = 4;
+/** What this replica has cached counts as current for this long after a read of the changes began. */
+const MAX_AGE = 1200;
+const MAX_WAIT = 5 * SECOND;
 
 export type Change = { [Name in EventName]: [Name, EventMap[Name]] }[EventName];
 
@@ -29,8 +36,14 @@ export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
   private snapshot?: string;
   private readAt = Date.now();
   private prunedAt = 0;
-  private reading = false;
+  /** When the last successful read began. Every change committed before then has been emitted. */
+  private currentAt = 0;
+  /** When the newest read began, while it is under way. */
+  private readingSince?: number;
+  private readsUnderWay = 0;
   private readAgain = false;
+  /** Each is told whether the next read that ends has succeeded. */
+  private readonly waiting = new Set<(succeeded: boolean) => void>();
 
   constructor(
     private readonly database: Database,
@@ -44,9 +57,9 @@ export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
     if (!this.hasReplicas) return;
     await this.read();
     this.listener = new NotificationListener(this.database.dataSource, (origin) => {
-      if (origin !== this.replicaId) void this.catchUp();
+      if (origin !== this.replicaId) this.poll();
     });
-    this.timer = setInterval(() => void this.catchUp(), POLL_INTERVAL).unref();
+    this.timer = setInterval(() => this.poll(), POLL_INTERVAL).unref();
   }
 
   async onApplicationShutdown(): Promise<void> {
@@ -77,24 +90,63 @@ export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
     await this.database.transaction((tx) => this.publish(tx, ...changes));
   }
 
-  private async catchUp(): Promise<void> {
-    this.readAgain = true;
-    if (this.reading) return;
-    this.reading = true;
-    try {
-      while (this.readAgain) {
-        this.readAgain = false;
-        await this.read();
-      }
-      await this.prune();
-    } catch {
-      // The cursor has not moved, so the next poll reads what this one could not.
-    } finally {
-      this.reading = false;
+  /**
+   * Whatever decides from cached rules, servers or keys awaits this first. It returns a promise only
+   * if this replica has fallen behind, and that rejects with `unavailable` if it cannot catch up.
+   */
+  whenCurrent(): Promise<void> | undefined {
+    if (!this.hasReplicas || this.isCurrent()) return undefined;
+    return this.readUntil(() => this.isCurrent());
+  }
+
+  /** Resolves once every change that is committed by now has been emitted here. */
+  async catchUp(): Promise<void> {
+    const now = performance.now();
+    if (this.hasReplicas) await this.readUntil(() => this.currentAt >= now);
+  }
+
+  private isCurrent(): boolean {
+    return performance.now() - this.currentAt < MAX_AGE;
+  }
+
+  private async readUntil(isDone: () => boolean): Promise<void> {
+    const deadline = performance.now() + MAX_WAIT;
+    while (!isDone()) {
+      let wake!: (succeeded: boolean) => void;
+      const ended = new Promise<boolean>((resolve) => this.waiting.add((wake = resolve)));
+      this.poll();
+      const succeeded = await within(deadline - performance.now(), ended, () => false);
+      this.waiting.delete(wake);
+      if (!succeeded || (performance.now() > deadline && !isDone())) throw unavailable();
     }
   }
 
+  private poll(): void {
+    const began = performance.now();
+    const isAwaited = began - (this.readingSince ?? -Infinity) < READ_PATIENCE;
+    this.readAgain = isAwaited || this.readsUnderWay >= MAX_READS_AT_ONCE;
+    if (this.readAgain) return;
+    this.readingSince = began;
+    this.readsUnderWay++;
+    const end = (succeeded: boolean) => {
+      this.readsUnderWay--;
+      const isNewest = this.readingSince === began;
+      if (succeeded || isNewest) for (const wake of this.waiting) wake(succeeded);
+      if (!isNewest) return;
+      this.readingSince = undefined;
+      if (succeeded) this.prune().catch(() => {});
+      if (this.readAgain) this.poll();
+    };
+    // After a failure the cursor has not moved, so the next poll reads what this one could not.
+    this.read().then(
+      () => end(true),
+      () => end(false),
+    );
+  }
+
   private async read(): Promise<void> {
+    const began = performance.now();
+    const cursor = this.snapshot;
     const [row] = await this.database.query<{
       snapshot: string;
       batches: [string, Change[]][] | null;
@@ -103,8 +155,11 @@ export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
          (SELECT json_agg(json_build_array(token, events) ORDER BY id) FROM mcp.changes
           WHERE xid >= pg_snapshot_xmin($1::pg_snapshot)
             AND NOT pg_visible_in_snapshot(xid, $1::pg_snapshot)) AS batches`,
-      [this.snapshot ?? null],
+      [cursor ?? null],
     );
+    // A read that ran beside this one has already emitted some of these rows.
+    if (this.snapshot !== cursor || began < this.currentAt) return;
+    this.currentAt = began;
     if (Date.now() - this.readAt > KEPT_FOR / 2) this.events.emit('cache.reset', {});
     this.snapshot = row?.snapshot;
     this.readAt = Date.now();

@@ -132,7 +132,7 @@ export class Database implements Sql {
   }
 }
 
-function unavailable(cause?: unknown): McpCatalogError {
+export function unavailable(cause?: unknown): McpCatalogError {
   const message = 'The database cannot be reached. Try again shortly.';
   return Object.assign(new McpCatalogError('unavailable', message, { retryAfter: 1 }), { cause });
 }

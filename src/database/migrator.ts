@@ -5,9 +5,10 @@ import { rules } from './migrations/003-rules';
 import { toolsets } from './migrations/004-toolsets';
 import { apiKeys } from './migrations/005-api-keys';
 import { gateway } from './migrations/006-gateway';
+import { promises } from './migrations/007-promises';
 
 /** Append only: a migration's place in this list is its version. */
-const MIGRATIONS = [catalog, oauth, rules, toolsets, apiKeys, gateway];
+const MIGRATIONS = [catalog, oauth, rules, toolsets, apiKeys, gateway, promises];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

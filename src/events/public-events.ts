@@ -9,6 +9,7 @@ export const EVENT_TYPES = [
   'grant.changed',
   'approval.requested',
   'approval.decided',
+  'approval.closed',
   'call.finished',
   'rules.changed',
   'toolsets.changed',

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { RequestRules } from '../approvals/request-rules';
 import { CallLimits } from '../catalog/call-limits';
 import type { McpCaller } from '../common/caller';
 import { McpCatalogError } from '../common/errors';
@@ -32,6 +33,7 @@ export class McpResourcesService {
     private readonly reader: ResourceReader,
     private readonly prompts: ServerPrompts,
     private readonly confinement: Confinement,
+    private readonly rules: RequestRules,
     private readonly limits: CallLimits,
     private readonly settings: Settings,
   ) {}
@@ -40,6 +42,7 @@ export class McpResourcesService {
   async list(caller: McpCaller, server: string): Promise<(McpResource | McpResourceTemplate)[]> {
     const readable = await this.readable(caller, server);
     if (readable?.size === 0) return [];
+    await this.rules.checkRequest(caller, server);
     return this.reader.list({ ...(await this.requests.access(caller, server)), readable });
   }
 
@@ -69,9 +72,10 @@ export class McpResourcesService {
   ): Promise<void> {
     const access = await this.toResource(caller, server, uri);
     await this.reader.check(access, uri);
-    // The resource may leave the caller's toolset while it is watched.
+    // The resource may be denied, or leave the caller's toolset, while it is watched.
     const notify = async () => {
-      if ((await this.confinement.readable(caller, server))?.has(uri) !== false) onUpdate();
+      await this.toResource(caller, server, uri);
+      onUpdate();
     };
     const connection = await this.requests.connection(access);
     await connection.watchResource(uri, () => void notify().catch(() => {}), signal, onEnd);
@@ -96,6 +100,7 @@ export class McpResourcesService {
   async listPrompts(caller: McpCaller, server: string): Promise<McpPrompt[]> {
     requireRole(caller, 'agent');
     if (caller.toolset !== undefined) return [];
+    await this.rules.checkRequest(caller, server);
     return this.prompts.list(await this.requests.access(caller, server));
   }
 
@@ -109,6 +114,7 @@ export class McpResourcesService {
   ): Promise<McpPromptResult> {
     const access = await this.toPrompts(caller, server);
     const given = parseDto(PromptDto, { arguments: args }).arguments ?? {};
+    await this.rules.checkRequest(caller, server, given);
     await this.spend(access);
     return this.prompts.get(access, name, given, hooks);
   }
@@ -122,6 +128,10 @@ export class McpResourcesService {
   ): Promise<McpCompletion> {
     const access = await this.toPrompts(caller, server);
     const request = parseDto(CompletionDto, { ref, argument, context });
+    await this.rules.checkRequest(caller, server, {
+      ...context?.arguments,
+      [argument.name]: argument.value,
+    });
     await this.spend(access);
     return this.prompts.complete(access, request, hooks);
   }
@@ -139,6 +149,7 @@ export class McpResourcesService {
   ): Promise<ResourceAccess> {
     const readable = await this.readable(caller, server);
     requireReadable(readable, parseDto(ReadQuery, { uri }).uri);
+    await this.rules.checkRead(caller, server, uri);
     return { ...(await this.requests.access(caller, server)), readable };
   }
 

@@ -47,7 +47,13 @@ export class McpServerRepository {
     return { count: 0, overlapping: null, ...row };
   }
 
+  /** Starts above the version of every deleted server, so that none of their ETags matches it. */
   async insert(tx: Transaction, server: Server): Promise<void> {
+    const [deleted] = await tx.query<{ version: number }>(
+      'SELECT highest_version AS version FROM mcp.deleted_servers WHERE tenant_id = $1',
+      [server.tenantId],
+    );
+    server.version += deleted?.version ?? 0;
     await tx.orm((manager) => manager.insert(Server, server));
   }
 
@@ -55,7 +61,12 @@ export class McpServerRepository {
     await tx.orm((manager) => manager.update(Server, { tenantId, id }, fields));
   }
 
-  async delete(tx: Transaction, { tenantId, id }: Server): Promise<void> {
+  async delete(tx: Transaction, { tenantId, id, version }: Server): Promise<void> {
     await tx.orm((manager) => manager.delete(Server, { tenantId, id }));
+    await tx.query(
+      `INSERT INTO mcp.deleted_servers AS stored VALUES ($1, $2)
+       ON CONFLICT (tenant_id) DO UPDATE SET highest_version = greatest(stored.highest_version, $2)`,
+      [tenantId, version],
+    );
   }
 }

@@ -6,6 +6,7 @@ import { McpCatalogError } from '../../common/errors';
 import { EventBus } from '../../common/events';
 import { type ApiKey, hashOf } from './api-key';
 import { ApiKeyRepository } from './api-key.repository';
+import { ChangeFeed } from '../../database/change-feed';
 
 const MAX_CACHED_KEYS = 10_000;
 
@@ -20,6 +21,7 @@ export class ApiKeyVerifier {
 
   constructor(
     private readonly repository: ApiKeyRepository,
+    private readonly feed: ChangeFeed,
     events: EventBus,
   ) {
     events.on('key.revoked', ({ keyId }) => this.withdraw((key) => key.id === keyId));
@@ -28,6 +30,8 @@ export class ApiKeyVerifier {
   }
 
   async verify(text: string, response: ServerResponse): Promise<McpCaller> {
+    // While the database is away no key can be revoked, and cached tools are still listed.
+    await this.feed.whenCurrent()?.catch(() => {});
     const hash = hashOf(text);
     const key = this.valid.get(hash) ?? (await this.load(hash));
     if (!response.closed) {
