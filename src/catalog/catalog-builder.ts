@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type McpCaller, TENANT_OWNER } from '../common/caller';
 import { Settings } from '../options/settings';
+import { withoutEndpointSecrets } from '../servers/endpoint-masks';
 import { type McpServerStatus, isPerUser } from '../servers/server-definition';
 import type { ServerStatuses } from '../servers/server-hooks';
 import type { Server } from '../servers/server.entity';
@@ -11,7 +12,7 @@ import { READ_RESOURCE } from './read-resource-tool';
 import type { ListedTool } from './tool-checks';
 import { type ToolList, ToolListRepository } from './tool-list.repository';
 import { toolNamer } from './tool-names';
-import { selectTools, toolFilter } from './tool-selection';
+import { selectTools } from './tool-selection';
 
 /** A tenant's rows, from which any of its users' catalogs can be built without another query. */
 export interface CatalogRows {
@@ -61,7 +62,7 @@ export class CatalogBuilder implements ServerStatuses {
       server,
       owner,
       dialect: listing?.profile?.dialect ?? null,
-      status: listing ? statusOf(listing) : this.statusWithoutListing(server),
+      status: listing ? statusOf(listing, server) : this.statusWithoutListing(server),
       capabilities: (listing?.serving && listing.profile?.capabilities) || {},
       tools: [],
       held: [],
@@ -93,7 +94,7 @@ export class CatalogBuilder implements ServerStatuses {
       }
     };
 
-    const { selected, warnings } = selectTools(server, listed, maxToolsPerServer);
+    const { selected, warnings, admits } = selectTools(server, listed, maxToolsPerServer);
     const accepted = new Set(pinned.map((tool) => tool.version));
     for (const tool of selected) {
       if (pinTools && !accepted.has(tool.version)) held.push(tool);
@@ -108,7 +109,7 @@ export class CatalogBuilder implements ServerStatuses {
     }
 
     const reader = READ_RESOURCE.definition.name;
-    if (entry.capabilities.resources && !originals.includes(reader) && toolFilter(server)(reader)) {
+    if (entry.capabilities.resources && !originals.includes(reader) && admits(reader)) {
       add(READ_RESOURCE, 'resource');
     }
   }
@@ -129,13 +130,16 @@ export class CatalogBuilder implements ServerStatuses {
   }
 }
 
-function statusOf({ state, listedAt, profile, error, warnings }: Listing): McpServerStatus {
+function statusOf(listing: Listing, { definition }: Server): McpServerStatus {
+  const { state, listedAt, profile, error, warnings } = listing;
+  // Every role reads the status, and a stored text may repeat the endpoint.
+  const masked = (text: string) => withoutEndpointSecrets(text, definition.endpoint);
   return {
     state,
     toolCount: 0,
     lastListedAt: listedAt?.toISOString() ?? null,
     protocolVersion: profile?.protocolVersion ?? null,
-    error,
-    warnings: [...warnings],
+    error: error && masked(error),
+    warnings: warnings.map(masked),
   };
 }

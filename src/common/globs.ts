@@ -11,15 +11,11 @@ export function isGlob(pattern: string): boolean {
 }
 
 /** Tests a name against exact names and globs of `*` and `?`. */
-export function globMatcher(patterns: readonly string[], { ignoreCase = false } = {}) {
-  const fold = (text: string) => (ignoreCase ? text.toLowerCase() : text);
-  const exact = new Set(patterns.filter((pattern) => !isGlob(pattern)).map(fold));
-  const globs = patterns.filter(isGlob).map((glob) => piecesOf(fold(glob)));
+export function globMatcher(patterns: readonly string[]) {
+  const exact = new Set(patterns.filter((pattern) => !isGlob(pattern)));
+  const globs = patterns.filter(isGlob).map(piecesOf);
   if (patterns.length === 0) return () => false;
-  return (name: string) => {
-    const folded = fold(name);
-    return exact.has(folded) || globs.some((pieces) => occurInOrder(pieces, folded));
-  };
+  return (name: string) => exact.has(name) || globs.some((pieces) => occurInOrder(pieces, name));
 }
 
 /** What lies between the stars. No piece repeats anything, so none can backtrack. */
