@@ -5,6 +5,19 @@ import { CLIENT_INFO } from './client-info';
 
 const USER_AGENT = `${CLIENT_INFO.name}/${CLIENT_INFO.version}`;
 
+const NONE: string[] = [];
+
+type Sent = Required<Pick<ResolvedEndpoint, 'secrets' | 'credentials' | 'hidden'>>;
+
+/** What to scrub from each kind of reply. */
+interface ScrubLists {
+  /** The OAuth tokens that the lists were made with. */
+  tokens: string[];
+  all: string[];
+  credentials: string[];
+  configured: string[];
+}
+
 /** Where a server is and the credentials for it, in the form that each request takes them. */
 export class Endpoint {
   origin = '';
@@ -15,8 +28,10 @@ export class Endpoint {
   revision = 0;
 
   private configuredPath = '';
-  private values: string[] = [];
-  private formerValues: string[] = [];
+  /** The current values, then those before the last rotation, which replies in flight may echo. */
+  private sent: Sent[] = [];
+  /** Kept between calls, since the scrubber works out the encodings of a list only once. */
+  private lists: ScrubLists | undefined;
 
   constructor(
     readonly outbound: OutboundHttp,
@@ -27,8 +42,9 @@ export class Endpoint {
 
   /** Reads the configuration again, which picks up a rotated value. */
   async reload(): Promise<void> {
-    const { url, headers, secrets } = await this.resolve();
-    if (this.revision > 0 && secrets.every((value, index) => value === this.values[index])) return;
+    const { url, headers, secrets, credentials = secrets, hidden = [] } = await this.resolve();
+    const [current] = this.sent;
+    if (current && secrets.every((value, index) => value === current.secrets[index])) return;
     this.revision++;
     this.origin = url.origin;
     this.path = this.configuredPath = url.pathname + url.search;
@@ -36,17 +52,27 @@ export class Endpoint {
     if (!Object.keys(headers).some((name) => name.toLowerCase() === 'user-agent')) {
       this.headers.push('user-agent', USER_AGENT);
     }
-    this.formerValues = this.values;
-    this.values = secrets;
+    this.sent = [{ secrets, credentials, hidden }, ...this.sent.slice(0, 1)];
+    this.lists = undefined;
   }
 
   forgetRedirect(): void {
     this.path = this.configuredPath;
   }
 
-  /** With the values before the last rotation, which replies in flight may still echo. */
+  /** Everything that an error or a log must not repeat. */
   secrets(): string[] {
-    return [...this.values, ...this.formerValues, ...(this.authorizer?.secrets() ?? [])];
+    return this.scrubLists().all;
+  }
+
+  /** What not even a true answer may repeat. It leaves out values such as a workspace's id. */
+  credentials(): string[] {
+    return this.scrubLists().credentials;
+  }
+
+  /** For tool lists. A tool's version is a hash of what is left, so this choice must not change. */
+  configuredSecrets(): string[] {
+    return this.scrubLists().configured;
   }
 
   /** Whether a refused request now has other credentials to be sent with. */
@@ -54,5 +80,19 @@ export class Endpoint {
     await this.reload();
     if (this.revision !== usedRevision) return true;
     return (await this.authorizer?.challenged(challenge)) ?? false;
+  }
+
+  private scrubLists(): ScrubLists {
+    const tokens = this.authorizer?.secrets() ?? NONE;
+    if (this.lists?.tokens === tokens) return this.lists;
+    const of = (...kinds: (keyof Sent)[]) => [
+      ...new Set([...this.sent.flatMap((sent) => kinds.flatMap((kind) => sent[kind])), ...tokens]),
+    ];
+    return (this.lists = {
+      tokens,
+      all: of('secrets', 'credentials', 'hidden'),
+      credentials: of('credentials'),
+      configured: of('secrets'),
+    });
   }
 }

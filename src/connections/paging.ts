@@ -1,6 +1,6 @@
 import { isDeeperThan, isObject, type JsonObject } from '../common/json';
 import { excerpt } from '../common/text';
-import { scrubJson } from '../secrets/scrub';
+import { scrub, scrubJson } from '../secrets/scrub';
 import type { ListKind, Listed } from './connection';
 import { mirrorsOf } from './mirrored-headers';
 import { METHOD_NOT_FOUND, invalidReply, remoteCode } from './refusal';
@@ -33,16 +33,18 @@ export async function listAll(
 ): Promise<Listed> {
   if (!session.profile.capabilities[LISTS[kind].capability]) return { items: [], warnings: [] };
   const { items, warnings } = await readPages(session, kind, call, trace);
-  const secrets = session.transport.endpoint.secrets();
+  const { endpoint } = session.transport;
 
   const usable = items.filter((item) => {
     const problem = problemWith(item, kind === 'tools' && session.profile.dialect === 'stateless');
     if (problem && warnings.length < MAX_WARNINGS) {
-      const name = scrubJson(keyOf(item, kind) ?? '', secrets);
+      const name = scrub(keyOf(item, kind) ?? '', endpoint.secrets());
       warnings.push(`"${excerpt(name, 80)}" is left out: ${problem}.`);
     }
     return !problem;
   });
+  // A resource is read by the URI that is listed, so an id in that URI has to stay.
+  const secrets = kind === 'tools' ? endpoint.configuredSecrets() : endpoint.credentials();
   return { items: scrubJson(usable, secrets), warnings };
 }
 

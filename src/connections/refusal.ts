@@ -4,6 +4,7 @@ import { isDeeperThan, isObject, type JsonObject } from '../common/json';
 import { excerpt } from '../common/text';
 import { headerOf, type ResponseHeaders } from '../outbound/exchange';
 import { scrub, scrubJson } from '../secrets/scrub';
+import { looksLikeToken } from '../secrets/token-shapes';
 
 export const METHOD_NOT_FOUND = -32601;
 export const UNSUPPORTED_VERSION = -32022;
@@ -13,6 +14,8 @@ const INTERNAL_ERROR = -32603;
 const LONGEST_RETRY_AFTER = HOUR;
 const MAX_MESSAGE_LENGTH = 2000;
 const MAX_DATA_DEPTH = 64;
+/** More than fit in the excerpt of an address that a message shows. */
+const MAX_PATH_TOKENS = 32;
 
 const ABOUT_THE_SESSION = /session|not initiali[sz]ed|protocol version/i;
 
@@ -81,7 +84,9 @@ export function refusalOf(response: RefusedResponse, secrets: string[]): Refusal
     new Refusal(code, message, details, status, expired);
 
   if (redirect && status >= 300 && status < 400) {
-    const target = excerpt(scrub(redirect.origin + redirect.pathname, secrets));
+    // The new address may have a token of its own in its path.
+    const address = redirect.origin + redirect.pathname;
+    const target = excerpt(scrub(address, [...secrets, ...pathTokens(redirect)]));
     return refuse(
       'server_misconfigured',
       `The endpoint redirects to ${target} (HTTP ${status}), which is not followed. If that is the right server, make it the endpoint.`,
@@ -119,6 +124,10 @@ export function refusalOf(response: RefusedResponse, secrets: string[]): Refusal
   const message = `The address answered ${answer}, so it is not an MCP endpoint, or the server behind it is failing. Check the endpoint's path and the server.`;
   if (status >= 300 && status < 500) return refuse('server_unreachable', message);
   return refuse(status === 502 || status === 504 ? 'outcome_unknown' : 'server_failed', message);
+}
+
+function pathTokens({ pathname }: URL): string[] {
+  return pathname.split('/').filter(looksLikeToken).slice(0, MAX_PATH_TOKENS);
 }
 
 /** Some servers give a handler's error an HTTP status. That request has run, so it is not repeated. */

@@ -1,9 +1,12 @@
 import type { JsonObject } from '../common/json';
 import type { McpToolResult } from '../common/mcp-types';
-import { scrubJson } from '../secrets/scrub';
+import { scrubContent } from '../secrets/scrub';
 import type { RequestOptions } from './connection';
 import type { Endpoint } from './endpoint';
 import { invalidReply } from './refusal';
+
+const ECHO_WARNING =
+  'The server repeated a credential in its reply, where it was replaced with [redacted].';
 
 /** Checks the shape of a tool's result, and takes our credentials out of it. */
 export function toolResultOf(
@@ -12,17 +15,17 @@ export function toolResultOf(
   options: RequestOptions,
 ): McpToolResult {
   if (!Array.isArray((result.content ??= []))) throw invalidReply('its content is not a list');
-  return (
-    result.isError
-      ? scrubJson(result, endpoint.secrets())
-      : withoutCredentials(result, endpoint, options)
-  ) as McpToolResult;
+  const clean = withoutCredentials(result, endpoint, options);
+  return (clean.isError ? scrubContent(clean, endpoint.secrets()) : clean) as McpToolResult;
 }
 
+/** A result of any kind without our credentials. If it had one, the call's record says so. */
 export function withoutCredentials(
   result: JsonObject,
-  { authorizer }: Endpoint,
-  _options: RequestOptions,
+  endpoint: Endpoint,
+  options: RequestOptions,
 ): JsonObject {
-  return authorizer ? scrubJson(result, authorizer.secrets()) : result;
+  const clean = scrubContent(result, endpoint.credentials());
+  if (clean !== result) options.onWarning?.(ECHO_WARNING);
+  return clean;
 }

@@ -6,15 +6,17 @@ import { McpCatalogError, invalid, limitExceeded, noSuch } from '../common/error
 import { randomSecret } from '../common/sealing';
 import { parseDto } from '../common/validation';
 import { Settings } from '../options/settings';
+import { withoutEndpointSecrets } from '../servers/endpoint-masks';
 import { McpServerRepository } from '../servers/mcp-server.repository';
 import { found, requireWholeView } from '../servers/mcp-servers.service';
 import { isPerUser } from '../servers/server-definition';
 import { isServerName } from '../servers/server-rules';
 import type { Server } from '../servers/server.entity';
-import { requireRole } from '../tenancy/roles';
+import { hasRole, requireRole } from '../tenancy/roles';
 import { DisconnectOptions } from './disconnect.dto';
 import { GrantWriter } from './grant-writer';
 import { GrantRepository } from './grant.repository';
+import { rethrowMasked } from './masked-errors';
 import { OAuthAddresses } from './oauth-addresses';
 import { OAuthClients } from './oauth-clients';
 import { addedScopes } from './scopes';
@@ -70,7 +72,9 @@ export class McpOAuthService {
         throw limitExceeded(message, retryAfter);
       });
     const owner = ownerOf(server, caller);
-    return this.starter.start(server, owner, caller.userId, browserSecret || randomSecret());
+    return this.starter
+      .start(server, owner, caller.userId, browserSecret || randomSecret())
+      .catch(rethrowMasked(server));
   }
 
   /** Takes the query of the redirect from the issuer. Its state stands in for a caller. */
@@ -104,13 +108,15 @@ export class McpOAuthService {
     const server = await this.visible(caller, name);
     const row = await this.grants.find(server, ownerOf(server, caller));
     const { tokens, scopes = [] } = row ? this.grants.open(server, row) : {};
+    const shown = (text: string) =>
+      hasRole(caller, 'admin') ? text : withoutEndpointSecrets(text, server.definition.endpoint);
     return {
       connected: tokens !== undefined && (tokens.refresh !== undefined || isUsable(tokens.access)),
       connectedBy: row?.connectedBy ?? null,
       connectedAt: row?.connectedAt ?? null,
-      issuer: row?.issuer ?? null,
-      scopes,
-      missingScopes: addedScopes(scopes, row?.demandedScopes ?? []),
+      issuer: row ? shown(row.issuer) : null,
+      scopes: scopes.map(shown),
+      missingScopes: addedScopes(scopes, row?.demandedScopes ?? []).map(shown),
       redirectUri: this.settings.oauthCallbackBaseUri ? this.addresses.callback(name) : null,
     };
   }

@@ -2,8 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { entryOf } from '../common/collections';
 import type { Server } from '../servers/server.entity';
-import { type Authorizer, RenewingAuthorizer } from './authorizer';
+import { type Authorizer, RenewingAuthorizer, type TokenSource } from './authorizer';
 import { MachineTokens } from './machine-tokens';
+import { rethrowMasked } from './masked-errors';
 import { SignedInTokens } from './signed-in-tokens';
 
 export type { Authorizer, Challenge } from './authorizer';
@@ -24,9 +25,17 @@ export class OAuthTokens {
   /** It holds a token in memory, so its connection must be retired on `grant.changed`. */
   authorizer(server: Server, owner: string): Authorizer {
     if (server.definition.oauthAuthorizationMode === 'AuthorizationCode') {
-      return new RenewingAuthorizer(this.signedIn.source(server, owner));
+      return authorizerOf(server, this.signedIn.source(server, owner));
     }
-    const create = () => new RenewingAuthorizer(this.machine.source(server));
+    const create = () => authorizerOf(server, this.machine.source(server));
     return entryOf(this.machines, server.connectionId, create);
   }
+}
+
+function authorizerOf(server: Server, source: TokenSource): Authorizer {
+  const masked = rethrowMasked(server);
+  return new RenewingAuthorizer({
+    next: (refusal) => source.next(refusal).catch(masked),
+    widen: (scopes) => source.widen(scopes).catch(masked),
+  });
 }

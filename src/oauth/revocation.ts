@@ -2,6 +2,7 @@ import { Injectable, Logger } from '@nestjs/common';
 import { SECOND } from '../common/duration';
 import { messageOf } from '../common/errors';
 import { Settings } from '../options/settings';
+import { withoutEndpointSecrets } from '../servers/endpoint-masks';
 import type { Server } from '../servers/server.entity';
 import { ClientAuthentication } from './client-authentication';
 import { type Grant, GrantRepository, type GrantRow } from './grant.repository';
@@ -39,7 +40,7 @@ export class Revocation {
     if (failures.length === 0) return;
     this.logger.warn(
       `${failures.length} of the removed sign-ins to server ${server.id} could not be revoked: ` +
-        messageOf(failures[0]),
+        withoutEndpointSecrets(messageOf(failures[0]), server.definition.endpoint),
     );
   }
 

@@ -3,12 +3,14 @@ import { McpCatalogError } from '../common/errors';
 import { contentHash } from '../common/json';
 import { randomSecret } from '../common/sealing';
 import { excerpt } from '../common/text';
+import { maskedEndpoint, withoutEndpointSecrets } from '../servers/endpoint-masks';
 import { McpServerRepository } from '../servers/mcp-server.repository';
 import type { Server } from '../servers/server.entity';
 import { bindingOf } from './binding';
 import { ClientAuthentication } from './client-authentication';
 import { type Flow, type FlowKey, FlowRepository } from './flow.repository';
 import { GrantWriter, serverChanged } from './grant-writer';
+import { rethrowMasked } from './masked-errors';
 import { OAuthClients } from './oauth-clients';
 import { shown } from './oauth-http';
 import { loadSdk } from './sdk';
@@ -22,6 +24,7 @@ export interface McpOAuthAccess {
   /** Whether that user alone gets access, or the whole tenant. */
   grantOwner: 'Tenant' | 'User';
   server: string;
+  /** With `***` for the parts that only admins see, since anyone may be signing in. */
   endpoint: string;
   issuer: string;
   scopes: string[];
@@ -49,6 +52,22 @@ export class SignInFinisher {
     browserSecret = '',
   ): Promise<McpOAuthOutcome> {
     const { flow, server } = await this.take(name, ['state', query.get('state') ?? '']);
+    return this.answer(server, flow, query, browserSecret).catch(rethrowMasked(server));
+  }
+
+  async confirm(name: string, confirmation: string, accepted: boolean): Promise<McpOAuthOutcome> {
+    const { flow, server } = await this.take(name, ['confirmation', confirmation]);
+    if (accepted && flow.code)
+      return this.redeem(server, flow, flow.code).catch(rethrowMasked(server));
+    return { status: 'declined', access: accessOf(server, flow) };
+  }
+
+  private async answer(
+    server: Server,
+    flow: Flow,
+    query: URLSearchParams,
+    browserSecret: string,
+  ): Promise<McpOAuthOutcome> {
     // First, since an error from another issuer is not to be believed or shown either.
     await checkIssuer(flow, query.get('iss') ?? undefined);
     const code = query.get('code');
@@ -63,12 +82,6 @@ export class SignInFinisher {
     const confirmation = randomSecret();
     await this.flows.put(['confirmation', confirmation], { ...flow, code });
     return { status: 'confirmation_required', access: accessOf(server, flow), confirmation };
-  }
-
-  async confirm(name: string, confirmation: string, accepted: boolean): Promise<McpOAuthOutcome> {
-    const { flow, server } = await this.take(name, ['confirmation', confirmation]);
-    if (accepted && flow.code) return this.redeem(server, flow, flow.code);
-    return { status: 'declined', access: accessOf(server, flow) };
   }
 
   private async take(name: string, key: FlowKey) {
@@ -119,7 +132,16 @@ async function checkIssuer({ authority }: Flow, iss: string | undefined): Promis
 function accessOf({ name, definition }: Server, flow: Flow): McpOAuthAccess {
   const { tenantId, userId, scopes, authority } = flow;
   const { oauthGrantOwner: grantOwner, endpoint } = definition;
-  return { tenantId, userId, grantOwner, server: name, endpoint, issuer: authority.issuer, scopes };
+  const masked = (text: string) => withoutEndpointSecrets(text, endpoint);
+  return {
+    tenantId,
+    userId,
+    grantOwner,
+    server: name,
+    endpoint: maskedEndpoint(endpoint),
+    issuer: masked(authority.issuer),
+    scopes: scopes.map(masked),
+  };
 }
 
 function failed(message: string): McpCatalogError {

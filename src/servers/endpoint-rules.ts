@@ -2,10 +2,7 @@ import type { FieldProblem } from '../common/errors';
 import type { AddressGuard } from '../outbound/address-guard';
 import { PARAMETER_NAME, configurationKeysOf } from './configuration-key-rules';
 import { looksLikeCredential } from './credential-names';
-import { MASK, type McpServerDefinition } from './server-definition';
-
-/** Long enough to be a token. */
-const LONG_PART = /[^/?&=#]{20,}/g;
+import type { McpServerDefinition } from './server-definition';
 
 type Guard = Pick<AddressGuard, 'problemWith' | 'mayCarryCredentials'>;
 
@@ -51,13 +48,4 @@ export function parseEndpoint(endpoint = ''): URL | undefined {
   return isUrl ? new URL(endpoint) : undefined;
 }
 
-/**
- * Some servers take their token in the path, where no rule can tell it from an id. An agent that
- * read it could call the server itself, past every approval.
- */
-export function maskedEndpoint(endpoint: string): string {
-  const { origin, pathname, search, hash } = new URL(endpoint);
-  const rest = pathname + search + hash;
-  const masked = rest.replace(LONG_PART, MASK);
-  return masked === rest ? endpoint : origin + masked;
-}
+export { maskedEndpoint } from './endpoint-masks';

@@ -1,6 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { describeProblems, misconfigured } from '../common/errors';
+import { basicLogin } from '../secrets/scrub';
 import { Secrets } from '../secrets/secrets';
+import { looksLikeToken } from '../secrets/token-shapes';
+import { isConfiguredCredential, namesCredential } from './credential-names';
+import { endpointCredentials, endpointSecrets } from './endpoint-masks';
 import { HEADER_VALUE } from './header-rules';
 import { ServerRules } from './server-rules';
 import type { Server } from './server.entity';
@@ -8,8 +12,12 @@ import type { Server } from './server.entity';
 export interface ResolvedEndpoint {
   url: URL;
   headers: Record<string, string>;
-  /** The values that were read, to be scrubbed from whatever the server sends back. */
+  /** The values that were read from configuration. */
   secrets: string[];
+  /** What gives access to the server, wherever in the definition it is. Default `secrets`. */
+  credentials?: string[];
+  /** The parts of the endpoint that only admins see. */
+  hidden?: string[];
 }
 
 @Injectable()
@@ -25,10 +33,21 @@ export class ServerCredentials {
     if (problems.length > 0) {
       throw misconfigured(describeProblems(problems));
     }
-    const resolved: ResolvedEndpoint = {
+    const resolved: Required<ResolvedEndpoint> = {
       url: new URL(definition.endpoint),
       headers: { ...definition.headers },
       secrets: [],
+      credentials: [
+        ...plainCredentials(definition.headers),
+        ...endpointCredentials(definition.endpoint),
+      ],
+      hidden: endpointSecrets(definition.endpoint),
+    };
+    const keep = (name: string, key: string, value: string) => {
+      resolved.secrets.push(value);
+      if (isConfiguredCredential(name, key, value)) {
+        resolved.credentials.push(value, ...keyAsUserName(value));
+      }
     };
     for (const [name, key] of Object.entries(definition.headerConfigurationKeys)) {
       const value = await this.secrets.read(tenantId, key);
@@ -37,13 +56,26 @@ export class ServerCredentials {
         throw misconfigured(message);
       }
       resolved.headers[name] = value;
-      resolved.secrets.push(value);
+      keep(name, key, value);
     }
     for (const [name, key] of Object.entries(definition.queryConfigurationKeys)) {
       const value = await this.secrets.read(tenantId, key);
       resolved.url.searchParams.set(name, value);
-      resolved.secrets.push(value);
+      keep(name, key, value);
     }
     return resolved;
   }
+}
+
+/** A save refuses the usual names of credentials, and lets through rarer ones such as `X-Pat`. */
+function plainCredentials(headers: Record<string, string>): string[] {
+  return Object.entries(headers)
+    .filter(([name, value]) => namesCredential(name, value))
+    .map(([, value]) => value);
+}
+
+/** Some APIs take their key as the user name of a `Basic` login, with no password or an `X`. */
+function keyAsUserName(header: string): string[] {
+  const [user, password = ''] = basicLogin(header) ?? [];
+  return user && (password.length <= 1 || looksLikeToken(user)) ? [user] : [];
 }
