@@ -185,14 +185,12 @@ describe('a server that exists', () => {
     expect(Object.values(server.headers)).toEqual(['***']);
   });
 
-  it('takes neither its secret nor its exemption from approval to another origin', async () => {
+  it('does not take its secret to another origin', async () => {
     const tenant = app.tenant();
     await entriesOf(tenant, { crm: at('crm', { headers }) });
-    await tenant.admin.patch('/mcp-servers/crm').send({ requiresApproval: false }).expect(200);
     await entriesOf(tenant, { crm: at('other', { headers }) }, '?overwrite=true');
     expect(await serversOf(tenant)).toMatchObject([
       {
-        requiresApproval: true,
         headerConfigurationKeys: { Authorization: keyOf(tenant, 'CrmAuthorization2') },
       },
     ]);

@@ -1,7 +1,8 @@
-import { looksLikeCredential } from '../servers/credential-names';
+import { looksLikeToken } from '../secrets/token-shapes';
+import { namesCredential } from '../servers/credential-names';
 import { parseEndpoint } from '../servers/endpoint-rules';
 import { type Credential, Skipped } from './draft';
-import { hasPlaceholder, looksLikeToken, mayBeSecret, withDefaults } from './secret-text';
+import { hasPlaceholder, mayBeSecret, withDefaults } from './secret-text';
 
 const MAX_URL_LENGTH = 8192;
 const MAX_PARAMETERS = 64;
@@ -28,7 +29,7 @@ export function readEndpoint(written: string, inputs: Map<string, string>) {
     url.username = url.password = '';
   }
   for (const [name, value] of new URLSearchParams(url.search)) {
-    if (!looksLikeCredential(name) && !mayBeSecret(value)) continue;
+    if (!namesCredential(name, value) && !mayBeSecret(value)) continue;
     if (url.searchParams.has(name)) credentials.push({ field: 'queryConfigurationKeys', name });
     url.searchParams.delete(name);
   }

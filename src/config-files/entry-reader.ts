@@ -1,4 +1,6 @@
 import { isObject } from '../common/json';
+import { looksLikeToken } from '../secrets/token-shapes';
+import { namesCredential } from '../servers/credential-names';
 import { headerProblems } from '../servers/header-rules';
 import { MASK, type McpServerDefinition } from '../servers/server-definition';
 import { type FileEntry, URL_FIELDS } from './config-file';
@@ -7,7 +9,7 @@ import { readEndpoint } from './entry-endpoint';
 import { EXPORT_FIELD, readExported } from './export-format';
 import { type Fields, textOf } from './fields';
 import { unwrapMcpRemote } from './mcp-remote';
-import { hasPlaceholder, looksLikeToken, mayBeSecret } from './secret-text';
+import { hasPlaceholder, mayBeSecret } from './secret-text';
 
 const MAX_ENTRY_LENGTH = 256 * 1024;
 const MAX_HEADERS = 64;
@@ -128,5 +130,5 @@ function readHeaders(fields: Fields, { definition, credentials, notes }: Draft):
 
 function isPlain(name: string, value: string): boolean {
   const isAccepted = headerProblems({ headers: { [name]: value } }).length === 0;
-  return isAccepted && !mayBeSecret(value);
+  return isAccepted && !namesCredential(name, value) && !mayBeSecret(value);
 }

@@ -6,7 +6,8 @@ import type { McpServerDefinition } from '../servers/server-definition';
 import { type ServerRules, isServerName } from '../servers/server-rules';
 import type { Server } from '../servers/server.entity';
 import { type Draft, Skipped } from './draft';
-import type { McpImportOutcome } from './import-report';
+import { changesBetween, consequencesOf, withoutCredentials } from './import-changes';
+import type { McpImportChange, McpImportOutcome } from './import-report';
 import { KeyAssignment } from './key-assignment';
 import { ServerNames } from './server-names';
 
@@ -17,6 +18,8 @@ export interface ImportStep {
   definition: McpServerDefinition;
   /** What each configuration key must hold. */
   hints: Map<string, string>;
+  changes: McpImportChange[];
+  notes: string[];
   /** The version of the server that the step replaces. */
   version?: number;
 }
@@ -48,7 +51,7 @@ export class ImportPlan {
     const repeated = this.claimed.get(name)?.step;
     if (repeated) {
       const outcome = repeated.outcome === 'skipped' ? 'skipped' : 'unchanged';
-      return { ...repeated, outcome, reason: 'It repeats an earlier entry.' };
+      return { ...repeated, outcome, changes: [], reason: 'It repeats an earlier entry.' };
     }
     const step = this.stepFor(source, name, draft, overwrite);
     this.claimed.set(name, { hash, step });
@@ -68,18 +71,35 @@ export class ImportPlan {
 
   private stepFor(source: string, name: string, draft: Draft, overwrite: boolean): ImportStep {
     const stored = this.stored.get(name);
-    // Where the file is silent the stored settings stay, but none follows to another origin.
+    // Where the file is silent the stored settings stay, but no credential follows to another origin.
     const isSameOrigin = originOf(stored?.definition) === originOf(draft.definition);
-    const kept = isSameOrigin ? stored?.definition : undefined;
+    const kept =
+      stored && (isSameOrigin ? stored.definition : withoutCredentials(stored.definition, draft));
     const { definition: said, hints } = this.keys.complete(name, draft, kept);
-    const changes = this.rules.read(this.tenantId, { ...kept, ...said });
-    const definition = this.rules.apply(this.tenantId, changes);
-    const step = { name, definition, hints, version: stored?.version, reason: null };
+    const fields = this.rules.read(this.tenantId, { ...kept, ...said });
+    const definition = this.rules.apply(this.tenantId, fields);
+    const { notes } = draft;
+    const step = {
+      name,
+      definition,
+      hints,
+      notes,
+      changes: [],
+      version: stored?.version,
+      reason: null,
+    };
 
     if (!stored) return { ...step, ...this.addition(source, name) };
     const differing = changedFields(stored.definition, definition);
     if (differing.length === 0) return { ...step, outcome: 'unchanged' };
-    if (overwrite) return { ...step, outcome: 'updated' };
+    if (overwrite) {
+      return {
+        ...step,
+        outcome: 'updated',
+        changes: changesBetween(stored.definition, definition),
+        notes: [...notes, ...consequencesOf(stored.definition, definition)],
+      };
+    }
     const reason = `A server of this name exists and differs in ${differing.join(', ')}. Import with overwrite to replace it.`;
     return { ...step, outcome: 'skipped', reason };
   }

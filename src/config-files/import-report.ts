@@ -9,6 +9,16 @@ export interface McpImportedSecret extends McpSecretStatus {
   hint: string;
 }
 
+/** One difference between a stored server and what an overwrite makes of it. */
+export interface McpImportChange {
+  /** A field of the definition, or an entry of one of its maps, such as `headers.X-Team`. */
+  field: string;
+  /** Null if there was none. A plain header's value is `***`. */
+  before: unknown;
+  /** Null if it is dropped. */
+  after: unknown;
+}
+
 export interface McpImportEntry {
   /** The entry's name in the file. */
   source: string;
@@ -20,6 +30,8 @@ export interface McpImportEntry {
   /** Without any credential. Null if the entry was skipped. */
   endpoint: string | null;
   secrets: McpImportedSecret[];
+  /** Everything that an overwrite changes. Empty unless the outcome is `updated`. */
+  changes: McpImportChange[];
   /** What was left out or assumed. */
   notes: string[];
 }

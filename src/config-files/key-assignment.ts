@@ -7,6 +7,8 @@ import type { Credential, Draft } from './draft';
 export class KeyAssignment {
   /** In lower case, since Windows ignores the case of variable names. */
   private readonly taken = new Set<string>();
+  /** For the taken keys that end in a number, by the name before it. */
+  private readonly highestNumber = new Map<string, number>();
 
   constructor(
     private readonly tenantId: string,
@@ -14,7 +16,12 @@ export class KeyAssignment {
   ) {}
 
   reserve(definition: Partial<McpServerDefinition>): void {
-    for (const { key } of configurationKeysOf(definition)) this.taken.add(key.toLowerCase());
+    for (const { key } of configurationKeysOf(definition)) {
+      this.taken.add(key.toLowerCase());
+      const [, base, number] = /^(.*\D)(\d{1,6})$/.exec(key.toLowerCase()) ?? [];
+      if (!base) continue;
+      this.highestNumber.set(base, Math.max(Number(number), this.highestNumber.get(base) ?? 0));
+    }
   }
 
   /** A draft with its keys, and a hint for each. What `stored` names for a credential is kept. */
@@ -55,7 +62,9 @@ export class KeyAssignment {
     const words = `${server} ${name}`.match(/[A-Za-z0-9]+/g) ?? ['Secret'];
     const capitalised = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1));
     const base = keyPrefixOf(this.tenantId, this.space) + capitalised.join('');
-    for (let number = 1; ; number++) {
+    // A lower number may be free because its server has moved, with the old host's secret still set.
+    const highest = this.highestNumber.get(base.toLowerCase()) ?? 0;
+    for (let number = highest + 1; ; number++) {
       const key = number === 1 ? base : `${base}${number}`;
       if (!this.taken.has(key.toLowerCase()) && !siblings.has(key)) return key;
     }

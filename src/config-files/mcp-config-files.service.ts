@@ -79,12 +79,20 @@ export class McpConfigFilesService {
       '$1',
     );
     const skipped = (reason: string | null, name: string | null = null): McpImportEntry => {
-      return { source, name, outcome: 'skipped', reason, endpoint: null, secrets: [], notes: [] };
+      return {
+        source,
+        name,
+        outcome: 'skipped',
+        reason,
+        endpoint: null,
+        secrets: [],
+        changes: [],
+        notes: [],
+      };
     };
     try {
-      const draft = readEntry(entry);
-      const step = plan.add(source, draft, overwrite);
-      const { name, outcome, reason, definition, version } = step;
+      const step = plan.add(source, readEntry(entry), overwrite);
+      const { name, outcome, reason, definition, version, changes, notes } = step;
       if (outcome === 'skipped') return skipped(reason, name);
       if (!dryRun && outcome !== 'unchanged') {
         const unchangedSince = version ? { ifMatch: [version] } : { ifAbsent: true };
@@ -92,7 +100,7 @@ export class McpConfigFilesService {
       }
       const { endpoint } = definition;
       const secrets = await this.secretsOf(caller, step);
-      return { source, name, outcome, reason, endpoint, secrets, notes: draft.notes };
+      return { source, name, outcome, reason, endpoint, secrets, changes, notes };
     } catch (error) {
       if (error instanceof Skipped || hasCode(error, ...ENTRY_FAULTS))
         return skipped(error.message);

@@ -54,12 +54,16 @@ function printReport({ dryRun, entries }: McpImportReport): void {
   console.log(lines.join('\n'));
 }
 
-function linesOf({ source, name, outcome, reason, endpoint, secrets, notes }: McpImportEntry) {
+function linesOf(entry: McpImportEntry) {
+  const { source, name, outcome, reason, endpoint, secrets, changes, notes } = entry;
   const title = name === null || name === source ? source : `${source} as ${name}`;
   const toSet = secrets.map(({ variable, hint, resolved }) =>
     resolved ? `Uses ${variable}, which is set.` : `Set ${variable} to ${hint}.`,
   );
-  const details = [reason ?? [], toSet, notes].flat();
+  const changed = changes.map(
+    ({ field, before, after }) => `${field}: ${JSON.stringify(before)} → ${JSON.stringify(after)}`,
+  );
+  const details = [reason ?? [], changed, toSet, notes].flat();
   return [
     `${outcome.padEnd(10)} ${title}${endpoint ? `  ${endpoint}` : ''}`,
     ...details.map((detail) => `${' '.repeat(12)} ${excerpt(detail, 2000)}`),

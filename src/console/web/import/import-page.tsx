@@ -77,7 +77,15 @@ export function ImportPage() {
   );
 }
 
-function textOf(file: File): Promise<string> {
-  if (file.size <= MAX_FILE_BYTES) return file.text();
-  throw new Error(`The file must be at most ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
+async function textOf(file: File): Promise<string> {
+  if (file.size > MAX_FILE_BYTES) {
+    throw new Error(`The file must be at most ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
+  }
+  const bytes = await file.arrayBuffer();
+  try {
+    // `file.text()` would silently replace the letters of any other encoding.
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error('The file must be UTF-8 text. Save it as UTF-8, or paste its text.');
+  }
 }

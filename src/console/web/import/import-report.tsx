@@ -68,7 +68,7 @@ export function ImportReport({ report: { dryRun, entries }, onBack, onImport }: 
 }
 
 function Entry({
-  entry: { source, name, endpoint, reason, notes, secrets },
+  entry: { source, name, endpoint, reason, notes, secrets, changes },
 }: {
   entry: McpImportEntry;
 }) {
@@ -85,9 +85,22 @@ function Entry({
             ),
         )}
       </div>
+      {changes.length > 0 && (
+        <ul class="small" aria-label="Changes">
+          {changes.map(({ field, before, after }) => (
+            <li key={field}>
+              {field}: <Value value={before} /> → <Value value={after} />
+            </li>
+          ))}
+        </ul>
+      )}
       {secrets.map((secret) => (
         <Secret key={secret.field} secret={secret} />
       ))}
     </div>
   );
+}
+
+function Value({ value }: { value: unknown }) {
+  return value === null ? <>not set</> : <code>{JSON.stringify(value)}</code>;
 }
