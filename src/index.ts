@@ -11,6 +11,8 @@ export type { McpCaller, McpRole } from './common/caller';
 export type { Duration } from './common/duration';
 export { McpCatalogError } from './common/errors';
 export type { FieldProblem, McpErrorCode, McpErrorDetails } from './common/errors';
+export { stringifyExactJson } from './common/exact-json';
+export { McpExactNumber } from './common/exact-number';
 export type { JsonObject } from './common/json';
 export type { McpPage } from './database/history';
 

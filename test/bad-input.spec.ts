@@ -78,7 +78,7 @@ describe.each(PLATFORMS)('bad input on %s', (platform) => {
 
   it('passes on long digits that lose nothing', async () => {
     const body =
-      '{"arguments":{"a":"1234567890123456789","b":9007199254740991,"c":0.12345678901234567890}}';
+      '{"arguments":{"a":"1234567890123456789","b":9007199254740991,"c":0.30000000000000004000}}';
     await app.tenant().admin.post('/tools/local/call').type('json').send(body).expect(200);
   });
 

@@ -74,6 +74,7 @@ it('exports exactly these names', () => {
         "McpEvent",
         "McpEventType",
         "McpEventsService",
+        "McpExactNumber",
         "McpExportedServer",
         "McpHealth",
         "McpHealthIndicator",
@@ -142,6 +143,7 @@ it('exports exactly these names', () => {
         "SecretResolver",
         "TenantGuard",
         "UsageQuery",
+        "stringifyExactJson",
       ],
       "./ai": [
         "McpAgentOptions",

@@ -1,8 +1,11 @@
 import type { McpApproval } from '../approvals/approval';
 import type { McpCallOptions } from '../calls/call';
 import type { McpToolInfo } from '../catalog/catalog-tool';
+import { invalid } from '../common/errors';
+import { mayHaveChanged } from '../common/exact-number';
 import type { JsonObject } from '../common/json';
 import { type McpToolResult, errorResult } from '../common/mcp-types';
+import { MAX_INPUT_DEPTH, findFlaw, inexactNumberAt } from '../common/value-checks';
 import { schemaForModel } from '../toolsets/tool-formats';
 import type { McpOutputLimits } from './model-output';
 
@@ -12,6 +15,13 @@ export interface McpAgentOptions extends Omit<McpCallOptions, 'signal'>, McpOutp
 /** A copy, since frameworks write to schemas and the catalog's are frozen. */
 export function schemaOf(tool: McpToolInfo): JsonObject {
   return structuredClone(schemaForModel(tool.inputSchema));
+}
+
+/** The framework has parsed the model's text, and a long id that it rounded would name another thing. */
+export function refuseRoundedNumbers(args: JsonObject): void {
+  const flaw = findFlaw(args, MAX_INPUT_DEPTH, mayHaveChanged);
+  if (!flaw || flaw.isTooDeep) return;
+  throw invalid([inexactNumberAt(['arguments', ...flaw.path])], 'invalid_arguments');
 }
 
 /** What the model is told when the run goes on before anyone has decided. */

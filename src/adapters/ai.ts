@@ -5,7 +5,7 @@ import type { McpCaller } from '../common/caller';
 import { McpCatalogError } from '../common/errors';
 import type { JsonObject } from '../common/json';
 import type { McpToolResult } from '../common/mcp-types';
-import { type McpAgentOptions, schemaOf, undecided } from './agent-tool';
+import { type McpAgentOptions, refuseRoundedNumbers, schemaOf, undecided } from './agent-tool';
 import { modelOutput } from './model-output';
 
 export type { McpAgentOptions };
@@ -20,6 +20,10 @@ export async function mcpTools(
   caller: McpCaller,
   options: McpAgentOptions = {},
 ): Promise<Record<string, Tool<JsonObject, McpToolResult>>> {
+  const requestApproval = async (name: string, args: JsonObject) => {
+    refuseRoundedNumbers(args);
+    return service.requestApproval(caller, name, args, options);
+  };
   const adapt = (tool: McpToolInfo): Tool<JsonObject, McpToolResult> => ({
     title: tool.title,
     description: tool.description,
@@ -29,12 +33,13 @@ export async function mcpTools(
       // The SDK asks again when it resumes, and takes a no to mean that the answer was forged.
       if (isAnswered(toolCallId, messages)) return true;
       if (options.waitForApproval) return false;
-      const approval = await service.requestApproval(caller, tool.name, args, options).catch(leave);
+      const approval = await requestApproval(tool.name, args).catch(leave);
       if (approval) options.onApprovalRequired?.(approval);
       return approval !== undefined;
     },
 
     async execute(args, { abortSignal: signal }) {
+      refuseRoundedNumbers(args);
       const answer = await service.call(caller, tool.name, args, { ...options, signal });
       return answer.status === 'completed' ? answer.result : undecided(answer.approval);
     },

@@ -8,7 +8,7 @@ import type { McpCaller } from '../common/caller';
 import { McpCatalogError } from '../common/errors';
 import type { JsonObject } from '../common/json';
 import { type McpToolResult, errorResult } from '../common/mcp-types';
-import { type McpAgentOptions, schemaOf, undecided } from './agent-tool';
+import { type McpAgentOptions, refuseRoundedNumbers, schemaOf, undecided } from './agent-tool';
 import { modelOutput } from './model-output';
 
 export type { McpAgentOptions };
@@ -29,6 +29,7 @@ export async function mcpTools(
   options: McpAgentOptions = {},
 ): Promise<DynamicStructuredTool[]> {
   const call = async (name: string, args: JsonObject, signal?: AbortSignal) => {
+    refuseRoundedNumbers(args);
     for (;;) {
       const answer = await service.call(caller, name, args, { ...options, signal });
       if (answer.status === 'completed') return answer.result;

@@ -1,3 +1,4 @@
+import { stringifyExactJson } from '../common/exact-json';
 import { isObject } from '../common/json';
 import type { McpToolResult } from '../common/mcp-types';
 import { trimToBytes } from '../common/text';
@@ -33,7 +34,7 @@ export function modelOutput(
   for (const block of (result.content as unknown[]).filter(isObject)) {
     const { text, blob, data = blob, mimeType } = isObject(block.resource) ? block.resource : block;
     if (typeof text === 'string') texts.push(text);
-    else if (typeof data !== 'string') texts.push(JSON.stringify(block));
+    else if (typeof data !== 'string') texts.push(stringifyExactJson(block));
     else if (
       images.length < maxImages &&
       IMAGE_TYPES.has(mimeType) &&
@@ -43,7 +44,7 @@ export function modelOutput(
     } else texts.push(describeBinary(data, mimeType));
   }
   if (texts.length === 0 && result.structuredContent !== undefined) {
-    texts.push(JSON.stringify(result.structuredContent));
+    texts.push(stringifyExactJson(result.structuredContent));
   }
   // Some providers refuse an empty text.
   const whole = texts.join('\n\n') || (images.length > 0 ? '[See the image.]' : '[No output.]');

@@ -1,8 +1,14 @@
 import { McpCatalogError, invalid } from '../common/errors';
-import { type JsonObject, isDeeperThan, isObject } from '../common/json';
+import { type JsonObject, isObject } from '../common/json';
+import {
+  type Flaw,
+  MAX_INPUT_DEPTH,
+  findFlaw,
+  inexactNumberAt,
+  isUnsendableNumber,
+} from '../common/value-checks';
 
 export const MAX_ARGUMENT_BYTES = 4 * 2 ** 20;
-const MAX_DEPTH = 64;
 
 export interface CallArguments {
   args: JsonObject;
@@ -13,15 +19,17 @@ export interface CallArguments {
 export function readArguments(input: unknown): CallArguments {
   const refuse = (message: string) =>
     invalid([{ field: 'arguments', message }], 'invalid_arguments');
-  if (isDeeperThan(input, MAX_DEPTH))
-    throw refuse(`must be nested at most ${MAX_DEPTH} levels deep`);
-
-  let json: string;
+  let flaw: Flaw | undefined;
+  let json = '';
   try {
-    json = JSON.stringify(input ?? {});
+    flaw = findFlaw(input, MAX_INPUT_DEPTH, isUnsendableNumber);
+    if (!flaw) json = JSON.stringify(input ?? {});
   } catch {
     throw refuse('must hold only JSON values');
   }
+  if (flaw?.isTooDeep) throw refuse(`must be nested at most ${MAX_INPUT_DEPTH} levels deep`);
+  if (flaw) throw invalid([inexactNumberAt(['arguments', ...flaw.path])], 'invalid_arguments');
+
   const args: unknown = json && JSON.parse(json);
   if (!isObject(args)) throw refuse('must be a JSON object');
   const bytes = Buffer.byteLength(json);

@@ -1,13 +1,13 @@
 import { HttpException, Logger } from '@nestjs/common';
 import { timerDelay } from '../common/duration';
 import { McpCatalogError, messageOf } from '../common/errors';
-import { isObject } from '../common/json';
 import { type McpToolResult, errorResult } from '../common/mcp-types';
 import { observe } from '../common/telemetry';
 import type { RequestOptions } from '../connections/connection';
 import { MAX_EXTENSION } from '../connections/remote-call';
 import type { CodeTool, CodeToolContext } from '../options/code-tool';
 import { cancelled } from '../catalog/call-limits';
+import { codeToolResult } from './code-tool-result';
 
 const logger = new Logger('McpCalls');
 
@@ -52,14 +52,7 @@ async function resultOf(
   context: CodeToolContext,
 ): Promise<McpToolResult> {
   try {
-    const value = await tool.handler(args, context);
-    if (isToolResult(value)) return value;
-    if (value === undefined) return { content: [] };
-    const text = typeof value === 'string' ? value : JSON.stringify(value);
-    return {
-      content: [{ type: 'text', text }],
-      ...(isObject(value) && { structuredContent: value }),
-    };
+    return codeToolResult(await tool.handler(args, context));
   } catch (error) {
     // As in a controller, only an error that was written for the caller is shown to the caller.
     const isForCaller = error instanceof HttpException || error instanceof McpCatalogError;
@@ -73,12 +66,4 @@ async function resultOf(
       : `The tool failed. See the log for call ${context.callId}.`;
     return errorResult(text);
   }
-}
-
-function isToolResult(value: unknown): value is McpToolResult {
-  return (
-    isObject(value) &&
-    Array.isArray(value.content) &&
-    value.content.every((block) => isObject(block) && typeof block.type === 'string')
-  );
 }

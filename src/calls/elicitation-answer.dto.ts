@@ -8,7 +8,7 @@ const MAX_CONTENT_BYTES = 256 * 1024;
 const isFormValue = (value: unknown) =>
   Array.isArray(value)
     ? value.every((item) => typeof item === 'string')
-    : ['string', 'number', 'boolean'].includes(typeof value);
+    : ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
 
 export class ElicitationAnswerDto {
   static readonly readOnlyFields = ['_meta'];
@@ -23,7 +23,7 @@ export class ElicitationAnswerDto {
       isObject(content) &&
       Object.values(content).every(isFormValue) &&
       Buffer.byteLength(JSON.stringify(content)) <= MAX_CONTENT_BYTES,
-    `must be an object of strings, numbers, booleans and lists of strings, within ${MAX_CONTENT_BYTES / 1024} KiB`,
+    `must be an object of strings, finite numbers, booleans and lists of strings, within ${MAX_CONTENT_BYTES / 1024} KiB`,
   )
   content?: Record<string, string | number | boolean | string[]>;
 }

@@ -2,6 +2,7 @@ import { Ajv, type ErrorObject, type Options } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020';
 import { RE2JS } from 're2js';
 import type { FieldProblem } from '../common/errors';
+import { withNearestNumbers } from '../common/exact-json';
 import { type JsonObject, isObject } from '../common/json';
 import { excerpt } from '../common/text';
 
@@ -16,6 +17,18 @@ const MAX_UNIQUE_ITEMS = 500;
 const TIME_LIMIT = { remote: 25, trusted: 1000 };
 /** An ordinary check ends before its first look at the clock, so a busy machine cannot skip it. */
 const TICKS_PER_LOOK = 64;
+
+/** These can fail for a rounded number though they hold for the exact one. */
+const UPSET_BY_ROUNDING = new Set([
+  'exclusiveMinimum',
+  'exclusiveMaximum',
+  'multipleOf',
+  'uniqueItems',
+  'not',
+  'oneOf',
+  'if',
+  'contains',
+]);
 
 const TICK = 'x-tick';
 const GIVE_UP = new Error('The check was given up.');
@@ -65,8 +78,14 @@ export function compileSchema(schema: JsonObject, { trusted }: { trusted: boolea
     ticks = patternWork = 0;
     try {
       if (validate(value)) return [];
+      // Ajv takes an exact number for an object, so a value with one gets a second try.
+      const rounded = withNearestNumbers(value);
+      if (rounded !== value && validate(rounded)) return [];
       const errors = validate.errors ?? [];
       validate.errors = null;
+      const isInDoubt =
+        rounded !== value && errors.some(({ keyword }) => UPSET_BY_ROUNDING.has(keyword));
+      if (isInDoubt) return undefined;
       return errors.slice(0, MAX_PROBLEMS).map((error) => problemOf(error, root));
     } catch {
       // Out of time, or out of stack on a `$ref` that leads back to itself.

@@ -1,10 +1,16 @@
 import { hash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
+import { isExactNumber } from './exact-number';
 
 export type JsonObject = Record<string, unknown>;
 
+/** An object or a list. An exact number is neither, though JavaScript takes it for an object. */
+export function isContainer(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !isExactNumber(value);
+}
+
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return isContainer(value) && !Array.isArray(value);
 }
 
 /** JSON with its keys in order, so that equal values give equal text. */
@@ -23,10 +29,13 @@ export function contentHash(value: unknown): string {
 
 /** Stops descending at the limit, so it is safe on any input, cycles included. */
 export function isDeeperThan(value: unknown, limit: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
+  if (!isContainer(value)) return false;
   if (limit === 0) return true;
-  for (const item of Array.isArray(value) ? value : Object.values(value)) {
-    if (isDeeperThan(item, limit - 1)) return true;
+  if (Array.isArray(value)) return value.some((item) => isDeeperThan(item, limit - 1));
+  // Unlike Object.values, this allocates nothing, which shows on a result of megabytes.
+  for (const key in value) {
+    const item = (value as JsonObject)[key];
+    if (typeof item === 'object' && isDeeperThan(item, limit - 1)) return true;
   }
   return false;
 }

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { parseExactJson, stringifyExactJson } from './exact-json';
 
 const CIPHER = 'aes-256-gcm';
 const IV_BYTES = 12;
@@ -29,9 +30,9 @@ export function unseal<Value>(
     .setAAD(bytesOf(context))
     .setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
   const text = [decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()];
-  return JSON.parse(Buffer.concat(text).toString()) as Value;
+  return parseExactJson(Buffer.concat(text).toString()) as Value;
 }
 
 function bytesOf(value: unknown): Buffer {
-  return Buffer.from(JSON.stringify(value));
+  return Buffer.from(stringifyExactJson(value));
 }

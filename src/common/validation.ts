@@ -11,8 +11,8 @@ import {
 import { type FieldProblem, invalid } from './errors';
 import { isDeeperThan, isObject } from './json';
 import { excerpt, isStorable } from './text';
+import { MAX_INPUT_DEPTH } from './value-checks';
 
-const MAX_DEPTH = 64;
 const MAX_REPORTED_UNKNOWN_FIELDS = 20;
 
 export interface DtoClass<Dto> {
@@ -36,11 +36,13 @@ export function inspectDto<Dto extends object>(
   input: unknown,
 ): { dto: Dto; problems: FieldProblem[] } {
   if (!isObject(input)) throw invalid([{ field: 'body', message: 'must be a JSON object' }]);
-  if (isDeeperThan(input, MAX_DEPTH)) {
-    throw invalid([{ field: 'body', message: `must be nested at most ${MAX_DEPTH} levels deep` }]);
-  }
   const known = fieldsOf(type);
   const sent = Object.entries(input).filter(([, value]) => value !== undefined);
+  const [deep] = sent.find(([, value]) => isDeeperThan(value, MAX_INPUT_DEPTH)) ?? [];
+  if (deep !== undefined) {
+    const message = `must be nested at most ${MAX_INPUT_DEPTH} levels deep`;
+    throw invalid([{ field: excerpt(deep, 60), message }]);
+  }
   const problems = sent
     .filter(([field]) => !known.includes(field) && !type.readOnlyFields?.includes(field))
     .slice(0, MAX_REPORTED_UNKNOWN_FIELDS)

@@ -1,5 +1,5 @@
 import type { EventSourceMessage } from 'eventsource-parser';
-import { isObject, type JsonObject } from '../common/json';
+import type { JsonObject } from '../common/json';
 import {
   headerOf,
   redirectTarget,
@@ -11,7 +11,8 @@ import {
 import { tooLarge } from '../outbound/http-errors';
 import type { Endpoint } from './endpoint';
 import { EventStreamReader, type ResumePoint } from './event-stream-reader';
-import { invalidReply, parseJson, refusalOf } from './refusal';
+import { invalidReply, refusalOf } from './refusal';
+import { isTooDeepToRelay, readMessages } from './server-messages';
 
 /** Enough for a new token and then more scopes; a server that always refuses ends it. */
 const MAX_REAUTHORIZATIONS = 2;
@@ -177,14 +178,14 @@ export class McpExchange implements Receiver {
 
   /** False if the text holds no JSON-RPC message. */
   private deliver(text: string, bytes: number): boolean {
-    const parsed = parseJson(text);
-    const messages = (Array.isArray(parsed) ? parsed : [parsed]).filter(isMessage);
+    const messages = readMessages(text);
     if (messages.length <= MAX_BATCH) for (const message of messages) this.pass(message, bytes);
     else this.close(invalidReply(`it is a batch of more than ${MAX_BATCH} messages`));
     return messages.length > 0;
   }
 
   private pass(message: JsonObject, bytes: number): void {
+    if (isTooDeepToRelay(message)) return;
     try {
       this.listener.onMessage(message, bytes);
     } catch {
@@ -235,8 +236,4 @@ function abort(exchange: McpExchange): void {
 
 function isComment(chunk: Buffer): boolean {
   return chunk[0] === 0x3a && chunk.at(-1) === 0x0a && !/^[^:\r\n]/m.test(chunk.toString('latin1'));
-}
-
-function isMessage(value: unknown): value is JsonObject {
-  return isObject(value) && ('jsonrpc' in value || ('id' in value && 'result' in value));
 }

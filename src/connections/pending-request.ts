@@ -6,6 +6,7 @@ import type { HttpTransport } from './http-transport';
 import type { ExchangeListener, McpExchange } from './mcp-exchange';
 import { Refusal, invalidReply, remoteError } from './refusal';
 import type { RemoteCall, Step } from './remote-call';
+import { prepareResult } from './server-messages';
 
 /** Tries in a row to pick a dropped reply stream up again, without getting a new event. */
 const MAX_RESUMES = 3;
@@ -66,9 +67,11 @@ export class PendingRequest implements ExchangeListener, Step {
     this.exchange?.release();
     this.call.bytesReceived += bytes;
     this.call.options.onReplySize?.(bytes);
-    if (isObject(error)) this.reject(remoteError(error, this.transport.endpoint.secrets()));
-    else if (isObject(result)) this.resolve(result);
-    else this.reject(invalidReply('it has neither a result nor an error'));
+    if (isObject(error)) return this.reject(remoteError(error, this.transport.endpoint.secrets()));
+    if (!isObject(result)) return this.reject(invalidReply('it has neither a result nor an error'));
+    const refusal = prepareResult(this.method, result, bytes);
+    if (refusal) this.reject(refusal);
+    else this.resolve(result);
   }
 
   /** No reply can come any more. What the caller is told depends on how far the request got. */

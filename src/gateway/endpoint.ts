@@ -11,7 +11,7 @@ import {
   isInitializeRequest,
   isJSONRPCRequest,
 } from '@modelcontextprotocol/server';
-import { bodyText, refuseRoundedIntegers } from '../api/http/body-reader';
+import { bodyText, refuseChangedNumbers } from '../api/http/body-reader';
 import { EventStream } from '../api/http/event-stream';
 import { rawRequest, rawResponse, send } from '../api/http/platform';
 import { isObject } from '../common/json';
@@ -151,7 +151,7 @@ function messageOf({ request }: Visit): unknown {
   } catch {
     throw new RpcError(RPC.parseError, 'The body is not valid JSON.');
   }
-  refuseRoundedIntegers(text);
+  refuseChangedNumbers(text);
   return message;
 }
 

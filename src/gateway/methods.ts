@@ -6,6 +6,7 @@ import type {
   Tool,
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
+import { isExactNumber } from '../common/exact-number';
 import type { JsonObject } from '../common/json';
 import { LIST_KINDS } from '../connections/session';
 import type { Exchange } from './exchange';
@@ -41,6 +42,11 @@ export class Methods {
     server.on('tools/call', async (exchange, { params }, mcpReq) => {
       const { run, outputSchema } = await tools.prepare(exchange, params);
       const result = await hooks.run(exchange, mcpReq, [params.name, params.arguments ?? {}], run);
+      // Older clients need an object here, and the SDK would take an exact number for one.
+      if (!exchange.isModern && isExactNumber(result.structuredContent)) {
+        const structuredContent = { result: result.structuredContent };
+        return { ...(result as CallToolResult), structuredContent };
+      }
       return server.projectCallToolResult(result as CallToolResult, outputSchema);
     });
 

@@ -12,7 +12,7 @@ import {
 import { observe } from '../common/telemetry';
 import { CLIENT_INFO, NO_VALIDATOR } from '../connections/client-info';
 import type { Exchange } from './exchange';
-import { RPC, rpcErrorOf } from './rpc-error';
+import { rpcErrorOf } from './rpc-error';
 
 const CAPABILITIES = {
   tools: { listChanged: true },
@@ -97,12 +97,6 @@ export class SharedServer extends Server {
     if ('method' in message) return;
     const exchange = this.exchanges.get(message.id);
     this.exchanges.delete(message.id);
-    try {
-      exchange?.answer(message);
-    } catch {
-      // JSON.stringify runs out of stack on a depth that JSON.parse accepts.
-      const error = { code: RPC.internal, message: "The server's result is nested too deeply." };
-      exchange?.answer({ error });
-    }
+    exchange?.answer(message);
   }
 }

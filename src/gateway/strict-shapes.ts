@@ -6,6 +6,7 @@ import {
   ToolSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
+import { stringifyExactJson, withNearestNumbers } from '../common/exact-json';
 import { type JsonObject, isObject } from '../common/json';
 import type { McpToolDefinition } from '../common/mcp-types';
 import { usableOutputSchema } from './output-schemas';
@@ -20,12 +21,12 @@ const BLOCK = z.discriminatedUnion('type', ContentBlockSchema.options);
 
 /** The item without its invalid optional fields. Undefined if it is invalid even so. */
 function repaired<Item>(schema: z.ZodType<Item>, item: unknown): Item | undefined {
-  const { success, error } = schema.safeParse(item);
+  const { success, error } = schema.safeParse(withNearestNumbers(item));
   if (success) return item as Item;
   if (!isObject(item)) return undefined;
   const invalid = new Set(error.issues.map(({ path }) => path[0]));
   const rest = Object.fromEntries(Object.entries(item).filter(([field]) => !invalid.has(field)));
-  return schema.safeParse(rest).success ? (rest as Item) : undefined;
+  return schema.safeParse(withNearestNumbers(rest)).success ? (rest as Item) : undefined;
 }
 
 function repairAll<Item>(schema: z.ZodType<Item>) {
@@ -68,5 +69,5 @@ export function strictBlock(block: unknown, protocolVersion: string): JsonObject
   if (valid && protocolVersion >= (ADDED_IN[valid.type] ?? '')) return valid;
   const { data, ...described } = isObject(block) ? block : { content: block };
   const note = data === undefined ? {} : { data: '(left out)' };
-  return { type: 'text', text: JSON.stringify({ ...described, ...note }) };
+  return { type: 'text', text: stringifyExactJson({ ...described, ...note }) };
 }

@@ -1,5 +1,6 @@
 import type { CatalogTool } from '../catalog/catalog-tool';
 import { McpCatalogError } from '../common/errors';
+import { stringifyExactJson } from '../common/exact-json';
 import { type JsonObject, isObject } from '../common/json';
 import { type McpToolResult, errorResult } from '../common/mcp-types';
 import type { Exchange } from './exchange';
@@ -14,15 +15,25 @@ export function presented(
 ) {
   const { content, structuredContent, isError, _meta } = result;
   const server = tool?.source?.server.name;
+  const blocks = (Array.isArray(content) ? content : []).map((block) =>
+    withPublicUri(scope, server, strictBlock(block, client.protocolVersion)),
+  );
+  // Some servers send null for "none".
+  const structured = structuredContent ?? undefined;
+  // The SDK would add this text too, but with exact numbers in quotes.
+  if (structured !== undefined && !isObject(structured) && !blocks.some(isTextBlock)) {
+    blocks.push({ type: 'text', text: stringifyExactJson(structured) });
+  }
   return {
-    content: (Array.isArray(content) ? content : []).map((block) =>
-      withPublicUri(scope, server, strictBlock(block, client.protocolVersion)),
-    ),
-    // Some servers send null for "none".
-    structuredContent: structuredContent ?? undefined,
+    content: blocks,
+    structuredContent: structured,
     isError: isError === undefined ? undefined : Boolean(isError),
     _meta: isObject(_meta) ? withoutProtocolKeys(_meta) : undefined,
   };
+}
+
+function isTextBlock({ type }: JsonObject): boolean {
+  return type === 'text';
 }
 
 /** Those describe the remote server's exchange with us. */

@@ -1,11 +1,13 @@
 import type { IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { createScanner } from 'jsonc-parser';
 import getRawBody from 'raw-body';
 import { MAX_ARGUMENT_BYTES } from '../../calls/call-arguments';
+import { changedNumbersIn } from '../../common/changed-numbers';
 import { McpCatalogError, invalid } from '../../common/errors';
-import { isDeeperThan } from '../../common/json';
+import { parseExactJson } from '../../common/exact-json';
+import { isExactNumber, mayHaveChanged } from '../../common/exact-number';
+import { findFlaw, inexactNumberAt } from '../../common/value-checks';
 import { RoutePrefix } from '../../tenancy/route-prefix';
 import { type Fastify, type HttpRequest, pathOf, rawRequest } from './platform';
 
@@ -106,11 +108,14 @@ export function bodyText(request: HttpRequest): string {
 function readByHost(request: HttpRequest): string {
   const { headers } = rawRequest(request);
   if (!Number(headers['content-length']) && !headers['transfer-encoding']) return '';
-  const { body } = request as { body?: unknown };
-  if (typeof body === 'string' || Buffer.isBuffer(body)) return body.toString();
-  if (body !== undefined && !isDeeperThan(body, MAX_PARSED_DEPTH)) return JSON.stringify(body);
-  const message = `must be sent as application/json, at most ${MAX_PARSED_DEPTH} levels deep`;
-  throw invalid([{ field: 'body', message }]);
+  // Nest's `rawBody` option and some platforms keep the text, in which no number is rounded yet.
+  const { body, rawBody = body } = request as { body?: unknown; rawBody?: unknown };
+  if (typeof rawBody === 'string' || Buffer.isBuffer(rawBody)) return rawBody.toString();
+  if (body === undefined) {
+    throw invalid([{ field: 'body', message: 'must be sent as application/json' }]);
+  }
+  refuseNumbers(body, mayHaveChanged);
+  return JSON.stringify(body);
 }
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -126,19 +131,18 @@ export function bodyJson(request: HttpRequest): unknown {
     const where = /at position \d+/.exec((error as Error).message)?.[0];
     throw invalid([{ field: 'body', message: `is not valid JSON${where ? ` ${where}` : ''}` }]);
   }
-  refuseRoundedIntegers(text);
+  refuseChangedNumbers(text);
   return body;
 }
 
 /** JavaScript would silently turn a 19-digit id into another, and a tool would act on that one. */
-export function refuseRoundedIntegers(json: string): void {
-  if (!/\d{16}/.test(json)) return;
-  const scanner = createScanner(json, true);
-  while (scanner.getPosition() < json.length) {
-    scanner.scan();
-    const token = json.slice(scanner.getTokenOffset(), scanner.getPosition());
-    if (!/^-?\d{16,}$/.test(token) || String(Number(token)) === token) continue;
-    const message = `has an integer at position ${scanner.getTokenOffset()} that is too large to pass on exactly; send it as a string`;
-    throw invalid([{ field: 'body', message }]);
-  }
+export function refuseChangedNumbers(json: string): void {
+  if (changedNumbersIn(json).length > 0) refuseNumbers(parseExactJson(json), isExactNumber);
+}
+
+function refuseNumbers(body: unknown, isRefused: (value: unknown) => boolean): void {
+  const flaw = findFlaw(body, MAX_PARSED_DEPTH, isRefused);
+  if (!flaw) return;
+  const message = `must be nested at most ${MAX_PARSED_DEPTH} levels deep`;
+  throw invalid([flaw.isTooDeep ? { field: 'body', message } : inexactNumberAt(flaw.path)]);
 }

@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { SECOND } from '../../common/duration';
+import { stringifyExactJson } from '../../common/exact-json';
 import { type HttpReply, type HttpRequest, rawRequest, takeOver } from './platform';
 
 /** Often enough that no proxy takes the stream for idle. */
@@ -38,7 +39,7 @@ export class EventStream {
 
   /** The data is sent as JSON, which has no line break and so cannot forge another event. */
   send(event: string, data: unknown): void {
-    this.write(`event: ${event}\ndata: ${JSON.stringify(data)}\n\n`);
+    this.write(`event: ${event}\ndata: ${stringifyExactJson(data)}\n\n`);
   }
 
   end(): void {

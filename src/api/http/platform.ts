@@ -1,4 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { stringifyExactJson } from '../../common/exact-json';
 
 // The little that differs between Express, whose objects are Node's own, and Fastify's wrappers.
 
@@ -62,7 +63,7 @@ export function send(
 
 export function sendJson(reply: HttpReply, status: number, value: unknown, headers = {}): void {
   const all = { 'content-type': 'application/json; charset=utf-8', ...headers };
-  send(reply, status, all, JSON.stringify(value));
+  send(reply, status, all, stringifyExactJson(value));
 }
 
 /** Takes the response from the framework, for a stream. */

@@ -1,4 +1,5 @@
 import type { McpProblem } from '../../../api/http/problem';
+import { parseExactJson } from './exact-json';
 
 export type Parameters = Record<string, string | number | boolean | null | undefined>;
 
@@ -63,7 +64,10 @@ export async function send(method: string, route: string, options: RequestOption
   });
   if (response.ok) return response;
   // A proxy or a host's own guard may answer with something other than a problem.
-  const problem = (await response.json().catch(() => ({}))) as Partial<McpProblem>;
+  const problem = (await response
+    .text()
+    .then(parseExactJson)
+    .catch(() => ({}))) as Partial<McpProblem>;
   const { status } = response;
   throw new ApiError({ detail: `The request failed with status ${status}.`, ...problem, status });
 }
@@ -74,7 +78,7 @@ export async function request<Answer = void>(
   options?: RequestOptions,
 ): Promise<Answer> {
   const response = await send(method, route, options);
-  return (response.status === 204 ? undefined : await response.json()) as Answer;
+  return (response.status === 204 ? undefined : parseExactJson(await response.text())) as Answer;
 }
 
 export const ifMatch = ({ version }: { version: number }) => ({ 'if-match': `"${version}"` });

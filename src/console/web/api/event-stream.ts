@@ -1,5 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { type RequestOptions, send } from './client';
+import { parseExactJson } from './exact-json';
 
 interface StreamOptions extends RequestOptions {
   onOpen?: () => void;
@@ -12,7 +13,7 @@ export async function readEvents(method: string, route: string, options: StreamO
   const response = await send(method, route, { ...options, headers });
   options.onOpen?.();
   const parser = createParser({
-    onEvent: ({ event = '', data }) => options.onEvent(event, JSON.parse(data)),
+    onEvent: ({ event = '', data }) => options.onEvent(event, parseExactJson(data)),
   });
   await response.body
     ?.pipeThrough(new TextDecoderStream())

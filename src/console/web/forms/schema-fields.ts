@@ -1,6 +1,7 @@
 import type { FieldProblem } from '../../../common/errors';
 import type { JsonObject } from '../../../common/json';
-import { asText, listOf, objectOf, parseJson, textOf } from '../ui/json';
+import { ExactNumber, parseExactJson, readNumber } from '../api/exact-json';
+import { asText, listOf, objectOf, textOf } from '../ui/json';
 
 /** More than this are entered as JSON. */
 const MAX_FIELDS = 200;
@@ -73,7 +74,7 @@ export function readValues(fields: SchemaField[], texts: string[]) {
     if (!text.trim()) return [];
 
     const isNumber = field.type === 'number' || field.type === 'integer';
-    const value = isNumber && !field.choices ? finite(text) : parseJson(text);
+    const value = isNumber && !field.choices ? typedNumber(text) : typedJson(text);
     if (value !== undefined) return [[field.name, value]];
     // Where the schema names no type, words without quotes can only mean a string.
     if (!field.type) return [[field.name, text]];
@@ -84,7 +85,22 @@ export function readValues(fields: SchemaField[], texts: string[]) {
   return { values: Object.fromEntries(entries), problems };
 }
 
-const finite = (text: string) => (Number.isFinite(Number(text)) ? Number(text) : undefined);
+/** Undefined for what is not JSON. */
+export function typedJson(text: string): unknown {
+  try {
+    return parseExactJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** People also write `+12`, `.5` and `007`, which JSON does not allow. */
+function typedNumber(text: string): number | ExactNumber | undefined {
+  const parts = /^(?:\+|(-))?(\d*)(?:\.(\d*))?(e[+-]?\d+)?$/i.exec(text.trim());
+  const [, sign = '', whole = '', fraction = '', exponent = ''] = parts ?? [];
+  if (!parts || !Number.isFinite(Number(text))) return undefined;
+  return readNumber(`${sign}${BigInt(whole)}${fraction && `.${fraction}`}${exponent}`);
+}
 
 const problemWith = (name: string, message: string) => ({ field: `arguments.${name}`, message });
 
@@ -99,13 +115,19 @@ export function writeValues(fields: SchemaField[], values: JsonObject) {
   return { texts, problems };
 }
 
-/** A long id has been rounded by now, and would name something else. */
+/** The values that hold a number which would arrive as another. */
 export function inexactValues(values: JsonObject): FieldProblem[] {
-  const isInexact = (value: unknown): boolean =>
-    typeof value === 'object'
-      ? Object.values(value ?? {}).some(isInexact)
-      : Number.isInteger(value) && !Number.isSafeInteger(value);
-  return Object.entries(values)
-    .filter(([, value]) => isInexact(value))
-    .map(([name]) => problemWith(name, 'holds a number too large to send exactly'));
+  return Object.entries(values).flatMap(([name, value]) => {
+    const [number] = inexactNumbersIn(value);
+    if (number === undefined) return [];
+    const flaw = Math.abs(number) > Number.MAX_SAFE_INTEGER ? 'too large' : 'too precise';
+    return problemWith(name, `holds a number ${flaw} to send exactly`);
+  });
+}
+
+/** A whole number past 2^53 counts too, since a schema's default or choice was rounded when listed. */
+function inexactNumbersIn(value: unknown): number[] {
+  if (value instanceof ExactNumber) return [Number(value.text)];
+  if (typeof value === 'object') return Object.values(value ?? {}).flatMap(inexactNumbersIn);
+  return Number.isInteger(value) && !Number.isSafeInteger(value) ? [value as number] : [];
 }

@@ -7,12 +7,13 @@ import { ApiError, problemOf } from '../api/client';
 import { Button } from '../ui/button';
 import { SelectField, TextField } from '../ui/fields';
 import { type Bound, Form, errorFor } from '../ui/form';
-import { isObject, parseJson } from '../ui/json';
+import { isObject } from '../ui/json';
 import {
   type SchemaField,
   fieldsOf,
   inexactValues,
   readValues,
+  typedJson,
   writeValues,
 } from './schema-fields';
 
@@ -96,7 +97,7 @@ export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormP
 }
 
 function readJson(json: string): { values: JsonObject; problems: FieldProblem[] } {
-  const values = parseJson(json.trim() || '{}');
+  const values = typedJson(json.trim() || '{}');
   if (isObject(values)) return { values, problems: [] };
   return { values: {}, problems: [{ field: 'arguments', message: 'must be a JSON object' }] };
 }
