@@ -92,3 +92,28 @@ it.each(['dryRun', 'dryRun=', 'dryRun=true&dryRun=false'])(
     expect((await tenant.admin.get('/mcp-servers')).body).toEqual([]);
   },
 );
+
+it("does not let a file send a stored server's key to another host", async () => {
+  const headerConfigurationKeys = { Authorization: key('Mine') };
+  await save({ headerConfigurationKeys });
+  const at = (url) => ({ url, mcpCatalog: { headerConfigurationKeys } });
+  const { body } = await tenant.admin
+    .post('/mcp-servers/import')
+    .send({ mcpServers: { sibling: at(`${OLD}/v2`), stranger: at(NEW) } });
+  expect(body.entries.map(({ secrets }) => secrets[0].key)).toEqual([
+    key('Mine'),
+    key('StrangerAuthorization'),
+  ]);
+});
+
+it('reads no filter or header as less than the file says', async () => {
+  expect(await overwrite({ url: NEW, excludeTools: { drop: true } })).toMatchObject({
+    outcome: 'skipped',
+    reason: 'Its excludeTools must be a list of tool names.',
+  });
+  const headers = { 'X-Team': null, 'X-Region': ['eu'] };
+  const { notes } = await overwrite({ url: NEW, excludeTools: 'drop, purge', headers });
+  expect(notes).toEqual([expect.stringContaining('X-Team'), expect.stringContaining('X-Region')]);
+  const server = await stored();
+  expect([server.blockedTools, server.headers]).toEqual([['drop', 'purge'], {}]);
+});

@@ -1,3 +1,4 @@
+import { parseEndpoint } from '../servers/endpoint-rules';
 import type { McpServerInput } from '../servers/server-definition';
 
 export const KEY_MAPS = ['headerConfigurationKeys', 'queryConfigurationKeys'] as const;
@@ -28,3 +29,7 @@ export interface Draft {
 
 /** Thrown for an entry that cannot be imported. The message never quotes the file. */
 export class Skipped extends Error {}
+
+export function originOf(definition?: { endpoint: string }): string | undefined {
+  return parseEndpoint(definition?.endpoint)?.origin;
+}

@@ -63,11 +63,13 @@ function readForeign(url: string, fields: Fields, { inputs }: FileEntry): Draft 
   const { endpoint, credentials } = readEndpoint(url, inputs);
   const type = fields.get('httpUrl') ? 'streamablehttp' : (fields.text('type', 'transport') ?? '');
   const description = fields.text('description');
-  const blocked = ['excludeTools', 'disabledTools', 'ignoredTools'].map((n) => fields.list(n));
+  const blocked = ['excludeTools', 'disabledTools', 'ignoredTools'].map((name) =>
+    toolList(fields, name),
+  );
   const said = {
     transport: TRANSPORTS.get(type.toLowerCase().replace(/[^a-z]/g, '')),
     description: description && !looksLikeToken(description) ? description : undefined,
-    allowedTools: fields.list('includeTools'),
+    allowedTools: toolList(fields, 'includeTools'),
     blockedTools: blocked.some(Boolean) ? blocked.flatMap((list) => list ?? []) : undefined,
   };
   const present = Object.entries(said).filter(([, value]) => value !== undefined);
@@ -79,6 +81,14 @@ function readForeign(url: string, fields: Fields, { inputs }: FileEntry): Draft 
   };
   readOAuth(fields, draft);
   return draft;
+}
+
+/** A filter that was read in part would let through a tool that the file shuts out. */
+function toolList(fields: Fields, name: string): string[] | undefined {
+  if ([fields.get(name) ?? []].flat().some((item) => item !== null && typeof item === 'object')) {
+    throw new Skipped(`Its ${name} must be a list of tool names.`);
+  }
+  return fields.list(name)?.flatMap((item) => item.split(',').map(textOf).filter(Boolean));
 }
 
 /** `oauth` in Claude Code, VS Code and Gemini CLI; `auth` in Cursor. */
@@ -118,6 +128,8 @@ function readHeaders(fields: Fields, { definition, credentials, notes }: Draft):
       notes.push('A header is left out, since its name is not a header name.');
     } else if (refusal) {
       notes.push(`The header ${name} is left out: it ${refusal.message}.`);
+    } else if (typeof item === 'object' && !namesCredential(name, value)) {
+      notes.push(`The header ${name} is left out, since its value is not text.`);
     } else if (isPlain(name, value)) {
       plain.push([name, value]);
     } else {

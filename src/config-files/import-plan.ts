@@ -5,7 +5,7 @@ import { changedFields } from '../servers/server-changes';
 import type { McpServerDefinition } from '../servers/server-definition';
 import { type ServerRules, isServerName } from '../servers/server-rules';
 import type { Server } from '../servers/server.entity';
-import { type Draft, Skipped } from './draft';
+import { type Draft, Skipped, originOf } from './draft';
 import { changesBetween, consequencesOf, withoutCredentials } from './import-changes';
 import type { McpImportChange, McpImportOutcome } from './import-report';
 import { KeyAssignment } from './key-assignment';
@@ -40,8 +40,11 @@ export class ImportPlan {
   ) {
     this.stored = new Map(servers.map((server) => [server.name, server]));
     this.names = new ServerNames(this.stored.keys());
-    this.keys = new KeyAssignment(tenantId, settings);
-    for (const { definition } of servers) this.keys.reserve(definition);
+    this.keys = new KeyAssignment(
+      tenantId,
+      settings,
+      servers.map((server) => server.definition),
+    );
   }
 
   /** Throws what a save of this entry would throw. */
@@ -114,8 +117,4 @@ export class ImportPlan {
       : 'A name is 1 to 40 letters, digits, _ or -.';
     return { outcome: 'renamed', reason };
   }
-}
-
-function originOf(definition?: { endpoint: string }): string | undefined {
-  return parseEndpoint(definition?.endpoint)?.origin;
 }

@@ -1,7 +1,8 @@
+import { Groups } from '../common/collections';
 import { type KeySpace, keyPrefixOf, keyProblem } from '../secrets/key-space';
 import { configurationKeysOf } from '../servers/configuration-key-rules';
 import type { McpServerDefinition, McpServerInput } from '../servers/server-definition';
-import type { Credential, Draft } from './draft';
+import { type Credential, type Draft, originOf } from './draft';
 
 /** Gives each credential of an import a configuration key that no other server's shares. */
 export class KeyAssignment {
@@ -9,11 +10,21 @@ export class KeyAssignment {
   private readonly taken = new Set<string>();
   /** For the taken keys that end in a number, by the name before it. */
   private readonly highestNumber = new Map<string, number>();
+  /** Where the stored servers send each key's value. */
+  private readonly origins = new Groups<string | undefined>();
 
   constructor(
     private readonly tenantId: string,
     private readonly space: KeySpace,
-  ) {}
+    stored: McpServerDefinition[],
+  ) {
+    for (const definition of stored) {
+      this.reserve(definition);
+      for (const { key } of configurationKeysOf(definition)) {
+        this.origins.add(key.toLowerCase(), originOf(definition));
+      }
+    }
+  }
 
   reserve(definition: Partial<McpServerDefinition>): void {
     for (const { key } of configurationKeysOf(definition)) {
@@ -44,7 +55,8 @@ export class KeyAssignment {
         continue;
       }
       const current = isMap(field) ? valueIn(stored?.[field], name) : stored?.[field];
-      const key = this.permitted(credential.key) ?? current ?? this.fresh(server, name, hints);
+      const key =
+        this.permitted(credential.key, draft) ?? current ?? this.fresh(server, name, hints);
       if (isMap(field)) definition[field][name] = key;
       else definition[field] = key;
       hints.set(key, hintFor(credential));
@@ -52,9 +64,14 @@ export class KeyAssignment {
     return { definition, hints };
   }
 
-  /** A key of another tenant, as in that tenant's export, is replaced like any credential. */
-  private permitted(key?: string): string | undefined {
-    return key && !keyProblem(key, this.tenantId, this.space) ? key : undefined;
+  /**
+   * A key of another tenant, as in that tenant's export, is replaced like any credential. So is one
+   * that serves another origin, or a file could have a stored server's secret sent anywhere.
+   */
+  private permitted(key: string | undefined, { definition }: Draft): string | undefined {
+    if (!key || keyProblem(key, this.tenantId, this.space)) return undefined;
+    const origins = this.origins.of(key.toLowerCase());
+    return origins.size === 0 || origins.has(originOf(definition)) ? key : undefined;
   }
 
   /** Letters and digits alone, so that every shell can set its variable. */
