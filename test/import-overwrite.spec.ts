@@ -117,3 +117,9 @@ it('reads no filter or header as less than the file says', async () => {
   const server = await stored();
   expect([server.blockedTools, server.headers]).toEqual([['drop', 'purge'], {}]);
 });
+
+it('keeps an unquoted number digit for digit', async () => {
+  const file = `{"crm": {"url": "${NEW}", "oauth": {"clientId": 1234567890123456789}}}`;
+  await tenant.admin.post('/mcp-servers/import').type('json').send(file).expect(200);
+  expect((await stored()).oauthClientId).toBe('1234567890123456789');
+});

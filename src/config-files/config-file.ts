@@ -1,4 +1,4 @@
-import { getNodeValue, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { type Node, getNodeValue, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
 import { type McpCatalogError, invalid } from '../common/errors';
 import { Fields } from './fields';
 
@@ -93,7 +93,18 @@ function parse(file: string): unknown {
   const text = pasted.trimStart().startsWith('"') ? `{${pasted}\n}` : pasted;
   checkSyntax(text);
   const tree = parseTree(text, [], SYNTAX);
-  return tree && getNodeValue(tree);
+  return tree && getNodeValue(withNumbersAsWritten(tree, text));
+}
+
+/** An unquoted id of 19 digits, or the version `1.10`, stays text: as a number it would change. */
+function withNumbersAsWritten(node: Node, text: string): Node {
+  const { type, offset, length, children } = node;
+  if (children) {
+    return { ...node, children: children.map((child) => withNumbersAsWritten(child, text)) };
+  }
+  if (type !== 'number') return node;
+  const written = text.slice(offset, offset + length);
+  return String(node.value) === written ? node : { ...node, type: 'string', value: written };
 }
 
 /** Stops at the first fault, and names its place but never its text, which may be a secret. */
