@@ -49,8 +49,8 @@ async function mail(fields: object) {
         .post('/mcp-servers/mail/held-tools/accept')
         .send({ versions: tools.map(({ version }) => version) }),
     patch: (changes: object) => admin.patch('/mcp-servers/mail').send(changes).expect(200),
-    approve: ({ id }: { id: string }, remember = false) =>
-      admin.post(`/approvals/${id}/decide`).send({ approved: true, remember }).expect(200),
+    approve: ({ id }: { id: string }, remember = false, status = 200) =>
+      admin.post(`/approvals/${id}/decide`).send({ approved: true, remember }).expect(status),
     list: async (...tools: ScriptedTool[]) => {
       server.setTools(tools);
       await admin.post('/mcp-servers/mail/refresh').expect(200);
@@ -85,17 +85,17 @@ describe.each(CHANGES)('a tool whose $what changes gets no call', ({ changed, di
     expect((await send().expect(202)).body.approval.toolChanges).toEqual([]);
   });
 
-  it('under an approval that was pending, though it is remembered', async () => {
+  it('under an approval that was pending', async () => {
     const { server, get, send, list, approve } = await mail({ requiresApproval: true });
     const { approval } = (await send().expect(202)).body;
     expect(approval.toolChanges).toEqual([]);
     await list(changed, READ);
-    await approve(approval, true);
+    await approve(approval, true, 409);
 
     await send().expect(202);
     expect(server.calls).toEqual([]);
-    expect(await get('/approvals')).toMatchObject([{ toolChanges: diff }]);
-    expect(await get('/approval-rules')).toMatchObject([{ state: 'outdated' }]);
+    expect(await get('/approvals')).toHaveLength(1);
+    expect(await get('/approval-rules')).toEqual([]);
   });
 
   it('from a call that was waiting for its approval', async () => {
@@ -103,10 +103,11 @@ describe.each(CHANGES)('a tool whose $what changes gets no call', ({ changed, di
     const request = tenant.as('agent').post('/tools/mail_send/call');
     const waiting = request.send({ waitForApproval: true }).then(({ status }) => status);
     await expect.poll(() => get('/approvals')).toHaveLength(1);
+    const [first] = await get('/approvals');
     await list(changed, READ);
-    await approve((await get('/approvals'))[0]);
+    await approve(first, false, 409);
 
-    await expect.poll(() => get('/approvals')).toMatchObject([{ toolChanges: diff }]);
+    await expect.poll(() => get('/approvals')).toHaveLength(1);
     expect(server.calls).toEqual([]);
     await approve((await get('/approvals'))[0]);
     expect(await waiting).toBe(200);
@@ -169,7 +170,7 @@ it('does not remember an approval for an endpoint that it was not about', async 
   const { tenant, send, approve } = await mail({ requiresApproval: true });
   const { approval } = (await send().expect(202)).body;
   await tenant.register('mail', await startServer({ tools: [SEND] }), { requiresApproval: true });
-  await approve(approval, true);
+  await approve(approval, true, 409);
   await send().expect(202);
 });
 

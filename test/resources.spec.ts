@@ -52,7 +52,7 @@ describe.each(['legacy', 'modern'] as const)('in the %s era', (era) => {
     const { server, list } = await setUp({ era, resources, listChanged: true });
     expect(await list()).toHaveLength(2);
     resources.pop();
-    await expect.poll(() => server.listeners).toBe(1);
+    await expect.poll(() => server.listeners).toBe(era === 'legacy' ? 2 : 1);
     server.notify('notifications/resources/list_changed');
     await expect.poll(list).toHaveLength(1);
   });

@@ -149,6 +149,7 @@ describe('a credential', () => {
 
   it('that was rotated is picked up after a 401, and the call runs once', async () => {
     const { server, tenant, call } = await withKey();
+    await call('echo', HI);
     server.intercept((exchange) => {
       const isOld = exchange.request.headers.authorization !== 'Bearer rotated';
       if (isOld) exchange.respond(401);
@@ -158,11 +159,11 @@ describe('a credential', () => {
       code: 'authorization_required',
       message: expect.stringContaining('oauthEnabled: true'),
     });
-    expect(received(server, 'tools/call')).toHaveLength(1);
+    expect(received(server, 'tools/call')).toHaveLength(2);
 
     secrets.set(tenant.id, 'Bearer rotated');
     expect(await Promise.all([call('echo', HI), call('echo', HI)])).toEqual(['hi', 'hi']);
-    expect(server.calls).toHaveLength(2);
+    expect(server.calls).toHaveLength(3);
   });
 
   it('that was rotated is picked up at the next refresh', async () => {
@@ -198,8 +199,7 @@ it('a server behind the proxy is reached, and gets a DELETE at shutdown that it 
   } finally {
     await app.close();
   }
-  expect(received(server, 'DELETE')).toMatchObject([
-    { headers: { 'mcp-session-id': expect.any(String) } },
-  ]);
+  const ending = { headers: { 'mcp-session-id': expect.any(String) } };
+  expect(received(server, 'DELETE')).toMatchObject([ending, ending]);
   await expect.poll(() => server.listeners).toBe(0);
 });

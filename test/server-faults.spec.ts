@@ -140,7 +140,8 @@ describe('the GET stream', () => {
     expect(await call('echo', HI)).toBe('hi');
     expect(await refresh()).toMatchObject({ state: 'ready', warnings: [] });
     expect(received(server, 'GET')).toHaveLength(1);
-    expect(received(server, 'initialize')).toHaveLength(1);
+    // Discovery's and the user's.
+    expect(received(server, 'initialize')).toHaveLength(2);
   });
 
   it('is opened again after a failure', async () => {
@@ -175,7 +176,7 @@ describe('a redirect', () => {
     const { call, status } = await register(server);
     expect(status.state).toBe('ready');
     expect(await call('echo', HI)).toBe('hi');
-    expect(received(server, 'initialize')).toHaveLength(1);
+    expect(received(server, 'initialize')).toHaveLength(2);
   });
 
   it.each([200, 404, 503])('to a page that answers %i is forgotten again', async (status) => {

@@ -4,6 +4,7 @@ import type { JsonObject } from '../common/json';
 import type { McpToolResult } from '../common/mcp-types';
 import type { RequestOptions } from '../connections/connection';
 import { ConnectionPool } from '../connections/connection-pool';
+import { ExpectedTools } from '../discovery/expected-tools';
 import { ResourceTool } from '../resources/resource-tool';
 import type { ScopedTool } from '../toolsets/scope';
 import { runCodeTool } from './code-tool-runner';
@@ -24,16 +25,20 @@ export class ToolRunner {
   constructor(
     private readonly pool: ConnectionPool,
     private readonly resources: ResourceTool,
+    private readonly expectedTools: ExpectedTools,
   ) {}
 
   run(
-    { caller, callId, tool, args }: ClearedCall,
+    { caller, callId, tool, args, needsSameDefinition }: ClearedCall,
     options: RequestOptions,
   ): Promise<McpToolResult> {
     if (tool.kind === 'code') return runCodeTool(tool.code, args, { caller, callId }, options);
     const { source, readable } = tool;
-    if (tool.kind === 'resource')
-      return this.resources.run({ caller, source, readable }, args, options);
-    return this.pool.get(source).callTool(tool.definition, args, options);
+    const { userId } = caller;
+    if (tool.kind === 'resource') {
+      return this.resources.run({ caller, source: { ...source, userId }, readable }, args, options);
+    }
+    const expected = needsSameDefinition ? this.expectedTools.of(source, tool.version) : undefined;
+    return this.pool.get(source, userId).callTool(tool.definition, args, options, expected);
   }
 }

@@ -47,6 +47,9 @@ export function readExported(endpoint: string, fields: JsonObject): Draft {
   return {
     definition: { ...DEFAULTS, ...fields, endpoint, headers: {} },
     credentials: [...inMaps, ...single],
-    notes: fields.requiresApproval === false ? ['Its tools run without approval.'] : [],
+    notes: [
+      ...(fields.requiresApproval === false ? ['Its tools run without approval.'] : []),
+      ...(fields.sessionScope === 'Shared' ? ['All users share one session with it.'] : []),
+    ],
   };
 }

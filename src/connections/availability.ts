@@ -22,6 +22,10 @@ export class Availability {
   succeeded(): void {
     // A reply to an earlier request does not lift a Retry-After.
     if (!this.cause || (this.cause.code === 'server_busy' && this.until > Date.now())) return;
+    this.reset();
+  }
+
+  reset(): void {
     this.cause = undefined;
     this.failures = 0;
   }

@@ -6,6 +6,7 @@ import type { ConnectionTarget } from './connection';
 import type { HttpTransport } from './http-transport';
 import { RemoteCall } from './remote-call';
 import { ResourceWatches, type Watcher } from './resource-watches';
+import type { SeenTools } from './seen-tools';
 import { LIST_KINDS, changingLists, type Session, type SessionListener } from './session';
 import type { SessionKeeper } from './session-keeper';
 
@@ -21,6 +22,9 @@ export class ChangeFollower implements SessionListener {
   constructor(
     private readonly target: ConnectionTarget,
     private readonly sessions: SessionKeeper,
+    private readonly seenTools: SeenTools,
+    /** A user's session is not kept open for news alone, which discovery's session brings. */
+    private readonly isPersonal: boolean,
     private readonly timeout: number,
     private readonly events: EventBus,
   ) {
@@ -49,22 +53,33 @@ export class ChangeFollower implements SessionListener {
       this.watches?.updated(params.uri as string);
     }
     const kind = LIST_KINDS.find((name) => method === `notifications/${name}/list_changed`);
+    if (kind === 'tools') this.seenTools.forgetInAllSessions();
     if (kind) this.announce(kind);
   }
 
-  onGap(toolsAreListed = false): void {
-    const profile = this.sessions.current?.profile;
-    for (const kind of profile ? changingLists(profile) : []) {
-      if (kind !== 'tools' || !toolsAreListed) this.announce(kind);
+  onInterrupted(): void {
+    this.seenTools.forget();
+  }
+
+  onGap(): void {
+    this.seenTools.forget();
+    this.catchUp(false);
+  }
+
+  /** Other credentials may see other lists, whether or not the server reports changes. */
+  announceAll(): void {
+    for (const kind of LIST_KINDS) {
+      if (kind !== 'tools' || this.discoveries === 0) this.announce(kind);
     }
-    this.watches?.allMayHaveChanged();
   }
 
   onLost(transport: HttpTransport): void {
     const session = this.sessions.current;
     if (session?.transport !== transport) return;
     this.sessions.drop(session);
-    if (changingLists(session.profile).length > 0 || this.isWatching) this.reconnectLater();
+    if (this.isWatching || (!this.isPersonal && changingLists(session.profile).length > 0)) {
+      this.reconnectLater();
+    }
   }
 
   onOpened(session: Session): void {
@@ -75,29 +90,44 @@ export class ChangeFollower implements SessionListener {
     this.hadSession = true;
     // Otherwise a discovery that needs a new session would ask for the next one, without end.
     const toolsAreListed = this.discoveries > 0;
-    void Promise.allSettled([session.listen(), isRenewal && this.watches?.renew()]).then(
-      () => isRenewal && this.onGap(toolsAreListed),
-    );
+    const listening = this.isPersonal || session.listen();
+    void Promise.allSettled([listening, isRenewal && this.watches?.renew()]).then(() => {
+      if (isRenewal) return this.catchUp(toolsAreListed);
+      // The replica that listed the tools may be gone, and then nobody has listened since.
+      const mayHaveMissed = !this.isPersonal && !toolsAreListed;
+      if (mayHaveMissed && session.profile.capabilities.tools?.listChanged) this.announce('tools');
+    });
+  }
+
+  private catchUp(toolsAreListed: boolean): void {
+    const profile = this.sessions.current?.profile;
+    for (const kind of profile ? changingLists(profile) : []) {
+      if (kind !== 'tools' || !toolsAreListed) this.announce(kind);
+    }
+    this.watches?.allMayHaveChanged();
   }
 
   /** Without this, a server's notifications would stop until somebody next used it. */
   private reconnectLater(): void {
     if (this.sessions.retired) return;
     this.reopener.schedule(() => {
-      const call = new RemoteCall({ timeout: this.timeout });
-      this.sessions.run(call, async () => {}, true).catch(() => this.reconnectLater());
+      if (this.isPersonal && !this.isWatching) return;
+      RemoteCall.within({ timeout: this.timeout }, (call) =>
+        this.sessions.run(call, async () => {}, true),
+      ).catch(() => this.reconnectLater());
     });
   }
 
   private subscribe(uri: string): Promise<() => void> {
-    const call = new RemoteCall({ timeout: this.timeout });
-    return this.sessions.run(call, (session) => {
-      if (session.profile.capabilities.resources?.subscribe) return session.subscribe(uri, call);
-      throw new McpCatalogError(
-        'invalid_request',
-        'This server does not report changes to resources.',
-      );
-    });
+    return RemoteCall.within({ timeout: this.timeout }, (call) =>
+      this.sessions.run(call, (session) => {
+        if (session.profile.capabilities.resources?.subscribe) return session.subscribe(uri, call);
+        throw new McpCatalogError(
+          'invalid_request',
+          'This server does not report changes to resources.',
+        );
+      }),
+    );
   }
 
   private announce(kind: (typeof LIST_KINDS)[number]): void {

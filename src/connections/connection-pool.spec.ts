@@ -4,10 +4,12 @@ import { startServer } from '../../test/support/app';
 import { gate, received } from '../../test/support/remote';
 import { HOUR } from '../common/duration';
 import { EventBus } from '../common/events';
+import type { MachineTokens } from '../oauth/machine-tokens';
 import type { OAuthTokens } from '../oauth/oauth-tokens';
 import { resolveSettings } from '../options/settings';
 import { AddressGuard } from '../outbound/address-guard';
 import { OutboundHttp } from '../outbound/outbound-http';
+import type { SecretChanges } from '../servers/secret-changes';
 import type { ServerCredentials } from '../servers/server-credentials';
 import { DEFAULTS } from '../servers/server-definition';
 import type { Server } from '../servers/server.entity';
@@ -31,9 +33,21 @@ async function setUp(script?: Script, { enabled = true, oauthEnabled = false } =
   const events = new EventBus();
   const resolve = async () => ({ url: new URL(remote.url), headers: {}, secrets: [] });
   const credentials = { resolve } as Partial<ServerCredentials> as ServerCredentials;
-  const authorizer = { token: () => TOKEN, challenged: async () => false, secrets: () => [TOKEN] };
+  const authorizer = {
+    token: () => TOKEN,
+    challenged: async () => false,
+    secrets: () => [TOKEN],
+  };
   const tokens = { authorizer: () => authorizer } as Partial<OAuthTokens> as OAuthTokens;
-  const pool = new ConnectionPool(settings, outbound, credentials, tokens, events);
+  const pool = new ConnectionPool(
+    settings,
+    outbound,
+    credentials,
+    tokens,
+    events,
+    {} as SecretChanges,
+    { credentialHash: async () => undefined } as Partial<MachineTokens> as MachineTokens,
+  );
 
   const definition = { ...DEFAULTS, endpoint: remote.url, oauthEnabled };
   const server = {
@@ -99,10 +113,11 @@ describe('ConnectionPool', () => {
   });
 
   it('keeps the connection through a change that leaves the way to the server alone', async () => {
-    const { events, about, server, get } = await setUp();
-    const before = get();
+    const { remote, events, about, server, get } = await setUp();
+    await call(get());
     events.emit('server.changed', { ...about, connectionId: server.connectionId });
-    expect(get()).toBe(before);
+    await call(get());
+    expect(received(remote, 'initialize')).toHaveLength(1);
   });
 
   it('leaves nothing open for a caller who comes with a server that is gone', async () => {

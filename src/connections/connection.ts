@@ -14,6 +14,20 @@ export interface ConnectionTarget {
   dialect: Dialect | null;
 }
 
+/** The same, for one user's requests. */
+export interface UserTarget extends ConnectionTarget {
+  userId: string;
+}
+
+/** The one definition of a tool for which a call was permitted. */
+export interface ExpectedTool {
+  version: string;
+  /** The versions of the tools in a server's list. */
+  versionsOf(items: unknown[]): ReadonlySet<string>;
+  /** Called if the session lacks that version. The call fails once this has resolved. */
+  onMissing(): Promise<void>;
+}
+
 /** What a server said of itself when we connected. */
 export interface ServerProfile {
   dialect: Dialect;
@@ -52,13 +66,17 @@ export interface Listed {
  * must. Every failure is an `McpCatalogError` that is free of secrets.
  */
 export interface Connection {
+  /** Whether what it returns may come from a session that is one user's alone. */
+  readonly isPersonal: boolean;
   /** Reads the secrets again, connects if need be, and lists tools, within `connectionTimeout`. */
   discover(): Promise<Listed & { profile: ServerProfile }>;
   list(kind: ListKind, signal?: AbortSignal): Promise<Listed>;
+  /** With `expected`, it fails with `tool_changed` unless the session lists that version. */
   callTool(
     tool: McpToolDefinition,
     args: JsonObject,
     options: RequestOptions,
+    expected?: ExpectedTool,
   ): Promise<McpToolResult>;
   request(
     method: 'resources/read' | 'prompts/get' | 'completion/complete',

@@ -59,7 +59,8 @@ export class HttpTransport {
     return this.pending.size;
   }
 
-  private get inSession(): boolean {
+  /** Whether the server can tell our requests from other clients', and so keep state for them. */
+  get inSession(): boolean {
     return this.hasSessionId || this.repliesElsewhere;
   }
 
@@ -154,8 +155,8 @@ export class HttpTransport {
   }
 
   /**
-   * A tenant's users share this session, so a question outside any request's stream is given to a
-   * call only if no other call could have caused it.
+   * Calls share a session, perhaps those of several users, so a question outside any request's
+   * stream is given to a call only if no other call could have caused it.
    */
   private ownerOf(via: PendingRequest | undefined): RemoteCall | undefined {
     if (via) return via.call;

@@ -17,7 +17,8 @@ describe.each([
   ],
   [
     'the GET stream',
-    (transport: HttpTransport) => new StandingStream(transport, {} as SessionListener),
+    (transport: HttpTransport) =>
+      new StandingStream(transport, { onInterrupted() {} } as SessionListener),
   ],
 ])('%s that drops', (_, create) => {
   it.each([

@@ -1,14 +1,13 @@
-import { hasCode } from '../common/errors';
-import type { EventBus } from '../common/events';
+import { McpCatalogError, hasCode } from '../common/errors';
 import type { JsonObject } from '../common/json';
 import type { McpToolDefinition, McpToolResult } from '../common/mcp-types';
 import { observe } from '../common/telemetry';
 import { hostOf, portOf } from '../outbound/address-rules';
 import type { Server } from '../servers/server.entity';
-import { ChangeFollower } from './change-follower';
+import type { Channel } from './channel';
 import type {
   Connection,
-  ConnectionTarget,
+  ExpectedTool,
   ListKind,
   Listed,
   RequestOptions,
@@ -17,43 +16,38 @@ import type {
 import { LISTS, listAll } from './paging';
 import { RemoteCall } from './remote-call';
 import { toolResultOf, withoutCredentials } from './results';
+import type { ServerChannels } from './server-channels';
 import type { Session } from './session';
-import { SessionKeeper, type ConnectionPlan } from './session-keeper';
 
 type Discovered = Listed & { profile: ServerProfile };
 
-/** One server for one owner, and what can be asked of it. */
+/** What can be asked of one server: in a user's own session, or without `userId` in the shared one. */
 export class RemoteConnection implements Connection {
-  /** Set by the pool on each use, and cleared by its sweep. */
-  used = true;
-
-  private readonly sessions: SessionKeeper;
-  private readonly follower: ChangeFollower;
-
   constructor(
-    readonly target: ConnectionTarget,
-    private readonly plan: ConnectionPlan,
-    events: EventBus,
-  ) {
-    this.sessions = new SessionKeeper(plan);
-    this.follower = new ChangeFollower(target, this.sessions, plan.timeout, events);
-  }
+    private readonly channels: ServerChannels,
+    private readonly userId?: string,
+  ) {}
 
-  get isIdle(): boolean {
-    return !this.sessions.isBusy && !this.follower.isWatching;
+  get isPersonal(): boolean {
+    return this.userId !== undefined && this.channels.mayHaveOwnSession(this.userId);
   }
 
   discover(): Promise<Discovered> {
+    const { follower } = this.channels.main;
     return this.observed('tools/list', undefined, (trace) => {
-      this.follower.discoveries++;
-      return this.listToolsAfresh(trace).finally(() => this.follower.discoveries--);
+      follower.discoveries++;
+      return this.listToolsAfresh(trace).finally(() => follower.discoveries--);
     });
   }
 
   list(kind: ListKind, signal?: AbortSignal): Promise<Listed> {
     return this.observed(LISTS[kind].method, undefined, (trace) => {
-      const call = new RemoteCall({ timeout: this.plan.timeout, signal });
-      return this.sessions.run(call, (session) => listAll(session, kind, call, trace));
+      const call = new RemoteCall({ timeout: this.channels.plan.timeout, signal });
+      return this.channels.run(this.userId, call, (session, channel) => {
+        // The list is cached, and a change within this session is told to this session only.
+        if (!channel.sessions.retired) void session.listen();
+        return listAll(session, kind, call, trace);
+      });
     });
   }
 
@@ -61,13 +55,19 @@ export class RemoteConnection implements Connection {
     tool: McpToolDefinition,
     args: JsonObject,
     options: RequestOptions,
+    expected?: ExpectedTool,
   ): Promise<McpToolResult> {
+    const { channels } = this;
     return this.observed('tools/call', tool.name, (trace) => {
       const call = new RemoteCall(options, true);
-      return this.sessions.run(call, async (session) => {
+      return channels.run(this.userId, call, async (session, channel) => {
+        // In here, so that it is done again if the call moves to a new session.
+        if (expected && !channel.seenTools.knows(session, expected.version)) {
+          await this.requireVersion(session, channel, expected, call);
+        }
         const params = { name: tool.name, arguments: args, _meta: metaOf(trace) };
         const result = await session.request('tools/call', params, call, tool);
-        return toolResultOf(result, this.plan.endpoint, options);
+        return toolResultOf(result, channels.plan.endpoint, options);
       });
     });
   }
@@ -75,34 +75,41 @@ export class RemoteConnection implements Connection {
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
     return this.observed(method, params.name as string | undefined, (trace) => {
       const call = new RemoteCall(options, true);
-      return this.sessions.run(call, async (session) =>
+      return this.channels.run(this.userId, call, async (session) =>
         withoutCredentials(
           await session.request(method, { ...params, _meta: metaOf(trace) }, call),
-          this.plan.endpoint,
+          this.channels.plan.endpoint,
           options,
         ),
       );
     });
   }
 
-  watchResource(
+  async watchResource(
     uri: string,
     onUpdate: () => void,
     signal: AbortSignal,
     onEnd?: () => void,
   ): Promise<void> {
-    return this.follower.watchResource(uri, { onUpdate, onEnd }, signal);
+    const call = new RemoteCall({ timeout: this.channels.plan.timeout });
+    const { follower } = await this.channels.run(this.userId, call, async (_, channel) => channel);
+    await follower.watchResource(uri, { onUpdate, onEnd }, signal);
   }
 
-  /** Calls in flight finish, and so do later ones, but nothing stays open for them. */
-  retire(): void {
-    this.follower.stop();
-    this.sessions.retire();
-  }
-
-  close(): void {
-    this.retire();
-    this.sessions.close();
+  private async requireVersion(
+    session: Session,
+    channel: Channel,
+    expected: ExpectedTool,
+    call: RemoteCall,
+  ): Promise<void> {
+    if (await channel.seenTools.shows(session, expected, call)) return;
+    await call.wait(this.channels.reconcile(channel, expected));
+    const advice =
+      channel.userId === undefined
+        ? ''
+        : ' If the server shows other tools in each session, set its sessionScope to Shared.';
+    const message = `The server has changed or removed this tool, so the call was not sent. Try again.${advice}`;
+    throw new McpCatalogError('tool_changed', message);
   }
 
   private observed<Result>(
@@ -110,38 +117,47 @@ export class RemoteConnection implements Connection {
     name: string | undefined,
     work: (trace?: JsonObject) => Promise<Result>,
   ): Promise<Result> {
-    const protocolVersion = this.sessions.current?.profile.protocolVersion;
-    const describe = () => spanAttributes(this.target.server);
+    const { plan, target } = this.channels;
+    const describe = () => spanAttributes(target.server);
+    const { protocolVersion } = plan;
     return observe({ side: 'client', method, name, protocolVersion, describe }, work);
   }
 
   private async listToolsAfresh(trace?: JsonObject): Promise<Discovered> {
-    const deadline = Date.now() + this.plan.timeout;
-    const existing = this.sessions.current;
+    const { plan, main } = this.channels;
+    const began = Date.now();
+    const timeLeft = () => plan.timeout - (Date.now() - began);
+    // First, since a new value ends the session. Without one, the handshake reads the secrets.
+    if (main.sessions.current) {
+      await RemoteCall.within({ timeout: plan.timeout }, (call) =>
+        call.wait(plan.endpoint.reload()),
+      );
+    }
+    const existing = main.sessions.current;
     try {
-      return await this.listTools(this.plan.timeout, trace, existing);
+      return await this.listTools(timeLeft(), trace, existing);
     } catch (error) {
       if (!existing || hasCode(error, 'server_busy', 'response_too_large')) throw error;
       // Servers have many ways to say that they forgot a session, and listing twice does no harm.
-      this.sessions.drop(existing);
-      const left = deadline - Date.now();
+      main.sessions.drop(existing);
+      this.channels.doubtUsers();
+      const left = timeLeft();
       if (left <= 0 || hasCode(error, 'server_timeout')) throw error;
       return this.listTools(left, trace);
     }
   }
 
   private listTools(timeout: number, trace?: JsonObject, existing?: Session): Promise<Discovered> {
-    const call = new RemoteCall({ timeout });
-    const work = async (session: Session) => {
-      if (session === existing) {
-        await call.wait(this.plan.endpoint.reload());
-        await session.revisit?.(call);
-      }
-      // Listening comes first, so that no change falls between the list and the stream.
-      if (!this.sessions.retired) await call.wait(session.listen());
-      return { ...(await listAll(session, 'tools', call, trace)), profile: session.profile };
-    };
-    return this.sessions.run(call, work, true);
+    const { sessions } = this.channels.main;
+    return RemoteCall.within({ timeout }, (call) => {
+      const work = async (session: Session) => {
+        if (session === existing) await session.revisit?.(call);
+        // Listening comes first, so that no change falls between the list and the stream.
+        if (!sessions.retired) await call.wait(session.listen());
+        return { ...(await listAll(session, 'tools', call, trace)), profile: session.profile };
+      };
+      return sessions.run(call, work, true);
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 import { McpCatalogError, messageOf, neverRan } from '../common/errors';
 import { excerpt } from '../common/text';
 import { scrub } from '../secrets/scrub';
-import { Availability } from './availability';
+import type { Availability } from './availability';
 import { openSession, type SessionPlan } from './open-session';
 import { Refusal } from './refusal';
 import type { RemoteCall } from './remote-call';
@@ -9,7 +9,16 @@ import type { Session, SessionListener } from './session';
 
 const UNKNOWN_OUTCOME = ' The outcome is unknown: check whether it ran before repeating it.';
 
-export type ConnectionPlan = Omit<SessionPlan, 'signal' | 'listener'>;
+/** What all the sessions with one server and one owner's credentials have in common. */
+export interface ConnectionPlan extends Omit<SessionPlan, 'signal' | 'listener'> {
+  availability: Availability;
+  /** How often the server has said, in any session, that its tools changed. */
+  toolChanges: number;
+  /** Whether the last handshake led to a session that can hold state. Undefined before the first. */
+  keepsSessions?: boolean;
+  /** What the last handshake agreed on. */
+  protocolVersion?: string;
+}
 
 type Work<Result> = (session: Session) => Promise<Result>;
 
@@ -20,28 +29,37 @@ export class SessionKeeper {
   /** Once set, no session outlives the operations that use it. */
   retired = false;
 
+  /** When the last operation ended. */
+  usedAt = performance.now();
+
   private opening: Promise<Session> | undefined;
   private handshake: AbortController | undefined;
   private waiting = 0;
-  private readonly availability = new Availability();
+  private running = 0;
 
-  constructor(private readonly plan: ConnectionPlan) {}
+  /** A user's handshake takes the secrets and a redirect as they are known, and asks for neither. */
+  constructor(
+    private readonly plan: ConnectionPlan,
+    private readonly isPersonal: boolean,
+  ) {}
 
   get isBusy(): boolean {
-    return this.waiting > 0 || (this.current?.users ?? 0) > 0;
+    return this.running > 0;
   }
 
-  /** Runs `work`, once more if the server had forgotten the session, and then ends the call. */
+  /** Runs `work`, once more if the server had forgotten the session. */
   async run<Result>(call: RemoteCall, work: Work<Result>, insist = false): Promise<Result> {
+    const { availability } = this.plan;
+    this.running++;
     try {
-      this.availability.check(insist);
+      availability.check(insist);
       for (let attempt = 0; ; attempt++) {
         let session = this.current;
         if (session) session.users++;
         else session = await this.join(call);
         try {
           const result = await work(session);
-          this.availability.succeeded();
+          availability.succeeded();
           return result;
         } catch (error) {
           const expired = error instanceof Refusal && error.sessionExpired;
@@ -51,7 +69,7 @@ export class SessionKeeper {
           if (expired && attempt === 0 && !call.sent) continue;
           // One request's refusal, or one caller's short deadline, says nothing of the server.
           const isOwn = call.stopped || (error instanceof Refusal && error.code !== 'server_busy');
-          if (!isOwn) this.availability.failed(error);
+          if (!isOwn) availability.failed(error);
           throw error;
         } finally {
           session.users--;
@@ -61,7 +79,8 @@ export class SessionKeeper {
     } catch (error) {
       throw this.explain(error, call);
     } finally {
-      call.finish();
+      this.running--;
+      this.usedAt = performance.now();
     }
   }
 
@@ -109,9 +128,9 @@ export class SessionKeeper {
   private async open(): Promise<Session> {
     const { signal } = (this.handshake = new AbortController());
     try {
-      await this.plan.endpoint.reload();
-      this.plan.endpoint.forgetRedirect();
-      const session = await openSession({ signal, listener: this.listener, ...this.plan });
+      const session = await this.shakeHands(signal);
+      this.plan.keepsSessions = session.transport.inSession;
+      this.plan.protocolVersion = session.profile.protocolVersion;
       this.plan.remembered = session.profile.dialect;
       this.current = session;
       this.listener.onOpened(session);
@@ -119,11 +138,26 @@ export class SessionKeeper {
       return session;
     } catch (error) {
       if (signal.aborted) throw new McpCatalogError('unavailable', 'The connection was closed.');
-      this.availability.failed(error);
+      this.plan.availability.failed(error);
       throw error;
     } finally {
       this.opening = this.handshake = undefined;
     }
+  }
+
+  private async shakeHands(signal: AbortSignal): Promise<Session> {
+    const { endpoint } = this.plan;
+    if (!this.isPersonal || endpoint.revision === 0) {
+      await endpoint.reload();
+      endpoint.forgetRedirect();
+    }
+    const { revision } = endpoint;
+    const plan = { signal, listener: this.listener, ...this.plan };
+    const session = await openSession(plan);
+    if (endpoint.revision === revision) return session;
+    // A credential changed meanwhile, so this session may belong to the account before.
+    session.close();
+    return openSession(plan);
   }
 
   /** Only our own errors leave here, and none claims that a call never ran once part of it has. */

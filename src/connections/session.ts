@@ -12,6 +12,8 @@ export const OPENING_WAIT = SECOND;
 export interface SessionListener {
   onOpened(session: Session): void;
   onNotification(method: string, params: unknown): void;
+  /** The stream of notifications has dropped, and may be opened again. */
+  onInterrupted(): void;
   /** We were not listening for a while. */
   onGap(): void;
   /** The session on this transport can no longer bring notifications. */

@@ -64,6 +64,7 @@ export class StandingStream implements ExchangeListener {
       if (this.everOpened && error.sessionExpired) return this.listener.onLost(this.transport);
       if (NOT_OFFERED.has(error.status) && this.lastEventId === undefined) return;
     }
+    this.listener.onInterrupted();
     // Resuming would only replay the message that was too large, or an id that was refused.
     const refused = error instanceof McpCatalogError ? error : undefined;
     if (refused) this.lastEventId = undefined;

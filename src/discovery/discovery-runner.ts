@@ -59,6 +59,8 @@ export class DiscoveryRunner {
     for (const job of this.queue.take(Infinity)) job.settle(Promise.reject(shuttingDown()));
     await this.recorder.drain();
     await this.leases.extend([...this.held], 0);
+    // Whichever replica lists these next listens to them in our place.
+    await this.leases.hasten(this.pool.followed());
   }
 
   private async pump(): Promise<void> {

@@ -21,6 +21,9 @@ import { followListChanges } from './list-changes';
 /** Decides when servers are listed: when due, when saved, and when they say that they changed. */
 @Injectable()
 export class DiscoverySchedule implements OnApplicationBootstrap, OnModuleDestroy {
+  /** Resolves when the server has been listed again, at the pace of its own announcements. */
+  readonly relist: (key: ListingKey) => Promise<void>;
+
   private readonly logger = new Logger('McpDiscovery');
   private readonly intervals: string[] = [];
   private readonly scheduler: SchedulerRegistry;
@@ -35,6 +38,9 @@ export class DiscoverySchedule implements OnApplicationBootstrap, OnModuleDestro
     @Optional() scheduler?: SchedulerRegistry,
   ) {
     this.scheduler = scheduler ?? new SchedulerRegistry();
+    this.relist = followListChanges(events, (key) =>
+      runner.run(key, { force: true }).catch(this.report),
+    );
     hooks.write.add(async (tx, before, after) => {
       if (after && after.connectionId !== before?.connectionId)
         await leases.restartServer(tx, after);
@@ -53,9 +59,6 @@ export class DiscoverySchedule implements OnApplicationBootstrap, OnModuleDestro
       if (local && connectionId) this.start({ tenantId, serverId, owner: TENANT_OWNER });
     });
     this.events.on('grant.changed', (key, local) => local && this.start(key));
-    followListChanges(this.events, (key) =>
-      this.runner.run(key, { force: true }).catch(this.report),
-    );
 
     this.every(Math.min(SECOND, Math.max(refreshInterval / 4, 10)), () => this.startDue());
     this.every(LEASE / 3, () => this.runner.renewLeases());

@@ -5,7 +5,7 @@ import { SECOND } from '../common/duration';
 import type { McpServerState } from '../common/mcp-types';
 import type { ConnectionTarget } from '../connections/connection';
 import { Database, type Transaction, columnsOf } from '../database/database';
-import { isPerUser } from '../servers/server-definition';
+import { isPerUser, withDefaults } from '../servers/server-definition';
 import type { Server } from '../servers/server.entity';
 
 /** How long after a replica's death its listings pass to another. The holder keeps renewing. */
@@ -65,8 +65,8 @@ export class LeaseRepository {
         [...columnsOf(keys.map((key) => [key.serverId, key.owner])), LEASE],
       ),
     );
-    return rows.map(({ owner, attempt, dialect, ...server }) => ({
-      server,
+    return rows.map(({ owner, attempt, dialect, definition, ...server }) => ({
+      server: { ...server, definition: withDefaults(definition) },
       owner,
       attempt,
       dialect,
@@ -87,15 +87,33 @@ export class LeaseRepository {
     );
   }
 
-  /** A restart is how secrets and options change, so what they may have mended is tried at once. */
+  /**
+   * A restart is how secrets and options change, so what they may have mended is tried at once.
+   * So is a server that announces changes, since only a listing makes a replica listen to it.
+   */
   async hastenAfterStart(refreshInterval: number): Promise<void> {
     await this.database.query(
       `UPDATE mcp.listings SET due_at = now() WHERE (server_id, owner) IN (
          SELECT server_id, owner FROM mcp.listings
          WHERE attempt <= recorded_attempt AND due_at > now() + CASE
-           WHEN state IN ('misconfigured', 'needs_authorization') THEN 0 ELSE $1::float8 END * interval '1 ms'
+           WHEN state IN ('misconfigured', 'needs_authorization') THEN 0
+           WHEN state = 'ready' AND profile -> 'capabilities' -> 'tools' ->> 'listChanged' = 'true' THEN 0
+           ELSE $1::float8 END * interval '1 ms'
          FOR UPDATE SKIP LOCKED)`,
       [refreshInterval],
+    );
+  }
+
+  /** Makes these listings due now, unless they are under way or backing off. */
+  async hasten(targets: ConnectionTarget[]): Promise<void> {
+    if (targets.length === 0) return;
+    await this.database.query(
+      `UPDATE mcp.listings SET due_at = now() WHERE (server_id, owner) IN (
+         SELECT server_id, owner FROM mcp.listings
+         JOIN unnest($1::uuid[], $2::text[]) AS wanted (server_id, owner) USING (server_id, owner)
+         WHERE attempt <= recorded_attempt AND due_at > now() AND state = 'ready'
+         FOR UPDATE OF listings SKIP LOCKED)`,
+      columnsOf(targets.map(({ server, owner }) => [server.id, owner])),
     );
   }
 

@@ -9,6 +9,7 @@ import { ListingRepository } from '../catalog/listing.repository';
 import { Settings } from '../options/settings';
 import { McpServerRepository } from '../servers/mcp-server.repository';
 import { found } from '../servers/mcp-servers.service';
+import { SecretChanges } from '../servers/secret-changes';
 import { newServer } from '../servers/server-changes';
 import type { McpServerInput, McpServerStatus } from '../servers/server-definition';
 import { ServerRules } from '../servers/server-rules';
@@ -41,6 +42,7 @@ export class McpDiscoveryService {
     private readonly rules: ServerRules,
     private readonly pool: ConnectionPool,
     private readonly settings: Settings,
+    private readonly secretChanges: SecretChanges,
   ) {}
 
   /** Lists one server, or all of the tenant's, now. A server's failure shows in its status. */
@@ -52,6 +54,7 @@ export class McpDiscoveryService {
         ? await this.servers.list(tenantId)
         : [found(name, await this.servers.find(tenantId, name))];
     if (this.settings.enabled) {
+      await this.secretChanges.announce(servers);
       const listings = await this.listings.find(tenantId, {
         serverIds: servers.map(({ id }) => id),
       });

@@ -23,6 +23,10 @@ export interface Authorizer {
   challenged(challenge: Challenge): Promise<boolean>;
   /** The values to scrub from whatever the server sends. */
   secrets(): string[];
+  /** The hash of the client's secret or key when it was last read, if the tokens rest on one. */
+  clientCredential?: string;
+  /** Gives the token up, so that the next request gets another. */
+  discard(): Promise<void>;
 }
 
 /** Where tokens come from: a sign-in, or the client's own credentials. */
@@ -68,6 +72,12 @@ export class RenewingAuthorizer implements Authorizer {
 
   secrets(): string[] {
     return this.recent;
+  }
+
+  async discard(): Promise<void> {
+    // A token that is on its way was asked for with the old credentials too.
+    if (this.renewal) await this.renewal.catch(() => {});
+    this.current = this.backOff = undefined;
   }
 
   private renew(refusal?: Demand): Promise<string> {

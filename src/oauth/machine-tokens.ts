@@ -1,4 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import { hasCode } from '../common/errors';
+import { textHash } from '../common/json';
+import { Secrets } from '../secrets/secrets';
 import type { Server } from '../servers/server.entity';
 import type { Discovered } from './authority-discovery';
 import type { TokenSource } from './authorizer';
@@ -15,7 +18,21 @@ export class MachineTokens {
     private readonly clients: OAuthClients,
     private readonly authentication: ClientAuthentication,
     private readonly endpoint: TokenEndpoint,
+    private readonly secrets: Secrets,
   ) {}
+
+  /** Changes with the secret or key that gets the server's tokens. Undefined if none does. */
+  async credentialHash({ tenantId, definition }: Server): Promise<string | undefined> {
+    if (definition.oauthAuthorizationMode !== 'ClientCredentials') return undefined;
+    const key =
+      definition.oauthPrivateKeyConfigurationKey ?? definition.oauthClientSecretConfigurationKey;
+    if (!key) return undefined;
+    return this.secrets.read(tenantId, key).then(textHash, (error: unknown) => {
+      // A value that is gone is a change like any other. The next token request reports it.
+      if (hasCode(error, 'server_misconfigured')) return 'missing';
+      throw error;
+    });
+  }
 
   source(server: Server): TokenSource {
     let discovered: Discovered | undefined;

@@ -54,6 +54,12 @@ export interface McpOptions {
   staleToolRetention?: Duration;
   /** The deadline for a call. Progress restarts it, up to ten times its length. Default 60 s. */
   toolCallTimeout?: Duration;
+  /** A user's session with a server is closed once it has been unused for this long. Default 30 min. */
+  sessionIdleTimeout?: Duration;
+  /** Users' sessions with one server, on each replica. Default 1,000. */
+  maxUserSessionsPerServer?: number;
+  /** Users' sessions with all servers, on each replica. Default 10,000. */
+  maxUserSessions?: number;
 
   /** Tools past this many are dropped, with a warning. Default 100. */
   maxToolsPerServer?: number;

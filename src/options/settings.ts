@@ -108,6 +108,7 @@ const fields = {
   connectionTimeout: timeout.default(30 * SECOND),
   staleToolRetention: periodOrZero.default(15 * MINUTE),
   toolCallTimeout: timeout.default(60 * SECOND),
+  sessionIdleTimeout: period.default(30 * MINUTE),
 
   maxToolsPerServer: count().default(100),
   maxResourceBytesPerResource: count().default(65_536),
@@ -117,6 +118,8 @@ const fields = {
   maxQueuedCallsPerServer: count(0).default(256),
   maxCallsPerMinutePerServer: count().optional(),
   maxCallsPerMinutePerTenant: count().optional(),
+  maxUserSessionsPerServer: count().default(1000),
+  maxUserSessions: count().default(10_000),
   maxServersPerTenant: count().default(1000),
   maxPendingApprovalsPerTenant: count().default(1000),
 

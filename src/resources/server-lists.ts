@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { Groups } from '../common/collections';
 import { SECOND } from '../common/duration';
 import { McpCatalogError } from '../common/errors';
 import { EventBus } from '../common/events';
-import type { ConnectionTarget } from '../connections/connection';
+import type { Connection, UserTarget } from '../connections/connection';
 import { ConnectionPool } from '../connections/connection-pool';
+import type { Server } from '../servers/server.entity';
 import { type ListedItems, checkItems } from './listed-items';
 
 const LIFETIME = 30 * SECOND;
@@ -18,49 +20,53 @@ type Items<Of extends Kind> = ReadonlyMap<string, ListedItems[Of]>;
 
 interface CachedList {
   items: Promise<Items<Kind>>;
+  serverId: string;
   connectionId: string;
   askedAt: number;
   /** Whether something unknown prompted it. */
   isRelisting: boolean;
 }
 
-/** Each connection's resources, templates and prompts, listed on demand and kept briefly. */
+/** Each session's resources, templates and prompts, listed on demand and kept briefly. */
 @Injectable()
 export class ServerLists {
   private readonly lists = new LRUCache<string, CachedList>({
     max: MAX_CACHED_LISTS,
     maxSize: MAX_CACHED_CHARACTERS,
     ttl: LIFETIME,
+    noDisposeOnSet: true,
+    onInsert: ({ serverId }, key) => this.keysByServer.add(serverId, key),
+    dispose: ({ serverId }, key) => this.keysByServer.delete(serverId, key),
   });
+  private readonly keysByServer = new Groups<string>();
 
   constructor(
     private readonly pool: ConnectionPool,
     events: EventBus,
   ) {
     const drop = ({ serverId, owner }: { serverId: string; owner: string }, ...kinds: Kind[]) => {
-      for (const kind of kinds) this.lists.delete(keyOf(serverId, kind, owner));
+      for (const kind of kinds) this.drop(serverId, prefixOf(serverId, kind, owner));
     };
     events.on('list.changed', (event) => {
       if (event.kind === 'prompts') drop(event, 'prompts');
       if (event.kind === 'resources') drop(event, 'resources', 'resourceTemplates');
     });
     events.on('grant.changed', (event) => drop(event, 'prompts', 'resources', 'resourceTemplates'));
-    events.on('server.changed', ({ serverId }) => {
-      const keys = [...this.lists.keys()].filter((key) => key.startsWith(serverId));
-      for (const key of keys) this.lists.delete(key);
-    });
+    events.on('server.changed', ({ serverId }) => this.drop(serverId));
     events.on('cache.reset', () => this.lists.clear());
   }
 
   /** With `newerThan`, a list asked for before that moment is asked for again, if the rate allows. */
-  get<Of extends Kind>(target: ConnectionTarget, kind: Of, newerThan?: number): Promise<Items<Of>> {
-    const key = keyOf(target.server.id, kind, target.owner);
+  get<Of extends Kind>(target: UserTarget, kind: Of, newerThan?: number): Promise<Items<Of>> {
+    const { server, owner, userId } = target;
+    const connection = this.pool.get(target, userId);
+    const key = prefixOf(server.id, kind, owner) + (connection.isPersonal ? userId : '');
     let list = this.lists.get(key);
-    if (list?.connectionId !== target.server.connectionId) {
-      list = this.load(key, target, kind, false);
+    if (list?.connectionId !== server.connectionId) {
+      list = this.load(key, server, connection, kind, false);
     } else if (newerThan !== undefined && list.askedAt < newerThan) {
       const isTooSoon = list.isRelisting && performance.now() - list.askedAt < RELIST_INTERVAL;
-      if (!isTooSoon) list = this.load(key, target, kind, true);
+      if (!isTooSoon) list = this.load(key, server, connection, kind, true);
     }
     return list.items as Promise<Items<Of>>;
   }
@@ -71,10 +77,28 @@ export class ServerLists {
     return (await look()) || look(began);
   }
 
-  private load(key: string, target: ConnectionTarget, kind: Kind, isRelisting: boolean) {
-    const { connectionId } = target.server;
+  private drop(serverId: string, prefix = ''): void {
+    for (const key of this.keysByServer.of(serverId)) {
+      if (key.startsWith(prefix)) this.lists.delete(key);
+    }
+  }
+
+  private load(
+    key: string,
+    server: Server,
+    connection: Connection,
+    kind: Kind,
+    isRelisting: boolean,
+  ) {
+    const { id: serverId, connectionId } = server;
     const askedAt = performance.now();
-    const list: CachedList = { connectionId, askedAt, isRelisting, items: this.ask(target, kind) };
+    const list: CachedList = {
+      serverId,
+      connectionId,
+      askedAt,
+      isRelisting,
+      items: this.ask(connection, kind),
+    };
     // Caching the promise means that a change during the listing also discards what it read.
     this.lists.set(key, list, { size: 1 });
     const isCurrent = () => this.lists.peek(key) === list;
@@ -89,9 +113,9 @@ export class ServerLists {
     return list;
   }
 
-  private async ask(target: ConnectionTarget, kind: Kind): Promise<Items<Kind>> {
+  private async ask(connection: Connection, kind: Kind): Promise<Items<Kind>> {
     try {
-      return checkItems(kind, (await this.pool.get(target).list(kind)).items);
+      return checkItems(kind, (await connection.list(kind)).items);
     } catch (error) {
       // Servers without templates have many ways to refuse the question.
       const isRefusal = error instanceof McpCatalogError && error.details.remote;
@@ -101,6 +125,7 @@ export class ServerLists {
   }
 }
 
-function keyOf(serverId: string, kind: Kind, owner: string): string {
-  return `${serverId} ${kind} ${owner}`;
+/** What the keys of every user's copy of one list begin with. */
+function prefixOf(serverId: string, kind: Kind, owner: string): string {
+  return `${serverId} ${kind} ${JSON.stringify(owner)}`;
 }

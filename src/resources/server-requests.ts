@@ -5,7 +5,7 @@ import { Catalogs } from '../catalog/catalogs';
 import type { McpCaller } from '../common/caller';
 import { McpCatalogError } from '../common/errors';
 import type { JsonObject } from '../common/json';
-import type { Connection, RequestOptions } from '../connections/connection';
+import type { Connection, RequestOptions, UserTarget } from '../connections/connection';
 import { ConnectionPool } from '../connections/connection-pool';
 import { Settings } from '../options/settings';
 import { found } from '../servers/mcp-servers.service';
@@ -13,7 +13,7 @@ import { found } from '../servers/mcp-servers.service';
 /** A server as one caller reaches it. */
 export interface ServerAccess {
   caller: McpCaller;
-  source: CatalogServer;
+  source: CatalogServer & UserTarget;
 }
 
 /** Sends reads, prompts and completions, no more of them at once than calls, and only where allowed. */
@@ -38,13 +38,14 @@ export class ServerRequests {
       const message = `The server "${name}" needs a sign-in. ${error ?? ''}`.trim();
       throw new McpCatalogError('authorization_required', message);
     }
-    return { caller, source };
+    return { caller, source: { ...source, userId: caller.userId } };
   }
 
   /** Asks the catalog again, since the server may have been changed while the request waited. */
   async connection({ caller, source: { server } }: ServerAccess): Promise<Connection> {
     const { source } = await this.access(caller, server.name);
-    if (source.server.connectionId === server.connectionId) return this.pool.get(source);
+    if (source.server.connectionId === server.connectionId)
+      return this.pool.get(source, source.userId);
     const message = `The server "${server.name}" has just been changed. Try again.`;
     throw new McpCatalogError('unavailable', message, { retryAfter: 1 });
   }

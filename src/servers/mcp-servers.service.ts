@@ -7,6 +7,7 @@ import { hasRole, requireRole } from '../tenancy/roles';
 import { configurationKeysOf } from './configuration-key-rules';
 import { maskedEndpoint } from './endpoint-rules';
 import { McpServerRepository } from './mcp-server.repository';
+import { SecretChanges } from './secret-changes';
 import { newServer, revise } from './server-changes';
 import {
   DEFAULTS,
@@ -44,6 +45,7 @@ export class McpServersService {
     private readonly rules: ServerRules,
     private readonly statuses: ServerStatuses,
     private readonly secrets: Secrets,
+    private readonly secretChanges: SecretChanges,
   ) {}
 
   /** The tenant's servers, by name. */
@@ -76,6 +78,7 @@ export class McpServersService {
       const next = this.rules.apply(caller.tenantId, changes, stored?.definition);
       return stored ? revise(stored, next) : newServer(caller.tenantId, name, next);
     });
+    await this.secretChanges.announce([server]);
     return this.withStatus(caller, server);
   }
 
@@ -99,6 +102,7 @@ export class McpServersService {
       const merged = { ...withoutMaps(definition), ...changes };
       return revise(stored, this.rules.apply(caller.tenantId, merged, definition));
     });
+    await this.secretChanges.announce([server]);
     return this.withStatus(caller, server);
   }
 

@@ -9,6 +9,7 @@ type Field = keyof McpServerDefinition;
 /** A change to any other field is a change to how the server is reached. */
 const KEEPS_CONNECTION: Field[] = [
   'description',
+  'sessionScope',
   'requiresApproval',
   'pinTools',
   'allowedTools',

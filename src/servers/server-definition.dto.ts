@@ -6,6 +6,7 @@ import {
   GRANT_OWNERS,
   type McpServerDefinition,
   OAUTH_MODES,
+  SESSION_SCOPES,
   TRANSPORTS,
 } from './server-definition';
 
@@ -46,6 +47,7 @@ export class ServerDefinitionDto implements Partial<McpServerDefinition> {
   @IsOptional() @IsText(2000) description?: string | null;
   @Omittable() @IsBoolean() enabled?: boolean;
   @Omittable() @IsChoice(TRANSPORTS) transport?: McpServerDefinition['transport'];
+  @Omittable() @IsChoice(SESSION_SCOPES) sessionScope?: McpServerDefinition['sessionScope'];
 
   @Omittable() @IsTextMap() headers?: Record<string, string>;
   @Omittable() @IsTextMap() headerConfigurationKeys?: Record<string, string>;

@@ -1,6 +1,7 @@
 import type { McpServerState } from '../common/mcp-types';
 
 export const TRANSPORTS = ['Auto', 'StreamableHttp', 'Sse'] as const;
+export const SESSION_SCOPES = ['User', 'Shared'] as const;
 export const OAUTH_MODES = ['AuthorizationCode', 'ClientCredentials'] as const;
 export const GRANT_OWNERS = ['Tenant', 'User'] as const;
 
@@ -16,6 +17,8 @@ export interface McpServerDefinition {
   enabled: boolean;
   /** Default `"Auto"`. */
   transport: (typeof TRANSPORTS)[number];
+  /** Whose calls share one session with a server that keeps sessions. Default `"User"`. */
+  sessionScope: (typeof SESSION_SCOPES)[number];
   /** Sent as given, stored as plain text, and shown as `***`. */
   headers: Record<string, string>;
   /** Header name to the configuration key that holds its value. */
@@ -73,6 +76,7 @@ export const DEFAULTS: Omit<McpServerDefinition, 'endpoint'> = {
   description: null,
   enabled: true,
   transport: 'Auto',
+  sessionScope: 'User',
   headers: {},
   headerConfigurationKeys: {},
   queryConfigurationKeys: {},
@@ -88,6 +92,11 @@ export const DEFAULTS: Omit<McpServerDefinition, 'endpoint'> = {
   oauthPrivateKeyConfigurationKey: null,
   oauthScopes: null,
 };
+
+/** A definition that was stored before a field existed has that field's default. */
+export function withDefaults(stored: McpServerInput): McpServerDefinition {
+  return { ...DEFAULTS, ...stored };
+}
 
 export function isPerUser(definition: McpServerDefinition): boolean {
   return definition.oauthEnabled && definition.oauthGrantOwner === 'User';

@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import type { McpServerDefinition } from './server-definition';
+import { type McpServerDefinition, withDefaults } from './server-definition';
 
 /** A stored server. */
 @Entity({ schema: 'mcp', name: 'servers' })
@@ -13,7 +13,7 @@ export class Server {
   @Column({ type: 'text' })
   name!: string;
 
-  @Column({ type: 'jsonb' })
+  @Column({ type: 'jsonb', transformer: { from: withDefaults, to: (value: unknown) => value } })
   definition!: McpServerDefinition;
 
   /**

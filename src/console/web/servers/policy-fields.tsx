@@ -1,7 +1,7 @@
 import { Card } from '../ui/card';
-import { ListField, Switch } from '../ui/fields';
+import { ListField, SelectField, Switch } from '../ui/fields';
 import type { Bind } from '../ui/form';
-import type { ServerValues } from './server-values';
+import { SESSION_SCOPES, type ServerValues } from './server-values';
 
 export function PolicyFields({
   bind,
@@ -21,6 +21,12 @@ export function PolicyFields({
         label="Pin tools"
         hint="New and changed tools are held back until an admin accepts them."
         {...bind('pinTools')}
+      />
+      <SelectField
+        label="Sessions"
+        hint="Users who share a session see what the server keeps in it, such as an open page."
+        options={SESSION_SCOPES}
+        {...bind('sessionScope')}
       />
       <div class="columns">
         <ListField

@@ -6,7 +6,7 @@ import { Facts } from '../ui/facts';
 import { RelativeTime } from '../ui/time';
 import { OAuthCard } from './oauth-card';
 import { SecretsCard } from './secrets-card';
-import { TRANSPORTS } from './server-values';
+import { SESSION_SCOPES, TRANSPORTS } from './server-values';
 
 export function ServerOverview({ server }: { server: McpServer }) {
   const can = useCan();
@@ -36,6 +36,7 @@ export function ServerOverview({ server }: { server: McpServer }) {
             facts={{
               Calls: server.requiresApproval ? 'Need approval' : 'Run without approval',
               'Changed tools': server.pinTools ? 'Held until accepted' : 'Served at once',
+              Sessions: SESSION_SCOPES[server.sessionScope],
               Allowed: allowedTools ? patterns(allowedTools) || 'No tools' : 'All tools',
               Blocked: patterns(blockedTools) || 'None',
               Activity: can('operator') && <a href={`#/activity?server=${name}`}>See its usage</a>,

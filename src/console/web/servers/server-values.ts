@@ -8,6 +8,11 @@ export const TRANSPORTS: Record<McpServer['transport'], string> = {
   Sse: 'Server-sent events',
 };
 
+export const SESSION_SCOPES: Record<McpServer['sessionScope'], string> = {
+  User: 'One for each user',
+  Shared: 'Shared by all users',
+};
+
 export type ServerValues = ReturnType<typeof valuesOf>;
 
 /** What the form holds for a stored server, or for a new one. */
@@ -18,6 +23,7 @@ export function valuesOf(server?: McpServer) {
     endpoint: server?.endpoint ?? '',
     description: server?.description ?? '',
     transport: server?.transport ?? 'Auto',
+    sessionScope: server?.sessionScope ?? 'User',
     /** Null keeps the stored headers, whose values the API never gives back. */
     headers: (pairs(server?.headers).length > 0 ? null : []) as Pair[] | null,
     headerConfigurationKeys: pairs(server?.headerConfigurationKeys),

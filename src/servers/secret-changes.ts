@@ -1,0 +1,26 @@
+import { Injectable } from '@nestjs/common';
+import { ChangeFeed } from '../database/change-feed';
+import { configurationKeysOf } from './configuration-key-rules';
+import type { Server } from './server.entity';
+
+declare module '../common/events' {
+  interface EventMap {
+    /** The values of these servers' configuration keys may have changed. */
+    'secrets.changed': { serverIds: string[] };
+  }
+}
+
+export function hasSecrets({ definition }: Server): boolean {
+  return configurationKeysOf(definition).length > 0;
+}
+
+/** A secret's value is in no row, so nothing else would tell the replicas to read it again. */
+@Injectable()
+export class SecretChanges {
+  constructor(private readonly feed: ChangeFeed) {}
+
+  async announce(servers: Server[]): Promise<void> {
+    const serverIds = servers.filter(hasSecrets).map(({ id }) => id);
+    if (serverIds.length > 0) await this.feed.broadcast(['secrets.changed', { serverIds }]);
+  }
+}
