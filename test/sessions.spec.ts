@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { McpResourcesService } from '../src';
+import { McpConfigFilesService, McpResourcesService } from '../src';
 import { contentHash } from '../src/common/json';
 import { McpServerRepository } from '../src/servers/mcp-server.repository';
 import { reachOf } from '../src/servers/server-changes';
@@ -60,6 +60,7 @@ describe('a server that keeps sessions', () => {
     const resources = app.get(McpResourcesService);
     const watching = new AbortController();
     onTestFinished(() => watching.abort());
+    expect(await where('ada')).not.toBe(await where('bo'));
     for (const user of ['ada', 'bo']) {
       const caller = tenant.caller('agent', user);
       const session = await where(user);
@@ -189,4 +190,15 @@ it('reads a definition stored without sessionScope, and keeps what is bound to i
     expect([reachOf(stored), stored.connectionId]).toEqual([reach, row.connection_id]);
     expect((await where('ada')) === (await where('bo'))).toBe('sessionScope' in edit);
   }
+});
+
+it.each(['User', 'Shared'])('exports and imports sessionScope %s', async (sessionScope) => {
+  const { tenant } = await scene({}, { sessionScope });
+  const files = app.get(McpConfigFilesService);
+  const file = await files.export(tenant.caller());
+  // The default is left out, so a file that names no scope gives each user a session.
+  expect('sessionScope' in file.mcpServers.s.mcpCatalog).toBe(sessionScope === 'Shared');
+  const other = app.tenant();
+  await files.import(other.caller(), JSON.stringify(file));
+  expect((await other.admin.get('/mcp-servers/s')).body.sessionScope).toBe(sessionScope);
 });
