@@ -42,6 +42,7 @@ export { McpConfigFilesService } from './config-files/mcp-config-files.service';
 export type { McpConfigFile, McpExportedServer } from './config-files/export-format';
 export type { ImportOptions } from './config-files/import-options.dto';
 export type {
+  McpImportChange,
   McpImportEntry,
   McpImportOutcome,
   McpImportReport,
@@ -66,7 +67,7 @@ export type { CodeTool, CodeToolContext, CodeToolDefinition } from './options/co
 
 // Approvals, rules and pinned tools
 export { McpApprovalsService } from './approvals/mcp-approvals.service';
-export type { McpApproval, McpDecidedApproval } from './approvals/approval';
+export type { McpApproval, McpApprovalList, McpDecidedApproval } from './approvals/approval';
 export type { ApprovalsQuery, DecisionDto } from './approvals/approval.dto';
 export { McpApprovalRulesService } from './approvals/mcp-approval-rules.service';
 export type { McpApprovalRule, McpRuleCondition, McpRuleValue } from './approvals/rule';
@@ -82,6 +83,7 @@ export type {
   McpCompletionRequest,
   McpContext,
   McpContextResource,
+  McpList,
   McpPrompt,
   McpPromptResult,
   McpResource,

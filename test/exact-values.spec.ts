@@ -12,7 +12,7 @@ import { NO_BROWSER } from './support/browser';
 import { useConsole } from './support/console';
 import { createDatabase } from './support/database';
 import { type Cluster, NAME_FORM, postLegacy, postModern, startCluster } from './support/gateway';
-import { DIALECTS } from './support/remote';
+import { DIALECTS, onNext } from './support/remote';
 
 const ID = '1234567890123456789';
 const NUMBERS = `[${ID},-0.12345678901234567890123,1e400,1e-400,0.30000000000000004]`;
@@ -149,8 +149,16 @@ describe('numbers in results', () => {
       tenant.call('s_fail').accept('text/event-stream'),
       legacy('tools/call', { name: 's_fail', _meta: { progressToken: 1 } }).accept(STREAM),
     ]);
-    expect(streams[0]).toContain(`"total":${ID}`);
+    expectEach(streams, `"progress":${PRIORITY},"total":${ID}`);
     expectEach(streams, `"data":${NUMBERS}`);
+  });
+
+  it('stay exact in an error that comes with an HTTP error status', async () => {
+    const { server, tenant } = await setUp();
+    onNext(server, 'tools/call', (exchange) =>
+      exchange.refuse(500, { code: 7, message: 'No.', data: numbers }),
+    );
+    expect((await tenant.call('s_get')).text).toContain(`"data":${NUMBERS}`);
   });
 
   it('stay exact when a held call ends on another replica', async () => {
@@ -258,6 +266,14 @@ describe('numbers in arguments', () => {
     const rule = { effect: 'deny', server: 's', conditions: [{ path: 'a', equals: n }] };
     const creating = cluster.app.get(McpApprovalRulesService).create(tenant.caller(), rule);
     await expect(creating).rejects.toThrow('conditions[0].equals');
+  });
+
+  it("cancels a question that a host's hook answers with NaN", async () => {
+    const handler = async (_, { elicit }) => (await elicit(NAME_FORM)).action;
+    const { service, caller } = await setUp(undefined, {}, { handler });
+    const onElicitation = async () => ({ action: 'accept', content: { n: NaN } });
+    const { result } = await service.call(caller, 's_get', {}, { onElicitation });
+    expect(result.content).toEqual([{ type: 'text', text: 'cancel' }]);
   });
 
   it("refuses an id that a framework rounded when it read the model's text", async () => {

@@ -140,9 +140,10 @@ it.each([undefined, '1s'])(
       hasAudit: (await count('audit')) > 0,
     });
 
+    // The deleted server's request has closed, and so goes too.
     await expect
       .poll(left)
-      .toEqual({ calls: 0, approvals: 2, lists: 1, hasAudit: !auditRetention });
+      .toEqual({ calls: 0, approvals: 1, lists: 1, hasAudit: !auditRetention });
     expect((await kept.admin.get('/approvals')).body).toHaveLength(1);
     expect(await kept.toolNames()).toEqual(['s_echo']);
   },

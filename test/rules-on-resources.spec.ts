@@ -90,3 +90,22 @@ it('leaves reads to go on under an ask rule, or a rule for another tool', async 
   await deny({ server: 's', effect: 'ask' });
   await read('a').expect(200);
 });
+
+it('says when a server has more resources than can be listed', async () => {
+  const listed = await tenant.as('agent').get('/mcp-servers/s/resources').expect(200);
+  expect(listed.headers['x-list-incomplete']).toBeUndefined();
+
+  const page = { resources: [{ uri: 'doc://a' }], nextCursor: 'again' };
+  const endless = await startServer({ resources: [], methods: { 'resources/list': () => page } });
+  await tenant.register('endless', endless);
+  await tenant
+    .as('agent')
+    .get('/mcp-servers/endless/resources')
+    .expect('x-list-incomplete', 'true');
+  expect((await tenant.call('endless_read_resource')).text).toContain('This list is incomplete');
+  const { body } = await tenant
+    .as('agent')
+    .post('/../gateway')
+    .send({ jsonrpc: '2.0', id: 1, method: 'resources/list' });
+  expect(body.result._meta).toEqual({ 'nestjs-mcp-catalog/incomplete': ['endless'] });
+});

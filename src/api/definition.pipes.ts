@@ -6,6 +6,7 @@ import { headerProblems } from '../servers/header-rules';
 import { type Changes, ServerRules } from '../servers/server-rules';
 import { callerOf } from '../tenancy/tenant.guard';
 import { bodyJson } from './http/body-reader';
+import { Reads } from './http/ignored-input.guard';
 
 /** A pipe cannot see the request, so the tenant travels with the definition. */
 export interface Submission {
@@ -54,10 +55,13 @@ export class ConfigurationPrefixPipe implements PipeTransform {
   }
 }
 
-const SubmittedBody = createParamDecorator((_, context) => ({
-  tenantId: callerOf(context).tenantId,
-  definition: bodyJson(context.switchToHttp().getRequest()),
-}));
+const SubmittedBody = createParamDecorator(
+  (_, context) => ({
+    tenantId: callerOf(context).tenantId,
+    definition: bodyJson(context.switchToHttp().getRequest()),
+  }),
+  [Reads('body')],
+);
 
 /** The request's body as a server definition that has passed the pipes. */
 export const DefinitionBody = () =>

@@ -6,14 +6,12 @@ import { McpConfigFilesService } from '../config-files/mcp-config-files.service'
 import { Caller } from '../tenancy/tenant.guard';
 import { QueryString, TextBody } from './http/parameters';
 import { McpController, Route } from './http/route';
-import { Takes } from './http/takes';
 
 @McpController()
 export class ImportController {
   constructor(private readonly files: McpConfigFilesService) {}
 
   /** Import the remote servers of an MCP client's config file, sent as the body. */
-  @Takes('query', 'body')
   @Route('POST', 'mcp-servers/import', 'admin')
   import(
     @Caller() caller: McpCaller,
@@ -24,7 +22,6 @@ export class ImportController {
   }
 
   /** Export the servers as a config file that import reads back. */
-  @Takes()
   @Route('GET', 'export', 'admin')
   export(@Caller() caller: McpCaller): Promise<McpConfigFile> {
     return this.files.export(caller);

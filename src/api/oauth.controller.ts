@@ -8,7 +8,6 @@ import { Caller } from '../tenancy/tenant.guard';
 import { QueryString, Reply } from './http/parameters';
 import type { HttpReply } from './http/platform';
 import { McpController, Route } from './http/route';
-import { Takes } from './http/takes';
 import { OAuthCookie } from './oauth-cookie';
 
 @McpController('mcp-servers/:name/oauth')
@@ -19,14 +18,12 @@ export class OAuthController {
   ) {}
 
   /** Show the sign-in that the caller's calls to a server use. */
-  @Takes()
   @Route('GET', '', 'reader')
   status(@Caller() caller: McpCaller, @Param('name') name: string): Promise<McpOAuthStatus> {
     return this.oauth.status(caller, name);
   }
 
   /** Start a sign-in. One that the whole tenant shares takes an admin. */
-  @Takes()
   @Route('POST', 'start', 'agent')
   async start(
     @Caller() caller: McpCaller,
@@ -40,7 +37,6 @@ export class OAuthController {
   }
 
   /** Remove a sign-in and revoke it. Any but the caller's own takes an admin. */
-  @Takes('query')
   @Route('DELETE', '', 'agent')
   disconnect(
     @Caller() caller: McpCaller,

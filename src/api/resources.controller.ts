@@ -4,6 +4,7 @@ import { parseDto } from '../common/validation';
 import { McpResourcesService } from '../resources/mcp-resources.service';
 import type {
   McpContext,
+  McpList,
   McpPrompt,
   McpPromptResult,
   McpResource,
@@ -14,7 +15,7 @@ import { ContextDto, PromptDto, ReadQuery } from '../resources/resource.dto';
 import { Caller } from '../tenancy/tenant.guard';
 import { JsonBody, QueryString, Reply } from './http/parameters';
 import { type HttpReply, disconnectSignal } from './http/platform';
-import { McpController, Route } from './http/route';
+import { Answer, McpController, Route } from './http/route';
 
 @McpController()
 export class ResourcesController {
@@ -25,8 +26,8 @@ export class ResourcesController {
   list(
     @Caller() caller: McpCaller,
     @Param('name') name: string,
-  ): Promise<(McpResource | McpResourceTemplate)[]> {
-    return this.resources.list(caller, name);
+  ): Promise<Answer<(McpResource | McpResourceTemplate)[]>> {
+    return this.resources.list(caller, name).then(answerWith);
   }
 
   /** Read a resource. */
@@ -55,8 +56,11 @@ export class ResourcesController {
 
   /** List a server's prompts. */
   @Route('GET', 'mcp-servers/:name/prompts', 'agent')
-  listPrompts(@Caller() caller: McpCaller, @Param('name') name: string): Promise<McpPrompt[]> {
-    return this.resources.listPrompts(caller, name);
+  listPrompts(
+    @Caller() caller: McpCaller,
+    @Param('name') name: string,
+  ): Promise<Answer<McpPrompt[]>> {
+    return this.resources.listPrompts(caller, name).then(answerWith);
   }
 
   /** Fill in a prompt. */
@@ -72,4 +76,8 @@ export class ResourcesController {
     const signal = disconnectSignal(reply);
     return this.resources.getPrompt(caller, name, prompt, args, { signal });
   }
+}
+
+function answerWith<Item>(list: McpList<Item>): Answer<Item[]> {
+  return new Answer(list, list.incomplete ? { headers: { 'x-list-incomplete': 'true' } } : {});
 }

@@ -32,7 +32,8 @@ export class ToolsController {
   @Route('GET', '', 'reader')
   async list(
     @Caller() caller: McpCaller,
-    @QueryString() query: ToolsQuery,
+    // An empty name must not widen a toolset to the whole catalog.
+    @QueryString(['toolset']) query: ToolsQuery,
     @Reply() reply: HttpReply,
   ): Promise<(McpToolInfo | McpOpenAiTool | McpAnthropicTool)[] | typeof SENT> {
     const { q, limit, toolset, format } = parseDto(ToolsQuery, query);

@@ -63,8 +63,10 @@ export class CallPath {
 
   /** A call that turns out to have changed before it is sent goes through every check once more. */
   private attempt(request: CallRequest, given: CallArguments, { isRepeat }: { isRepeat: boolean }) {
-    return this.checkAndSend(request, given, isRepeat).catch((error: unknown) => {
+    return this.checkAndSend(request, given, isRepeat).catch(async (error: unknown) => {
       if (!hasCode(error, 'tool_changed')) throw error;
+      // Another replica may have been the first to record the change.
+      await this.feed.catchUp();
       return this.checkAndSend(request, given, true);
     });
   }

@@ -59,6 +59,8 @@ export interface Listed {
   items: unknown[];
   /** Why the list may be incomplete. */
   warnings: string[];
+  /** True if the server has more pages than were read. */
+  isCutShort?: boolean;
 }
 
 /**

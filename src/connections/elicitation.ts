@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from '../common/json';
 import type { McpElicitation, McpElicitationAnswer } from '../common/mcp-types';
+import { MAX_INPUT_DEPTH, findFlaw, isUnsendableNumber } from '../common/value-checks';
 import type { RemoteCall } from './remote-call';
 
 export const MAX_QUESTIONS_PER_CALL = 32;
@@ -31,6 +32,8 @@ export async function elicit(
     });
     if (answer.action !== 'accept') return { action: answer.action };
     if (question.mode === 'url') return { action: 'accept' };
+    // JSON would turn a NaN into null, which is not what was answered.
+    if (findFlaw(answer.content, MAX_INPUT_DEPTH, isUnsendableNumber)) return { action: 'cancel' };
     return { action: 'accept', content: withDefaults(question.requestedSchema, answer.content) };
   } catch {
     return { action: 'cancel' };

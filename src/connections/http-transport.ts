@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from '../common/duration';
+import { isExactNumber } from '../common/exact-number';
 import { isObject, type JsonObject } from '../common/json';
 import type { McpLogMessage, McpProgress } from '../common/mcp-types';
 import { headerOf, type ResponseHeaders } from '../outbound/exchange';
@@ -168,7 +169,8 @@ export class HttpTransport {
 
   private onProgress({ progressToken, ...progress }: JsonObject): void {
     const call = this.find(progressToken)?.call;
-    if (!call?.forUser || typeof progress.progress !== 'number') return;
+    const isNumber = typeof progress.progress === 'number' || isExactNumber(progress.progress);
+    if (!call?.forUser || !isNumber) return;
     call.restartClock();
     this.tell(call.options.onProgress, progress as McpProgress);
   }

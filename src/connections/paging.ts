@@ -32,7 +32,7 @@ export async function listAll(
   trace?: JsonObject,
 ): Promise<Listed> {
   if (!session.profile.capabilities[LISTS[kind].capability]) return { items: [], warnings: [] };
-  const { items, warnings } = await readPages(session, kind, call, trace);
+  const { items, warnings, isCutShort } = await readPages(session, kind, call, trace);
   const { endpoint } = session.transport;
 
   const usable = items.filter((item) => {
@@ -45,7 +45,7 @@ export async function listAll(
   });
   // A resource is read by the URI that is listed, so an id in that URI has to stay.
   const secrets = kind === 'tools' ? endpoint.configuredSecrets() : endpoint.credentials();
-  return { items: scrubJson(usable, secrets), warnings };
+  return { items: scrubJson(usable, secrets), warnings, isCutShort };
 }
 
 async function readPages(
@@ -61,6 +61,7 @@ async function readPages(
   const cut = (why: string) => ({
     items,
     warnings: [`The list of ${kind} may be incomplete: ${why}.`],
+    isCutShort: true,
   });
   call.bytesReceived = 0;
 

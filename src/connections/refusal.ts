@@ -1,5 +1,6 @@
 import { HOUR, SECOND } from '../common/duration';
 import { McpCatalogError, type McpErrorCode, type McpErrorDetails } from '../common/errors';
+import { parseExactJson } from '../common/exact-json';
 import { isDeeperThan, isObject, type JsonObject } from '../common/json';
 import { excerpt } from '../common/text';
 import { headerOf, type ResponseHeaders } from '../outbound/exchange';
@@ -50,9 +51,9 @@ interface RefusedResponse {
   usesOAuth: boolean;
 }
 
-export function parseJson(text: string): unknown {
+function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExactJson(text);
   } catch {
     return undefined;
   }

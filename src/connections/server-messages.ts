@@ -17,10 +17,7 @@ export function readMessages(text: string): JsonObject[] {
   }
   const messages = (Array.isArray(parsed) ? parsed : [parsed]).filter(isMessage);
   for (const { method, params } of messages) {
-    if (!isObject(params)) continue;
-    if (method === 'elicitation/create') roundQuestions(params);
-    // The transport takes nothing but a JavaScript number for a sign of progress.
-    if (isExactNumber(params.progress)) params.progress = Number(params.progress);
+    if (method === 'elicitation/create' && isObject(params)) roundQuestions(params);
   }
   return messages;
 }

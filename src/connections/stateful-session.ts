@@ -135,7 +135,7 @@ export class StatefulSession implements Session {
     if (request.method !== 'elicitation/create') {
       throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
     }
-    const question = scrubJson(request.params, this.transport.endpoint.secrets());
+    const question = scrubJson(request.params, this.transport.endpoint.credentials());
     return elicit(question, request[CALL], { withdrawn });
   }
 }

@@ -121,7 +121,7 @@ export class StatelessSession implements Session {
       throw invalidReply(`it asks more than ${MAX_QUESTIONS_PER_CALL} questions`);
     }
 
-    const secrets = this.transport.endpoint.secrets();
+    const secrets = this.transport.endpoint.credentials();
     const answers = entries.map(async ([key, request]) => {
       if (isObject(request) && request.method === 'elicitation/create') {
         return [key, await elicit(scrubJson(request.params, secrets), call, { key })] as const;

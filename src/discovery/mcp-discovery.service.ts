@@ -12,7 +12,7 @@ import { found } from '../servers/mcp-servers.service';
 import { SecretChanges } from '../servers/secret-changes';
 import { newServer } from '../servers/server-changes';
 import type { McpServerInput, McpServerStatus } from '../servers/server-definition';
-import { ServerRules } from '../servers/server-rules';
+import { ServerRules, isServerName } from '../servers/server-rules';
 import { requireRole } from '../tenancy/roles';
 import { DiscoveryRunner } from './discovery-runner';
 import { findTools } from './find-tools';
@@ -78,7 +78,10 @@ export class McpDiscoveryService {
         'The enabled option (Tracon:Mcp:Enabled) is off.',
       );
     }
-    const server = newServer(tenantId, stored?.name ?? 'test', { ...definition, enabled: true });
+    const server = newServer(tenantId, isServerName(input.name) ? input.name : 'test', {
+      ...definition,
+      enabled: true,
+    });
     const finding = await this.counted(tenantId, () => findTools(() => this.pool.probe(server)));
 
     if ('error' in finding) {

@@ -35,6 +35,8 @@ export class ApprovalWait {
 
   private relay({ progress, total, message }: McpProgress): void {
     this.end();
+    // Adding even zero would round an exact number.
+    if (this.reminders === 0) return this.audience.onProgress?.({ progress, total, message });
     const shifted = total === undefined ? undefined : total + this.reminders;
     this.audience.onProgress?.({ progress: progress + this.reminders, total: shifted, message });
   }

@@ -1,5 +1,5 @@
 import { createParamDecorator } from '@nestjs/common';
-import { type HttpReply, type HttpRequest, rawRequest } from '../api/http/platform';
+import { type HttpReply, type HttpRequest, queryOf, rawRequest } from '../api/http/platform';
 import { invalid } from '../common/errors';
 import { callerOf } from '../tenancy/tenant.guard';
 import type { Visit } from './exchange';
@@ -15,7 +15,7 @@ export const AskedFor = createParamDecorator((_, context): Asked => {
   const { server, toolset } = request.params;
   // Fastify matches an empty name, which must not widen the URL to the whole catalog.
   if (server === '' || toolset === '') throw invalid([{ field: 'name', message: 'is required' }]);
-  const scope = { server, search: isSearchMode(rawRequest(request).url ?? '') };
+  const scope = { server, search: isSearchMode(request) };
   return {
     caller: callerOf(context),
     scope,
@@ -25,9 +25,9 @@ export const AskedFor = createParamDecorator((_, context): Asked => {
   };
 });
 
-function isSearchMode(url: string): boolean {
-  if (!url.includes('?')) return false;
-  const mode = new URLSearchParams(url.slice(url.indexOf('?'))).get('mode')?.trim().toLowerCase();
+function isSearchMode(request: HttpRequest): boolean {
+  if (!rawRequest(request).url?.includes('?')) return false;
+  const mode = queryOf(request).get('mode')?.trim().toLowerCase();
   if (!mode || mode === 'search') return mode === 'search';
   throw invalid([{ field: 'mode', message: 'must be search, or left out' }]);
 }

@@ -51,12 +51,12 @@ export class Methods {
     });
 
     server.on('resources/list', async (exchange, { params }) => {
-      const { items, nextCursor } = await resources.listResources(exchange, params?.cursor);
-      return { resources: items, nextCursor };
+      const { items, ...page } = await resources.listResources(exchange, params?.cursor);
+      return { resources: items, ...page };
     });
     server.on('resources/templates/list', async (exchange, { params }) => {
-      const { items, nextCursor } = await resources.listTemplates(exchange, params?.cursor);
-      return { resourceTemplates: items, nextCursor };
+      const { items, ...page } = await resources.listTemplates(exchange, params?.cursor);
+      return { resourceTemplates: items, ...page };
     });
     server.on('resources/read', async (exchange, { params: { uri } }, mcpReq) => {
       const result = hooks.run(exchange, mcpReq, uri, (own) => resources.read(exchange, uri, own));
@@ -64,8 +64,8 @@ export class Methods {
     });
 
     server.on('prompts/list', async (exchange, { params }) => {
-      const { items, nextCursor } = await resources.listPrompts(exchange, params?.cursor);
-      return { prompts: items, nextCursor };
+      const { items, ...page } = await resources.listPrompts(exchange, params?.cursor);
+      return { prompts: items, ...page };
     });
     server.on('prompts/get', async (exchange, { params }, mcpReq) => {
       const result = hooks.run(exchange, mcpReq, [params.name, params.arguments ?? {}], (own) =>

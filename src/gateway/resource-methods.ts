@@ -14,6 +14,7 @@ import { Offers } from './offers';
 import { RPC, RpcError } from './rpc-error';
 import { type Scope, publicUri, resolveUri, withPublicUri } from './scope';
 import { strictBlock, strictPrompts, strictResources, strictTemplates } from './strict-shapes';
+import { type McpList, listOf } from '../resources/resource';
 
 const SERVERS_PER_PAGE = 50;
 /** How long a list of many servers waits for a slow one, whose answer is then kept for the next. */
@@ -30,8 +31,9 @@ export class ResourceMethods {
 
   listResources(exchange: Exchange, cursor?: string) {
     const { caller, scope } = exchange;
-    return this.page(exchange, 'resources', cursor, async (server) =>
-      strictResources(await this.resources.list(caller, server)).map((resource) => ({
+    const list = (server: string) => this.resources.list(caller, server);
+    return this.page(exchange, 'resources', cursor, list, (listed, server) =>
+      strictResources(listed).map((resource) => ({
         ...resource,
         uri: publicUri(scope, server, resource.uri),
       })),
@@ -40,8 +42,9 @@ export class ResourceMethods {
 
   listTemplates(exchange: Exchange, cursor?: string) {
     const { caller, scope } = exchange;
-    return this.page(exchange, 'resources', cursor, async (server) =>
-      strictTemplates(await this.resources.list(caller, server)).map((template) => ({
+    const list = (server: string) => this.resources.list(caller, server);
+    return this.page(exchange, 'resources', cursor, list, (listed, server) =>
+      strictTemplates(listed).map((template) => ({
         ...template,
         uriTemplate: publicUri(scope, server, template.uriTemplate),
       })),
@@ -50,8 +53,9 @@ export class ResourceMethods {
 
   listPrompts(exchange: Exchange, cursor?: string) {
     const { caller, scope } = exchange;
-    return this.page(exchange, 'prompts', cursor, async (server) =>
-      strictPrompts(await this.resources.listPrompts(caller, server)).map((prompt) => ({
+    const list = (server: string) => this.resources.listPrompts(caller, server);
+    return this.page(exchange, 'prompts', cursor, list, (listed, server) =>
+      strictPrompts(listed).map((prompt) => ({
         ...prompt,
         name: scope.server ? prompt.name : `${server}_${prompt.name}`,
       })),
@@ -120,24 +124,32 @@ export class ResourceMethods {
     throw noSuch('prompt', name);
   }
 
-  /** Among many servers, one that fails or is slow costs only its own entries. */
+  /** Among many servers, one that fails or is slow costs only its own entries, and is named in `_meta`. */
   private async page<Item>(
     { caller, scope }: Exchange,
     capability: 'resources' | 'prompts',
     cursor = '',
-    list: (server: string) => Promise<Item[]>,
-  ): Promise<{ items: Item[]; nextCursor?: string }> {
+    list: (server: string) => Promise<McpList<unknown>>,
+    present: (listed: unknown[], server: string) => Item[],
+  ): Promise<{ items: Item[]; nextCursor?: string; _meta?: JsonObject }> {
     const { servers } = await this.offers.of(caller, scope);
     const names = [...servers]
       .filter(([name, entry]) => !scope.search && name >= cursor && entry.capabilities[capability])
       .map(([name]) => name)
       .sort();
-    if (scope.server) return { items: names.length > 0 ? await list(scope.server) : [] };
-
-    const lists = names
-      .slice(0, SERVERS_PER_PAGE)
-      .map((name) => within(PATIENCE, list(name).catch(nothingIfExpected), (): Item[] => []));
-    return { items: (await Promise.all(lists)).flat(), nextCursor: names[SERVERS_PER_PAGE] };
+    const listAmongMany = (name: string) =>
+      within(PATIENCE, list(name).catch(nothingIfExpected), () => listOf([], true));
+    const pages = await Promise.all(
+      names
+        .slice(0, SERVERS_PER_PAGE)
+        .map(async (name) => ({ name, listed: await (scope.server ? list : listAmongMany)(name) })),
+    );
+    const incomplete = pages.filter(({ listed }) => listed.incomplete).map(({ name }) => name);
+    return {
+      items: pages.flatMap(({ name, listed }) => present(listed, name)),
+      nextCursor: names[SERVERS_PER_PAGE],
+      ...(incomplete.length > 0 && { _meta: { 'nestjs-mcp-catalog/incomplete': incomplete } }),
+    };
   }
 }
 
@@ -148,7 +160,7 @@ function locate(scope: Scope, uri: string): { server: string; uri: string } {
   throw new McpCatalogError('not_found', message);
 }
 
-function nothingIfExpected(error: unknown): never[] {
-  if (error instanceof McpCatalogError) return [];
+function nothingIfExpected(error: unknown): McpList<never> {
+  if (error instanceof McpCatalogError) return listOf([], error.code !== 'call_denied');
   throw error;
 }

@@ -24,6 +24,7 @@ import { type ResourceAccess, ResourceReader } from './resource-reader';
 import { CompletionDto, ContextDto, PromptDto, ReadQuery } from './resource.dto';
 import { ServerPrompts } from './server-prompts';
 import { type ServerAccess, ServerRequests } from './server-requests';
+import { type McpList, listOf } from './resource';
 
 /** The resources and prompts of a tenant's servers. Listed items are shared and frozen. */
 @Injectable()
@@ -39,9 +40,12 @@ export class McpResourcesService {
   ) {}
 
   /** A server's resources, each with a `uri`, and then its templates, each with a `uriTemplate`. */
-  async list(caller: McpCaller, server: string): Promise<(McpResource | McpResourceTemplate)[]> {
+  async list(
+    caller: McpCaller,
+    server: string,
+  ): Promise<McpList<McpResource | McpResourceTemplate>> {
     const readable = await this.readable(caller, server);
-    if (readable?.size === 0) return [];
+    if (readable?.size === 0) return listOf([]);
     await this.rules.checkRequest(caller, server);
     return this.reader.list({ ...(await this.requests.access(caller, server)), readable });
   }
@@ -97,9 +101,9 @@ export class McpResourcesService {
   }
 
   /** A server's prompts. */
-  async listPrompts(caller: McpCaller, server: string): Promise<McpPrompt[]> {
+  async listPrompts(caller: McpCaller, server: string): Promise<McpList<McpPrompt>> {
     requireRole(caller, 'agent');
-    if (caller.toolset !== undefined) return [];
+    if (caller.toolset !== undefined) return listOf([]);
     await this.rules.checkRequest(caller, server);
     return this.prompts.list(await this.requests.access(caller, server));
   }

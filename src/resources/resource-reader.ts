@@ -10,6 +10,7 @@ import { isUri } from './resource-entries';
 import { ServerLists } from './server-lists';
 import { type ServerAccess, ServerRequests } from './server-requests';
 import { matchesTemplate } from './uri-template';
+import { type McpList, listOf } from './resource';
 
 export interface ResourceAccess extends ServerAccess {
   readable: Readable;
@@ -23,13 +24,17 @@ export class ResourceReader {
     private readonly requests: ServerRequests,
   ) {}
 
-  async list({ source, readable }: ResourceAccess): Promise<(McpResource | McpResourceTemplate)[]> {
-    if (readable?.size === 0) return [];
+  async list({
+    source,
+    readable,
+  }: ResourceAccess): Promise<McpList<McpResource | McpResourceTemplate>> {
+    if (readable?.size === 0) return listOf([]);
     const [resources, templates] = await Promise.all([
       this.lists.get(source, 'resources'),
       this.lists.get(source, 'resourceTemplates'),
     ]);
-    if (!readable) return [...resources.values(), ...templates.values()];
+    const incomplete = resources.isCutShort || templates.isCutShort;
+    if (!readable) return listOf([...resources.values(), ...templates.values()], incomplete);
 
     const allowed: McpResource[] = [];
     for (const uri of readable) {
@@ -37,7 +42,7 @@ export class ResourceReader {
         allowed.push(resources.get(uri) ?? { uri, name: uri });
       }
     }
-    return allowed;
+    return listOf(allowed, incomplete);
   }
 
   async read(

@@ -9,6 +9,8 @@ import { type ResourceAccess, ResourceReader } from './resource-reader';
 /** What a model needs to choose a resource. */
 const LISTED_FIELDS = ['uri', 'uriTemplate', 'name', 'description', 'mimeType'];
 
+const INCOMPLETE = 'This list is incomplete: the server has more than can be listed.';
+
 /** Runs `{server}_read_resource`. */
 @Injectable()
 export class ResourceTool {
@@ -20,8 +22,12 @@ export class ResourceTool {
     options: RequestOptions,
   ): Promise<McpToolResult> {
     if (typeof uri !== 'string' || uri === '') {
-      const text = JSON.stringify(await this.reader.list(access), LISTED_FIELDS);
-      return { content: [{ type: 'text', text }] };
+      const listed = await this.reader.list(access);
+      const texts = [
+        JSON.stringify(listed, LISTED_FIELDS),
+        ...(listed.incomplete ? [INCOMPLETE] : []),
+      ];
+      return { content: texts.map((text) => ({ type: 'text', text })) };
     }
     try {
       return { content: (await this.reader.read(access, uri, options)).contents.map(blockOf) };

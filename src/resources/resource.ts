@@ -36,3 +36,10 @@ export interface McpContextResource {
   /** Why it could not be read. */
   error?: { code: McpErrorCode; message: string };
 }
+
+/** What a server lists. `incomplete` is true if it has more than the limits let us read. */
+export type McpList<Item> = Item[] & { readonly incomplete: boolean };
+
+export function listOf<Item>(items: Item[], incomplete = false): McpList<Item> {
+  return Object.defineProperty(items, 'incomplete', { value: incomplete }) as McpList<Item>;
+}

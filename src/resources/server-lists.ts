@@ -16,7 +16,7 @@ const MAX_CACHED_LISTS = 10_000;
 const MAX_CACHED_CHARACTERS = 64 * 2 ** 20;
 
 type Kind = keyof ListedItems;
-type Items<Of extends Kind> = ReadonlyMap<string, ListedItems[Of]>;
+type Items<Of extends Kind> = ReadonlyMap<string, ListedItems[Of]> & { isCutShort?: boolean };
 
 interface CachedList {
   items: Promise<Items<Kind>>;
@@ -115,7 +115,8 @@ export class ServerLists {
 
   private async ask(connection: Connection, kind: Kind): Promise<Items<Kind>> {
     try {
-      return checkItems(kind, (await connection.list(kind)).items);
+      const { items, isCutShort } = await connection.list(kind);
+      return Object.assign(checkItems(kind, items), { isCutShort });
     } catch (error) {
       // Servers without templates have many ways to refuse the question.
       const isRefusal = error instanceof McpCatalogError && error.details.remote;

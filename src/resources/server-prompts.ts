@@ -7,6 +7,7 @@ import { METHOD_NOT_FOUND, invalidReply, remoteCode } from '../connections/refus
 import type { McpCompletion, McpCompletionRequest, McpPrompt, McpPromptResult } from './resource';
 import { ServerLists } from './server-lists';
 import { type ServerAccess, ServerRequests } from './server-requests';
+import { type McpList, listOf } from './resource';
 
 const MAX_REPORTED_ARGUMENTS = 20;
 
@@ -18,8 +19,9 @@ export class ServerPrompts {
     private readonly requests: ServerRequests,
   ) {}
 
-  async list({ source }: ServerAccess): Promise<McpPrompt[]> {
-    return [...(await this.lists.get(source, 'prompts')).values()];
+  async list({ source }: ServerAccess): Promise<McpList<McpPrompt>> {
+    const prompts = await this.lists.get(source, 'prompts');
+    return listOf([...prompts.values()], prompts.isCutShort);
   }
 
   async get(

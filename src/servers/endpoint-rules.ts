@@ -47,5 +47,3 @@ export function parseEndpoint(endpoint = ''): URL | undefined {
   const isUrl = /^https?:\/\/[^\s\p{Cc}]+$/iu.test(endpoint) && URL.canParse(endpoint);
   return isUrl ? new URL(endpoint) : undefined;
 }
-
-export { maskedEndpoint } from './endpoint-masks';

@@ -5,7 +5,7 @@ import { variableFor } from '../secrets/key-space';
 import { Secrets } from '../secrets/secrets';
 import { hasRole, requireRole } from '../tenancy/roles';
 import { configurationKeysOf } from './configuration-key-rules';
-import { maskedEndpoint } from './endpoint-rules';
+import { maskedEndpoint } from './endpoint-masks';
 import { McpServerRepository } from './mcp-server.repository';
 import { SecretChanges } from './secret-changes';
 import { newServer, revise } from './server-changes';
@@ -17,7 +17,7 @@ import {
   type McpServerStatus,
 } from './server-definition';
 import { ServerStatuses } from './server-hooks';
-import { ServerRules, isServerName, withoutMaps } from './server-rules';
+import { ServerRules, isServerName } from './server-rules';
 import { ServerWriter } from './server-writer';
 import type { Server } from './server.entity';
 
@@ -99,8 +99,7 @@ export class McpServersService {
       if (changes.enabled === false && Object.keys(changes).length === 1) {
         return revise(stored, { ...definition, enabled: false });
       }
-      const merged = { ...withoutMaps(definition), ...changes };
-      return revise(stored, this.rules.apply(caller.tenantId, merged, definition));
+      return revise(stored, this.rules.merge(caller.tenantId, changes, definition));
     });
     await this.secretChanges.announce([server]);
     return this.withStatus(caller, server);

@@ -14,6 +14,11 @@ import { ServerDefinitionDto } from './server-definition.dto';
 const NAME = /^[A-Za-z0-9_-]{1,40}$/;
 const MAPS = ['headers', 'headerConfigurationKeys', 'queryConfigurationKeys'] as const;
 
+const OAUTH_KEYS = [
+  'oauthClientSecretConfigurationKey',
+  'oauthPrivateKeyConfigurationKey',
+] as const;
+
 export type Changes = Partial<McpServerDefinition>;
 
 export function isServerName(name: unknown): name is string {
@@ -50,15 +55,33 @@ export class ServerRules {
     ];
   }
 
+  /** The whole definition after a partial update. Credentials do not follow a move unasked. */
+  merge(tenantId: string, changes: Changes, stored: McpServerDefinition): McpServerDefinition {
+    const maps: readonly string[] = MAPS;
+    // The maps are for `apply` to keep or refuse.
+    const kept = Object.fromEntries(
+      Object.entries(stored).filter(([field]) => !maps.includes(field)),
+    );
+    const carried = OAUTH_KEYS.filter((field) => stored[field] && changes[field] === undefined);
+    const message = 'must be sent again, or as null, when the endpoint moves to another origin';
+    const problems = movesOrigin(changes, stored)
+      ? carried.map((field) => ({ field, message }))
+      : [];
+    return this.apply(tenantId, { ...kept, ...changes }, stored, problems);
+  }
+
   /** The whole definition after a save. A map that is left out keeps its stored entries. */
-  apply(tenantId: string, changes: Changes, stored?: McpServerDefinition): McpServerDefinition {
+  apply(
+    tenantId: string,
+    changes: Changes,
+    stored?: McpServerDefinition,
+    problems: FieldProblem[] = [],
+  ): McpServerDefinition {
     const definition = { ...DEFAULTS, endpoint: '', ...changes };
-    const problems: FieldProblem[] = [];
-    const origin = parseEndpoint(changes.endpoint)?.origin;
 
     for (const map of MAPS) {
       if (!stored || changes[map] || Object.keys(stored[map]).length === 0) continue;
-      if (origin && origin !== new URL(stored.endpoint).origin) {
+      if (movesOrigin(changes, stored)) {
         const message = 'must be sent again, or as {}, when the endpoint moves to another origin';
         problems.push({ field: map, message });
       } else {
@@ -71,10 +94,9 @@ export class ServerRules {
   }
 }
 
-/** What a partial update leaves as it is. The maps are for `apply` to keep or refuse. */
-export function withoutMaps(definition: McpServerDefinition): Changes {
-  const maps: readonly string[] = MAPS;
-  return Object.fromEntries(Object.entries(definition).filter(([field]) => !maps.includes(field)));
+function movesOrigin({ endpoint }: Changes, stored: McpServerDefinition): boolean {
+  const origin = parseEndpoint(endpoint)?.origin;
+  return origin !== undefined && origin !== new URL(stored.endpoint).origin;
 }
 
 /** Drops the spaces that come with pasted text, and reads an empty text as none. */

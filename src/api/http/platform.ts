@@ -44,6 +44,11 @@ export function pathOf(request: HttpRequest): string {
   return request.routeOptions.url ?? request.raw.url?.split('?')[0] ?? '';
 }
 
+/** The query string, read the same way on every platform. */
+export function queryOf(request: HttpRequest): URLSearchParams {
+  return new URLSearchParams(/\?.*/s.exec(rawRequest(request).url ?? '')?.[0]);
+}
+
 /** Sends a whole answer. Headers that the host has set, such as those for CORS, are kept. */
 export function send(
   reply: HttpReply,

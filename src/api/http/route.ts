@@ -19,6 +19,7 @@ import { HiddenFromSwagger, SwaggerOperation } from '../openapi/swagger';
 import { type HttpReply, send, sendJson } from './platform';
 import { McpProblemFilter } from './problem.filter';
 import { SameSiteGuard } from './same-site.guard';
+import { IgnoredInputGuard } from './ignored-input.guard';
 
 const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete };
 
@@ -39,7 +40,7 @@ export function OpenController(path: string): ClassDecorator {
 export function McpController(path = ''): ClassDecorator {
   return applyDecorators(
     PrefixedController(`api/${path}`),
-    UseGuards(SameSiteGuard, HostGuards, TenantGuard),
+    UseGuards(SameSiteGuard, HostGuards, TenantGuard, IgnoredInputGuard),
   );
 }
 

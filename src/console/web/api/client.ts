@@ -1,5 +1,6 @@
 import type { McpProblem } from '../../../api/http/problem';
 import { parseExactJson } from './exact-json';
+import type { McpPage } from '../../../database/history';
 
 export type Parameters = Record<string, string | number | boolean | null | undefined>;
 
@@ -79,6 +80,18 @@ export async function request<Answer = void>(
 ): Promise<Answer> {
   const response = await send(method, route, options);
   return (response.status === 204 ? undefined : parseExactJson(await response.text())) as Answer;
+}
+
+/** A route that answers a bare list says in its headers whether that is all. */
+export async function requestList<Item>(route: string, options?: RequestOptions) {
+  const response = await send('GET', route, options);
+  const body = parseExactJson(await response.text()) as Item[] | McpPage<Item>;
+  const next = /[?&]cursor=([\w-]+)/.exec(response.headers.get('link') ?? '')?.[1];
+  const page = Array.isArray(body) ? { items: body, nextCursor: next ?? null } : body;
+  return {
+    ...page,
+    hasMore: page.nextCursor !== null || response.headers.has('x-list-incomplete'),
+  };
 }
 
 export const ifMatch = ({ version }: { version: number }) => ({ 'if-match': `"${version}"` });

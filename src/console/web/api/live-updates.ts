@@ -14,6 +14,7 @@ const CHANGED_BY: Record<McpEventType, string[]> = {
   'grant.changed': CATALOG,
   'approval.requested': APPROVALS,
   'approval.decided': APPROVALS,
+  'approval.closed': APPROVALS,
   'call.finished': ['calls'],
   'rules.changed': ['approval-rules', 'audit'],
   'toolsets.changed': ['toolsets', 'tools', 'audit'],

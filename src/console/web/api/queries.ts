@@ -8,9 +8,9 @@ import {
   useQuery,
 } from '@tanstack/preact-query';
 import { useRef } from 'preact/hooks';
-import type { McpPage } from '../../../database/history';
+
 import { toast } from '../ui/toasts';
-import { type Parameters, isRefusal, problemOf, request } from './client';
+import { type Parameters, isRefusal, problemOf, request, requestList } from './client';
 
 const MAX_RETRIES = 2;
 const PAGE_SIZE = 50;
@@ -55,16 +55,24 @@ export function useApi<Answer>(route: string, { query, keepPrevious, ...rest }: 
   });
 }
 
-/** A history, a page at a time. A route that answers a bare list goes on from its last id. */
+/** The first page of a list, and whether there is more. */
+export function useList<Item>(
+  route: string,
+  { query, ...rest }: Omit<ApiOptions, 'keepPrevious'> = {},
+) {
+  return useQuery({
+    queryKey: [...route.split('/'), query],
+    queryFn: ({ signal }) => requestList<Item>(route, { query, signal }),
+    ...rest,
+  });
+}
+
+/** A history, a page at a time. */
 export function useHistory<Item extends { id: string }>(route: string, filters: Parameters) {
   return useInfiniteQuery({
     queryKey: [route, 'pages', filters],
-    queryFn: async ({ pageParam: cursor, signal }): Promise<McpPage<Item>> => {
-      const query = { ...filters, cursor, limit: PAGE_SIZE };
-      const page = await request<McpPage<Item> | Item[]>('GET', route, { query, signal });
-      if (!Array.isArray(page)) return page;
-      return { items: page, nextCursor: page[PAGE_SIZE - 1]?.id ?? null };
-    },
+    queryFn: ({ pageParam: cursor, signal }) =>
+      requestList<Item>(route, { query: { ...filters, cursor, limit: PAGE_SIZE }, signal }),
     initialPageParam: '',
     getNextPageParam: (page) => page.nextCursor,
     select: ({ pages }) => pages.flatMap((page) => page.items),

@@ -1,5 +1,5 @@
 import type { McpRuleCondition, McpRuleValue } from '../../../approvals/rule';
-import { parseJson } from '../ui/json';
+import { typedJson, typedNumber } from '../forms/schema-fields';
 import type { Pair } from '../ui/pairs-field';
 
 const RANGE = /^(-?\d+(?:\.\d+)?)?\s*\.\.\s*(-?\d+(?:\.\d+)?)?$/;
@@ -9,8 +9,10 @@ export function conditionOf([argument, test]: Pair): McpRuleCondition {
   const path = argument.trim();
   const text = test.trim();
   const [, min, max] = RANGE.exec(text) ?? [];
-  if (min || max) return { path, ...(min && { min: +min }), ...(max && { max: +max }) };
-  const value = parseJson(text);
+  // A number that JavaScript would change is sent as it was typed, and the API refuses it by name.
+  const bound = (digits: string) => typedNumber(digits) as number;
+  if (min || max) return { path, ...(min && { min: bound(min) }), ...(max && { max: bound(max) }) };
+  const value = typedJson(text);
   if (Array.isArray(value)) return { path, oneOf: value as McpRuleValue[] };
   return { path, equals: value === undefined ? text : (value as McpRuleValue) };
 }

@@ -1,6 +1,6 @@
 import { Inbox as InboxIcon } from 'lucide-preact';
 import type { McpApproval } from '../../../approvals/approval';
-import { useApi } from '../api/queries';
+import { useList } from '../api/queries';
 import { useCan } from '../shell/caller';
 import { Card } from '../ui/card';
 import { Empty } from '../ui/empty';
@@ -13,7 +13,7 @@ const MAX_LOADED = 200;
 const CARDS_AT_A_TIME = 20;
 
 export const usePendingApprovals = () =>
-  useApi<McpApproval[]>('approvals', {
+  useList<McpApproval>('approvals', {
     query: { limit: MAX_LOADED },
     enabled: useCan()('operator'),
   });
@@ -21,14 +21,14 @@ export const usePendingApprovals = () =>
 export function Inbox() {
   const pending = usePendingApprovals();
   // Oldest first, so that a new request never slides under a pointer that is about to approve.
-  const { shown, more } = useParts(pending.data?.toReversed() ?? [], CARDS_AT_A_TIME);
+  const { shown, more } = useParts(pending.data?.items.toReversed() ?? [], CARDS_AT_A_TIME);
   return (
     <Loaded query={pending}>
-      {({ length }) => (
+      {({ items: { length }, hasMore }) => (
         <>
-          {length === MAX_LOADED && (
+          {hasMore && (
             <Notice tone="neutral">
-              These are the newest {MAX_LOADED}. Older ones follow as you decide them.
+              These are the newest {length}. Older ones follow as you decide them.
             </Notice>
           )}
           {shown.map((approval) => (

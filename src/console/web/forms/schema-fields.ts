@@ -95,7 +95,7 @@ export function typedJson(text: string): unknown {
 }
 
 /** People also write `+12`, `.5` and `007`, which JSON does not allow. */
-function typedNumber(text: string): number | ExactNumber | undefined {
+export function typedNumber(text: string): number | ExactNumber | undefined {
   const parts = /^(?:\+|(-))?(\d*)(?:\.(\d*))?(e[+-]?\d+)?$/i.exec(text.trim());
   const [, sign = '', whole = '', fraction = '', exponent = ''] = parts ?? [];
   if (!parts || !Number.isFinite(Number(text))) return undefined;

@@ -1,11 +1,12 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { useApi } from '../api/queries';
+import { useList } from '../api/queries';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Dialog } from '../ui/dialog';
 import { Loaded } from '../ui/loaded';
 import { type Column, LongTable } from '../ui/table';
+import { Notice } from '../ui/notice';
 
 interface Offer {
   name: string;
@@ -30,7 +31,7 @@ export function OfferList<Item extends Offer>({
   empty,
   children,
 }: OfferListProps<Item>) {
-  const offers = useApi<Item[]>(route);
+  const offers = useList<Item>(route);
   const [opened, setOpened] = useState<Item>();
   const titleOf = ({ title, name }: Item) => title ?? name;
   const columns: Column<Item>[] = [
@@ -53,8 +54,11 @@ export function OfferList<Item extends Offer>({
   ];
   return (
     <Card flush>
+      {offers.data?.hasMore && (
+        <Notice tone="neutral">The server has more than can be listed.</Notice>
+      )}
       <Loaded query={offers}>
-        {(rows) => <LongTable columns={columns} rows={rows} keyOf={idOf} empty={empty} />}
+        {({ items }) => <LongTable columns={columns} rows={items} keyOf={idOf} empty={empty} />}
       </Loaded>
       {opened && (
         <Dialog title={titleOf(opened)} onClose={() => setOpened(undefined)}>

@@ -17,7 +17,7 @@ export function Sidebar() {
   const { tenantId, userId, role } = useCaller();
   const isLive = useLiveUpdates();
   const { route, refusalOf } = usePages();
-  const waiting = usePendingApprovals().data?.length ?? 0;
+  const { items: waiting = [], hasMore } = usePendingApprovals().data ?? {};
   const sections = Object.entries(SECTIONS).filter(([id]) => !refusalOf(id));
   return (
     <header class="sidebar">
@@ -27,7 +27,12 @@ export function Sidebar() {
           <a key={id} href={`#/${id}`} aria-current={id === route?.section ? 'page' : undefined}>
             <Icon />
             {label}
-            {id === 'approvals' && waiting > 0 && <span class="count">{waiting}</span>}
+            {id === 'approvals' && waiting.length > 0 && (
+              <span class="count">
+                {waiting.length}
+                {hasMore && '+'}
+              </span>
+            )}
           </a>
         ))}
       </nav>

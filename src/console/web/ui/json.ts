@@ -13,12 +13,3 @@ export const textOf = (value: unknown) => (typeof value === 'string' ? value : u
 /** A string as it is, and anything else as JSON. */
 export const asText = (value: unknown, indent?: number) =>
   textOf(value) ?? JSON.stringify(value, null, indent);
-
-/** Undefined for what is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
