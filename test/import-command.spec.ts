@@ -1,7 +1,9 @@
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { buildCommand, createWorkspace, runCommand } from './support/standalone';
 
-beforeAll(async () => void (await buildCommand()), 120_000);
+beforeAll(async () => {
+  await buildCommand();
+}, 120_000);
 
 it('prints each change of an overwrite', { timeout: 120_000 }, async () => {
   const workspace = await createWorkspace({ Tracon__Mcp__Enabled: 'false' });

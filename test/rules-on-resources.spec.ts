@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
 import { McpResourcesService } from '../src';
 import { type TestApp, type TestTenant, startApp, startServer } from './support/app';
+import supertest from 'supertest';
+import { callerHeaders } from '../src/testing';
 
 let app: TestApp;
 let tenant: TestTenant;
@@ -103,9 +105,9 @@ it('says when a server has more resources than can be listed', async () => {
     .get('/mcp-servers/endless/resources')
     .expect('x-list-incomplete', 'true');
   expect((await tenant.call('endless_read_resource')).text).toContain('This list is incomplete');
-  const { body } = await tenant
-    .as('agent')
-    .post('/../gateway')
+  const { body } = await supertest(app.url)
+    .post('/mcp/gateway')
+    .set(callerHeaders(tenant.caller('agent')))
     .send({ jsonrpc: '2.0', id: 1, method: 'resources/list' });
   expect(body.result._meta).toEqual({ 'nestjs-mcp-catalog/incomplete': ['endless'] });
 });

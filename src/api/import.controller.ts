@@ -6,6 +6,7 @@ import { McpConfigFilesService } from '../config-files/mcp-config-files.service'
 import { Caller } from '../tenancy/tenant.guard';
 import { QueryString, TextBody } from './http/parameters';
 import { McpController, Route } from './http/route';
+import { RefusesIgnoredInput } from './http/ignored-input.guard';
 
 @McpController()
 export class ImportController {
@@ -22,6 +23,7 @@ export class ImportController {
   }
 
   /** Export the servers as a config file that import reads back. */
+  @RefusesIgnoredInput()
   @Route('GET', 'export', 'admin')
   export(@Caller() caller: McpCaller): Promise<McpConfigFile> {
     return this.files.export(caller);

@@ -9,6 +9,7 @@ import { QueryString, Reply } from './http/parameters';
 import type { HttpReply } from './http/platform';
 import { McpController, Route } from './http/route';
 import { OAuthCookie } from './oauth-cookie';
+import { RefusesIgnoredInput } from './http/ignored-input.guard';
 
 @McpController('mcp-servers/:name/oauth')
 export class OAuthController {
@@ -18,6 +19,7 @@ export class OAuthController {
   ) {}
 
   /** Show the sign-in that the caller's calls to a server use. */
+  @RefusesIgnoredInput()
   @Route('GET', '', 'reader')
   status(@Caller() caller: McpCaller, @Param('name') name: string): Promise<McpOAuthStatus> {
     return this.oauth.status(caller, name);

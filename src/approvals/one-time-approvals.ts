@@ -65,7 +65,10 @@ export class OneTimeApprovals {
     );
     await this.feed.publish(
       tx,
-      ...closed.map(({ reason: _, ...event }): Change => ['approval.closed', event]),
+      ...closed.map(({ approvalId, userId, tool }): Change => [
+        'approval.closed',
+        { tenantId, approvalId, userId, tool },
+      ]),
     );
   }
 

@@ -1,4 +1,4 @@
-import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
+import { type CanActivate, type ExecutionContext, Injectable, SetMetadata } from '@nestjs/common';
 import { type FieldProblem, invalid } from '../../common/errors';
 import { isObject } from '../../common/json';
 import { excerpt } from '../../common/text';
@@ -8,6 +8,11 @@ import { type HttpRequest, queryOf, rawRequest } from './platform';
 const MAX_PROBLEMS = 20;
 
 type Input = 'query' | 'body';
+
+const STRICT = 'mcp:strict';
+
+/** Holds a read to the same rule as writes. Others may carry a host's own parameters. It goes above `@Route`. */
+export const RefusesIgnoredInput = () => SetMetadata(STRICT, true);
 
 /** Goes with each parameter decorator that reads the query or the body. */
 export function Reads(input: Input): ParameterDecorator {
@@ -24,7 +29,8 @@ export class IgnoredInputGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
     const request = context.switchToHttp().getRequest<HttpRequest>();
     const { method, url = '' } = rawRequest(request);
-    if (method === 'GET' || method === 'HEAD') return true;
+    const isRead = method === 'GET' || method === 'HEAD';
+    if (isRead && !Reflect.hasMetadata(STRICT, context.getHandler())) return true;
     const reads = (input: Input) =>
       Reflect.hasMetadata(
         `mcp:reads:${input}`,

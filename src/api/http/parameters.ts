@@ -20,10 +20,10 @@ export const TextBody = createParamDecorator(
 
 /** All of the query string. Empty values are left out, except those of the parameters named. */
 export const QueryString = createParamDecorator(
-  (kept: string[] = [], context) =>
+  (kept: string[] | undefined, context) =>
     Object.fromEntries(
       [...queryOf(requestOf(context))].filter(
-        ([name, value]) => value !== '' || kept.includes(name),
+        ([name, value]) => value !== '' || kept?.includes(name),
       ),
     ),
   [Reads('query')],

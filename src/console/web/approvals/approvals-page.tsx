@@ -7,7 +7,7 @@ import { Rules } from './rules';
 import { ToolChanges } from './tool-changes';
 
 export function ApprovalsPage({ tab }: { tab?: string }) {
-  const waiting = usePendingApprovals().data?.length;
+  const waiting = usePendingApprovals().data?.items.length;
   const held = useHeldTools();
   return (
     <Page title="Approvals" description="Decide what agents may do before anything is sent.">
