@@ -8,13 +8,13 @@ export default defineConfig({
     // So that the examples import the package as its users do.
     alias: {
       'nestjs-mcp-catalog/testing': source('testing/index'),
-      'nestjs-mcp-catalog/ai': source('adapters/ai'),
-      'nestjs-mcp-catalog/langchain': source('adapters/langchain'),
+      'nestjs-mcp-catalog/ai': source('interfaces/adapters/ai'),
+      'nestjs-mcp-catalog/langchain': source('interfaces/adapters/langchain'),
       'nestjs-mcp-catalog': source('index'),
     },
   },
   test: {
-    include: ['src/**/*.spec.ts', 'test/*.spec.ts', 'examples/**/*.spec.ts'],
+    include: ['src/**/*.spec.ts', 'test/*/*.spec.ts', 'examples/**/*.spec.ts'],
     setupFiles: ['test/support/setup.ts'],
     testTimeout: 60_000,
     hookTimeout: 120_000,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { buildDocument } from './openapi/document.mjs';
 
-const filepath = join(import.meta.dirname, '../src/api/openapi/openapi.json');
+const filepath = join(import.meta.dirname, '../src/core/http/openapi/openapi.json');
 const text = await format(JSON.stringify(buildDocument()), {
   ...(await resolveConfig(filepath)),
   filepath,

@@ -1,59 +1,59 @@
 // The module and its options
 export { McpModule } from './mcp.module';
-export type { McpOptions } from './options/mcp-options';
-export type { McpAsyncOptions } from './options/options.module';
-export { ApprovalPolicy, SecretResolver } from './options/extension-points';
-export type { ApprovalEffect, ApprovalQuestion } from './options/extension-points';
-export { ConfigSecretResolver } from './secrets/config-secret-resolver';
+export type { McpOptions } from './core/options/mcp-options';
+export type { McpAsyncOptions } from './core/options/options.module';
+export { ApprovalPolicy, SecretResolver } from './core/options/extension-points';
+export type { ApprovalEffect, ApprovalQuestion } from './core/options/extension-points';
+export { ConfigSecretResolver } from './registry/credentials/configuration/config-secret-resolver';
 
 // What every service shares
-export type { McpCaller, McpRole } from './common/caller';
-export type { Duration } from './common/duration';
-export { McpCatalogError } from './common/errors';
-export type { FieldProblem, McpErrorCode, McpErrorDetails } from './common/errors';
-export { stringifyExactJson } from './common/exact-json';
-export { McpExactNumber } from './common/exact-number';
-export type { JsonObject } from './common/json';
-export type { McpPage } from './database/history';
+export type { McpCaller, McpRole } from './core/common/caller';
+export type { Duration } from './core/common/duration';
+export { McpCatalogError } from './core/common/errors';
+export type { FieldProblem, McpErrorCode, McpErrorDetails } from './core/common/errors';
+export { stringifyExactJson } from './core/common/json/exact-json';
+export { McpExactNumber } from './core/common/json/exact-number';
+export type { JsonObject } from './core/common/json/json';
+export type { McpPage } from './core/database/history';
 
 // Servers
-export { McpServersService } from './servers/mcp-servers.service';
-export type { McpSecretStatus, McpWriteOptions } from './servers/mcp-servers.service';
-export { McpServerRepository } from './servers/mcp-server.repository';
+export { McpServersService } from './remote/server-status/mcp-servers.service';
+export type { McpSecretStatus, McpWriteOptions } from './remote/server-status/mcp-servers.service';
+export { McpServerRepository } from './registry/servers/mcp-server.repository';
 export type {
   McpServer,
   McpServerDefinition,
   McpServerInput,
   McpServerStatus,
-} from './servers/server-definition';
-export type { McpServerState } from './common/mcp-types';
-export { McpDiscoveryService } from './discovery/mcp-discovery.service';
-export type { McpRefreshResult, McpTestResult } from './discovery/mcp-discovery.service';
+} from './registry/servers/server-definition';
+export type { McpServerState } from './core/common/mcp-types';
+export { McpDiscoveryService } from './remote/discovery/mcp-discovery.service';
+export type { McpRefreshResult, McpTestResult } from './remote/discovery/mcp-discovery.service';
 
 // OAuth
-export { McpOAuthService } from './oauth/mcp-oauth.service';
-export type { McpOAuthStatus } from './oauth/mcp-oauth.service';
-export type { DisconnectOptions } from './oauth/disconnect.dto';
-export type { McpOAuthAccess, McpOAuthOutcome } from './oauth/sign-in-finisher';
-export type { McpOAuthStart } from './oauth/sign-in-starter';
+export { McpOAuthService } from './registry/credentials/oauth/mcp-oauth.service';
+export type { McpOAuthStatus } from './registry/credentials/oauth/mcp-oauth.service';
+export type { DisconnectOptions } from './registry/credentials/oauth/disconnect.dto';
+export type { McpOAuthAccess, McpOAuthOutcome } from './registry/credentials/oauth/sign-in/sign-in-finisher';
+export type { McpOAuthStart } from './registry/credentials/oauth/sign-in/sign-in-starter';
 
 // Config files
-export { McpConfigFilesService } from './config-files/mcp-config-files.service';
-export type { McpConfigFile, McpExportedServer } from './config-files/export-format';
-export type { ImportOptions } from './config-files/import-options.dto';
+export { McpConfigFilesService } from './registry/config-files/mcp-config-files.service';
+export type { McpConfigFile, McpExportedServer } from './registry/config-files/export-format';
+export type { ImportOptions } from './registry/config-files/import-options.dto';
 export type {
   McpImportChange,
   McpImportEntry,
   McpImportOutcome,
   McpImportReport,
   McpImportedSecret,
-} from './config-files/import-report';
+} from './registry/config-files/import-report';
 
 // Tools and calls
-export { McpToolsService } from './calls/mcp-tools.service';
-export type { McpSearchOptions } from './calls/mcp-tools.service';
-export type { McpCallAnswer, McpCallOptions } from './calls/call';
-export type { McpToolInfo } from './catalog/catalog-tool';
+export { McpToolsService } from './calls/tools/mcp-tools.service';
+export type { McpSearchOptions } from './calls/tools/mcp-tools.service';
+export type { McpCallAnswer, McpCallOptions } from './calls/call-path/call';
+export type { McpToolInfo } from './remote/catalog/catalog-tool';
 export type {
   McpElicitation,
   McpElicitationAnswer,
@@ -61,23 +61,23 @@ export type {
   McpProgress,
   McpRequestHooks,
   McpToolResult,
-} from './common/mcp-types';
-export { McpTool } from './catalog/mcp-tool.decorator';
-export type { CodeTool, CodeToolContext, CodeToolDefinition } from './options/code-tool';
+} from './core/common/mcp-types';
+export { McpTool } from './remote/catalog/mcp-tool.decorator';
+export type { CodeTool, CodeToolContext, CodeToolDefinition } from './core/options/code-tool';
 
 // Approvals, rules and pinned tools
-export { McpApprovalsService } from './approvals/mcp-approvals.service';
-export type { McpApproval, McpApprovalList, McpDecidedApproval } from './approvals/approval';
-export type { ApprovalsQuery, DecisionDto } from './approvals/approval.dto';
-export { McpApprovalRulesService } from './approvals/mcp-approval-rules.service';
-export type { McpApprovalRule, McpRuleCondition, McpRuleValue } from './approvals/rule';
-export type { RememberDto, RuleDto } from './approvals/rule.dto';
-export { McpPinsService } from './discovery/mcp-pins.service';
-export type { AcceptToolsDto, McpHeldTool } from './discovery/pins.dto';
-export type { McpToolDifference } from './catalog/tool-diff';
+export { McpApprovalsService } from './calls/approvals/mcp-approvals.service';
+export type { McpApproval, McpApprovalList, McpDecidedApproval } from './calls/approvals/approval';
+export type { ApprovalsQuery, DecisionDto } from './calls/approvals/approval.dto';
+export { McpApprovalRulesService } from './calls/rules/mcp-approval-rules.service';
+export type { McpApprovalRule, McpRuleCondition, McpRuleValue } from './calls/rules/rule';
+export type { RememberDto, RuleDto } from './calls/rules/rule.dto';
+export { McpPinsService } from './remote/pinning/mcp-pins.service';
+export type { AcceptToolsDto, McpHeldTool } from './remote/pinning/pins.dto';
+export type { McpToolDifference } from './remote/catalog/tool-diff';
 
 // Resources and prompts
-export { McpResourcesService } from './resources/mcp-resources.service';
+export { McpResourcesService } from './calls/resources/mcp-resources.service';
 export type {
   McpCompletion,
   McpCompletionRequest,
@@ -89,42 +89,42 @@ export type {
   McpResource,
   McpResourceContents,
   McpResourceTemplate,
-} from './resources/resource';
+} from './remote/resources/resource';
 
 // Toolsets
-export { McpToolsetsService } from './toolsets/mcp-toolsets.service';
+export { McpToolsetsService } from './calls/toolsets/mcp-toolsets.service';
 export type {
   McpResolvedToolset,
   McpToolset,
   McpToolsetDefinition,
   McpToolsetOption,
   McpToolsetRef,
-} from './toolsets/toolset';
+} from './calls/restrictions/toolset';
 
 // Records
-export { McpCallsService } from './calls/mcp-calls.service';
-export type { McpCallRecord } from './calls/call';
-export type { CallQuery } from './calls/call-query.dto';
-export type { McpCallOutcome } from './common/mcp-types';
-export { McpUsageService } from './calls/mcp-usage.service';
-export type { McpServerUsage, McpUsage, McpUsageCounts, McpUsageFigures } from './calls/usage';
-export type { UsageQuery } from './calls/usage-query.dto';
-export { McpAuditService } from './audit/mcp-audit.service';
-export type { AuditQuery } from './audit/audit-query.dto';
-export type { McpAuditEntry } from './audit/audit.repository';
+export { McpCallsService } from './calls/log/mcp-calls.service';
+export type { McpCallRecord } from './calls/call-path/call';
+export type { CallQuery } from './calls/log/call-query.dto';
+export type { McpCallOutcome } from './core/common/mcp-types';
+export { McpUsageService } from './calls/log/usage/mcp-usage.service';
+export type { McpServerUsage, McpUsage, McpUsageCounts, McpUsageFigures } from './calls/log/usage/usage';
+export type { UsageQuery } from './calls/log/usage/usage-query.dto';
+export { McpAuditService } from './core/audit/mcp-audit.service';
+export type { AuditQuery } from './core/audit/audit-query.dto';
+export type { McpAuditEntry } from './core/audit/audit.repository';
 
 // Events and operations
-export { McpEventsService } from './events/mcp-events.service';
-export type { McpSubscribeOptions } from './events/mcp-events.service';
-export type { McpEvent, McpEventType } from './events/public-events';
-export type { McpWatcher } from './events/tenant-watchers';
-export { McpTenantsService } from './operations/mcp-tenants.service';
-export { McpHealthIndicator } from './operations/mcp.health';
-export type { McpHealth } from './operations/mcp.health';
+export { McpEventsService } from './core/events/mcp-events.service';
+export type { McpSubscribeOptions } from './core/events/mcp-events.service';
+export type { McpEvent, McpEventType } from './core/events/public-events';
+export type { McpWatcher } from './core/events/tenant-watchers';
+export { McpTenantsService } from './interfaces/operations/mcp-tenants.service';
+export { McpHealthIndicator } from './interfaces/operations/mcp.health';
+export type { McpHealth } from './interfaces/operations/mcp.health';
 
 // HTTP
-export { TenantGuard } from './tenancy/tenant.guard';
-export { ConfigurationPrefixPipe, HeaderRulesPipe } from './api/definition.pipes';
-export type { McpProblem } from './api/http/problem';
-export { McpProblemFilter } from './api/http/problem.filter';
-export type { McpAnthropicTool, McpOpenAiTool } from './toolsets/tool-formats';
+export { TenantGuard } from './core/tenancy/tenant.guard';
+export { ConfigurationPrefixPipe, HeaderRulesPipe } from './registry/servers/definition.pipes';
+export type { McpProblem } from './core/http/problem';
+export { McpProblemFilter } from './core/http/problem.filter';
+export type { McpAnthropicTool, McpOpenAiTool } from './calls/tools/tool-formats';

@@ -1,4 +1,4 @@
-import { Database } from '../../dist/database/database.js';
+import { Database } from '../../dist/core/database/database.js';
 import { callerOf, mcp } from '../harness/app.mjs';
 import { fillCallLog } from '../harness/call-history.mjs';
 import { manyRules } from '../harness/many-rules.mjs';

@@ -22,7 +22,7 @@ const PROBLEMS = {
   default: { name: 'Problem', description: 'Any other failure. `code` says which.' },
 };
 
-const controllers = ts.sys.readDirectory(join(ROOT, 'src/api'), ['.controller.ts']);
+const controllers = ts.sys.readDirectory(join(ROOT, 'src'), ['.controller.ts']);
 const schemas = new Schemas([...controllers, WIRE_TYPES]);
 
 export function buildDocument() {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ConfigService } from '@nestjs/config';
-import { isObject } from '../common/json';
-import { readConfigurationSection } from '../options/configuration-section';
-import { type Settings, resolveSettings } from '../options/settings';
+import { isObject } from '../core/common/json/json';
+import { readConfigurationSection } from '../core/options/configuration-section';
+import { type Settings, resolveSettings } from '../core/options/settings';
 import { readKeyFile } from './key-file';
 
 const LOCALHOST = ['localhost', '127.0.0.1', '::1'];

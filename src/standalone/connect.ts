@@ -1,7 +1,7 @@
-import { messageOf } from '../common/errors';
-import { connect } from '../database/data-source';
-import { Database } from '../database/database';
-import type { Settings } from '../options/settings';
+import { messageOf } from '../core/common/errors';
+import { connect } from '../core/database/data-source';
+import { Database } from '../core/database/database';
+import type { Settings } from '../core/options/settings';
 
 /** Connects for one piece of work, without touching the schema. */
 export async function withDatabase<Result>(

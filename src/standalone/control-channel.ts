@@ -4,9 +4,9 @@ import { chmod, mkdir, realpath } from 'node:fs/promises';
 import { type IncomingMessage, type Server, createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { messageOf } from '../common/errors';
-import { contentHash } from '../common/json';
-import { withShortPath } from '../database/embedded/folder-lock';
+import { messageOf } from '../core/common/errors';
+import { contentHash } from '../core/common/json/json';
+import { withShortPath } from '../core/database/embedded/folder-lock';
 import type { Administration, TaskInput, TaskName, TaskResult } from './administration';
 
 // The embedded database admits one process, so a command asks the running server to do its work.

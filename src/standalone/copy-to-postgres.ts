@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { copyDatabase } from '../database/copy-database';
-import { migrate } from '../database/migrator';
+import { copyDatabase } from '../core/database/copy-database';
+import { migrate } from '../core/database/migrator';
 import { postgresAt, requireExisting } from './configuration';
 import { withDatabase } from './connect';
 import { KEY_FILE } from './key-file';

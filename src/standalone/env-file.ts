@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 // Node 20's own parser loses the variable that follows an indented comment or a line of spaces.
 import { parse } from 'dotenv';
-import { messageOf } from '../common/errors';
+import { messageOf } from '../core/common/errors';
 
 const PATH = '.env';
 

@@ -1,7 +1,7 @@
 import { readFile, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { SecretResolver } from '../options/extension-points';
-import { variableFor } from '../secrets/key-space';
+import type { SecretResolver } from '../core/options/extension-points';
+import { variableFor } from '../registry/servers/rules/key-space';
 
 /** Reads a key from the file named like its variable, as Docker and Kubernetes mount secrets. */
 export class FolderSecretResolver implements SecretResolver {

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import 'reflect-metadata';
 import { Command, CommanderError } from 'commander';
-import { messageOf } from '../common/errors';
-import { CLIENT_INFO } from '../connections/client-info';
+import { messageOf } from '../core/common/errors';
+import { CLIENT_INFO } from '../remote/connections/client-info';
 import { addConfigFileCommands } from './commands/config-files.command';
 import { addCopyCommand } from './commands/copy.command';
 import { addKeysCommand } from './commands/keys.command';

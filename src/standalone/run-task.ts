@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { SECOND } from '../common/duration';
-import { FolderInUseError } from '../database/embedded/folder-lock';
+import { SECOND } from '../core/common/duration';
+import { FolderInUseError } from '../core/database/embedded/folder-lock';
 import type { TaskInput, TaskName, TaskResult } from './administration';
 import {
   type CommonFlags,

@@ -1,8 +1,8 @@
 import type { DynamicModule, Provider } from '@nestjs/common';
 import { ConfigService } from '@nestjs/config';
 import { McpModule } from '../mcp.module';
-import type { McpOptions } from '../options/mcp-options';
-import { ConfigSecretResolver } from '../secrets/config-secret-resolver';
+import type { McpOptions } from '../core/options/mcp-options';
+import { ConfigSecretResolver } from '../registry/credentials/configuration/config-secret-resolver';
 import { ApiKeyRepository } from './access/api-key.repository';
 import { ApiKeysService } from './access/api-keys.service';
 import { Administration } from './administration';

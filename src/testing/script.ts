@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { JsonObject } from '../common/json';
-import type { McpElicitation, McpElicitationAnswer, McpLogMessage } from '../common/mcp-types';
+import type { JsonObject } from '../core/common/json/json';
+import type { McpElicitation, McpElicitationAnswer, McpLogMessage } from '../core/common/mcp-types';
 
 /** What a scripted server offers and how it speaks. Lists are sent as given, mistakes included. */
 export interface Script {

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../common/json';
+import type { JsonObject } from '../core/common/json/json';
 import type { ScriptedExchange } from './scripted-exchange';
 
 /** How a scripted server of one era of the protocol carries messages over HTTP. */

@@ -1,6 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { isObject } from '../common/json';
+import { isObject } from '../core/common/json/json';
 import type { JsonRpcMessage } from './script';
 
 /** One HTTP request to a scripted server, already read, and its response. */

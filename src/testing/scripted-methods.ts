@@ -1,7 +1,7 @@
 import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
-import { messageOf } from '../common/errors';
-import { type JsonObject, isObject } from '../common/json';
-import type { McpElicitationAnswer } from '../common/mcp-types';
+import { messageOf } from '../core/common/errors';
+import { type JsonObject, isObject } from '../core/common/json/json';
+import type { McpElicitationAnswer } from '../core/common/mcp-types';
 import type { JsonRpcMessage, RecordedCall, Script } from './script';
 import type { ScriptedContext, ScriptedHandler, ScriptedTool } from './script';
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import type { McpCaller } from '../common/caller';
-import type { McpOptions } from '../options/mcp-options';
+import type { McpCaller } from '../core/common/caller';
+import type { McpOptions } from '../core/options/mcp-options';
 
 /** An admin of the default tenant, but for the fields given. */
 export function testCaller(fields: Partial<McpCaller> = {}): McpCaller {

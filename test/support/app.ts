@@ -5,7 +5,7 @@ import { Test } from '@nestjs/testing';
 import supertest from 'supertest';
 import { expect, onTestFinished } from 'vitest';
 import { type McpCaller, McpModule, type McpOptions, type McpRole } from '../../src';
-import { Database } from '../../src/database/database';
+import { Database } from '../../src/core/database/database';
 import { ScriptedMcpServer, callerHeaders, testOptions } from '../../src/testing';
 import { createDatabase } from './database';
 

@@ -8,7 +8,7 @@ import { launchBrowser } from './browser';
 
 /** Leaves the folder's files in place, since another spec may be serving them. */
 export async function buildConsole(): Promise<void> {
-  const root = join(__dirname, '../../src/console/web');
+  const root = join(__dirname, '../../src/interfaces/console/web');
   // Vite would otherwise make a development build, which is not the one that ships.
   vi.stubEnv('NODE_ENV', 'production');
   await build({ root, logLevel: 'warn', build: { emptyOutDir: false } }).finally(vi.unstubAllEnvs);

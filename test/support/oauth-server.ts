@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../src/common/json';
+import type { JsonObject } from '../../src/core/common/json/json';
 import type { Script } from '../../src/testing/script';
 import type { ScriptedExchange } from '../../src/testing/scripted-exchange';
 import { ScriptedMcpServer } from '../../src/testing/scripted-mcp-server';

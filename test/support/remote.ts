@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect } from 'vitest';
 import { type McpOptions, McpToolsService } from '../../src';
-import type { McpCallOptions } from '../../src/calls/call';
-import type { JsonObject } from '../../src/common/json';
-import { ConnectionPool } from '../../src/connections/connection-pool';
-import type { Server } from '../../src/servers/server.entity';
+import type { McpCallOptions } from '../../src/calls/call-path/call';
+import type { JsonObject } from '../../src/core/common/json/json';
+import { ConnectionPool } from '../../src/remote/connections/pool/connection-pool';
+import type { Server } from '../../src/registry/servers/server.entity';
 import type { ScriptedMcpServer } from '../../src/testing';
 import type { Script } from '../../src/testing/script';
 import type { ScriptedExchange } from '../../src/testing/scripted-exchange';

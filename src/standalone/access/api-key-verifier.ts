@@ -1,12 +1,12 @@
 import type { ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { McpCaller } from '../../common/caller';
-import { McpCatalogError } from '../../common/errors';
-import { EventBus } from '../../common/events';
+import type { McpCaller } from '../../core/common/caller';
+import { McpCatalogError } from '../../core/common/errors';
+import { EventBus } from '../../core/events/event-bus';
 import { type ApiKey, hashOf } from './api-key';
 import { ApiKeyRepository } from './api-key.repository';
-import { ChangeFeed } from '../../database/change-feed';
+import { ChangeFeed } from '../../core/events/change-feed';
 
 const MAX_CACHED_KEYS = 10_000;
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Database, type Transaction } from '../../database/database';
-import { iso } from '../../database/history';
+import { Database, type Transaction } from '../../core/database/database';
+import { iso } from '../../core/database/history';
 import type { ApiKey } from './api-key';
 
 const COLUMNS = `id, tenant_id AS "tenantId", user_id AS "userId", role, toolset, description,

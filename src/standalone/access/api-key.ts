@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { IsNotEmpty } from 'class-validator';
-import { type McpRole, ROLES } from '../../common/caller';
-import { IsChoice, IsText, Omittable } from '../../common/validation';
+import { type McpRole, ROLES } from '../../core/common/caller';
+import { IsChoice, IsText, Omittable } from '../../core/common/validation';
 
-declare module '../../common/events' {
+declare module '../../core/events/event-bus' {
   interface EventMap {
     'key.revoked': { tenantId: string; keyId: string };
   }

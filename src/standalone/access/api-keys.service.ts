@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { isUUID } from 'class-validator';
 import { uuidv7 } from 'uuidv7';
-import { AuditRepository } from '../../audit/audit.repository';
-import { McpCatalogError, invalid } from '../../common/errors';
-import { parseDto } from '../../common/validation';
-import { ChangeFeed } from '../../database/change-feed';
-import { Database, type Transaction } from '../../database/database';
-import { Settings } from '../../options/settings';
+import { AuditRepository } from '../../core/audit/audit.repository';
+import { McpCatalogError, invalid } from '../../core/common/errors';
+import { parseDto } from '../../core/common/validation';
+import { ChangeFeed } from '../../core/events/change-feed';
+import { Database, type Transaction } from '../../core/database/database';
+import { Settings } from '../../core/options/settings';
 import { type ApiKey, type CreatedApiKey, NewApiKey, generateKey, hashOf } from './api-key';
 import { ApiKeyRepository } from './api-key.repository';
 

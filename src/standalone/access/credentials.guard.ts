@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { type CanActivate, type ExecutionContext, Injectable, Optional } from '@nestjs/common';
-import type { McpCaller } from '../../common/caller';
-import { McpCatalogError } from '../../common/errors';
+import type { McpCaller } from '../../core/common/caller';
+import { McpCatalogError } from '../../core/common/errors';
 import { KEY_PREFIX } from './api-key';
 import { ApiKeyVerifier } from './api-key-verifier';
 import { TokenVerifier } from './token-verifier';

@@ -1,7 +1,7 @@
 import type { JWTVerifyGetKey } from 'jose';
 import { Agent, type Dispatcher, ProxyAgent, fetch } from 'undici';
-import { SECOND } from '../../common/duration';
-import { isObject } from '../../common/json';
+import { SECOND } from '../../core/common/duration';
+import { isObject } from '../../core/common/json/json';
 
 const TIMEOUT = 5 * SECOND;
 const MAX_DOCUMENT_BYTES = 2 ** 20;

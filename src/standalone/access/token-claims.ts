@@ -1,6 +1,6 @@
-import { type McpCaller, ROLES } from '../../common/caller';
-import { McpCatalogError } from '../../common/errors';
-import { type JsonObject, isObject } from '../../common/json';
+import { type McpCaller, ROLES } from '../../core/common/caller';
+import { McpCatalogError } from '../../core/common/errors';
+import { type JsonObject, isObject } from '../../core/common/json/json';
 
 export interface ClaimNames {
   /** Without one, every token belongs to the default tenant. */

@@ -1,9 +1,9 @@
 import { Logger } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { McpCaller } from '../../common/caller';
-import { MINUTE, SECOND } from '../../common/duration';
-import { McpCatalogError, messageOf } from '../../common/errors';
-import type { Settings } from '../../options/settings';
+import type { McpCaller } from '../../core/common/caller';
+import { MINUTE, SECOND } from '../../core/common/duration';
+import { McpCatalogError, messageOf } from '../../core/common/errors';
+import type { Settings } from '../../core/options/settings';
 import { hashOf } from './api-key';
 import { type Issuer, discoverIssuer } from './issuer-keys';
 import { type ClaimNames, callerFrom } from './token-claims';

@@ -1,11 +1,11 @@
 import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
 import getRawBody from 'raw-body';
-import { messageOf } from '../../common/errors';
-import { excerpt } from '../../common/text';
-import { MAX_FILE_LENGTH } from '../../config-files/config-file';
-import type { ImportOptions } from '../../config-files/import-options.dto';
-import type { McpImportEntry, McpImportReport } from '../../config-files/import-report';
+import { messageOf } from '../../core/common/errors';
+import { excerpt } from '../../core/common/text';
+import { MAX_FILE_LENGTH } from '../../registry/config-files/config-file';
+import type { ImportOptions } from '../../registry/config-files/import-options.dto';
+import type { McpImportEntry, McpImportReport } from '../../registry/config-files/import-report';
 import { JSON_FLAG, TENANT_FLAG, printJson, run } from './shared';
 
 type ImportFlags = ImportOptions & { tenant?: string; json?: true; strict?: true };

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { type McpRole, ROLES } from '../../common/caller';
+import { type McpRole, ROLES } from '../../core/common/caller';
 import type { NewApiKey } from '../access/api-key';
 import { JSON_FLAG, TENANT_FLAG, printJson, printTable, run } from './shared';
 

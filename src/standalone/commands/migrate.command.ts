@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Database } from '../../database/database';
+import type { Database } from '../../core/database/database';
 import {
   SCHEMA_VERSION,
   migrate,
   migrationSql,
   schemaVersion,
   verifySchema,
-} from '../../database/migrator';
+} from '../../core/database/migrator';
 import type { CommonFlags } from '../configuration';
 
 interface MigrateFlags extends CommonFlags {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { excerpt } from '../../common/text';
+import { excerpt } from '../../core/common/text';
 import type { TaskInput, TaskName, TaskResult } from '../administration';
 import type { CommonFlags } from '../configuration';
 

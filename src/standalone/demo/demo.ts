@@ -1,8 +1,8 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { INestApplicationContext } from '@nestjs/common';
-import { McpDiscoveryService } from '../../discovery/mcp-discovery.service';
-import { McpServersService } from '../../servers/mcp-servers.service';
+import { McpDiscoveryService } from '../../remote/discovery/mcp-discovery.service';
+import { McpServersService } from '../../remote/server-status/mcp-servers.service';
 import { ApiKeysService } from '../access/api-keys.service';
 import { Administration } from '../administration';
 import { listen } from '../server/listener';

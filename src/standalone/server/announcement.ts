@@ -1,5 +1,5 @@
 import { Logger } from '@nestjs/common';
-import type { Settings } from '../../options/settings';
+import type { Settings } from '../../core/options/settings';
 import { demoCommands } from '../demo/demo-commands';
 import type { ServeFlags } from './server-options';
 import { isNpmStart } from './stop-request';

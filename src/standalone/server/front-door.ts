@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
-import { send, sendJson } from '../../api/http/platform';
-import type { McpHealth, McpHealthIndicator } from '../../operations/mcp.health';
+import { send, sendJson } from '../../core/http/platform';
+import type { McpHealth, McpHealthIndicator } from '../../interfaces/operations/mcp.health';
 
 const STARTING: McpHealth = { status: 'down', message: 'Starting.' };
 

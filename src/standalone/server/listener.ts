@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type RequestListener, type Server, createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import { SECOND } from '../../common/duration';
-import { messageOf } from '../../common/errors';
-import { parseAddress } from '../../outbound/address-rules';
+import { SECOND } from '../../core/common/duration';
+import { messageOf } from '../../core/common/errors';
+import { parseAddress } from '../../core/outbound/address-rules';
 
 /** Longer than a load balancer's usual 60 s, so that it never reuses a connection as we close it. */
 const KEEP_ALIVE = 65 * SECOND;

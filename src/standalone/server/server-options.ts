@@ -1,4 +1,4 @@
-import type { McpOptions } from '../../options/mcp-options';
+import type { McpOptions } from '../../core/options/mcp-options';
 import { CredentialsGuard, type SignedInRequest } from '../access/credentials.guard';
 import type { OidcOptions } from '../access/token-verifier';
 import type { CommonFlags, Configuration } from '../configuration';

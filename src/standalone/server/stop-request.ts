@@ -1,4 +1,4 @@
-import { CLIENT_INFO } from '../../connections/client-info';
+import { CLIENT_INFO } from '../../remote/connections/client-info';
 
 const PARENT_CHECK_INTERVAL = 200;
 

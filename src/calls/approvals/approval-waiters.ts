@@ -1,0 +1,59 @@
+import { Injectable } from '@nestjs/common';
+import { Groups } from '../../core/common/collections';
+import { EventBus } from '../../core/events/event-bus';
+import { onAbort, within } from '../../core/common/waiting';
+import { ApprovalRepository } from './approval.repository';
+import { INBOX_CHANGES, InboxReview } from './inbox-review';
+
+interface Waiter {
+  approvalId: string;
+  wake: () => void;
+}
+
+/** The calls on this replica that wait for a pending request to end, however and wherever it does. */
+@Injectable()
+export class ApprovalWaiters {
+  private readonly tenants = new Groups<Waiter>();
+
+  constructor(
+    private readonly repository: ApprovalRepository,
+    private readonly review: InboxReview,
+    events: EventBus,
+  ) {
+    for (const name of ['approval.decided', 'approval.closed'] as const) {
+      events.on(name, ({ tenantId, approvalId }) => {
+        for (const waiter of this.tenants.of(tenantId)) {
+          if (waiter.approvalId === approvalId) waiter.wake();
+        }
+      });
+    }
+    // The replica that made the change reviews the requests too, unless it dies first.
+    for (const name of INBOX_CHANGES) {
+      events.on(
+        name,
+        ({ tenantId }) => this.tenants.of(tenantId).size > 0 && review.plan(tenantId),
+      );
+    }
+    events.on('tenant.removed', ({ tenantId }) =>
+      this.tenants.of(tenantId).forEach(({ wake }) => wake()),
+    );
+    events.on('cache.reset', () => this.tenants.all().forEach(({ wake }) => wake()));
+  }
+
+  /** Resolves when the request is no longer pending, after the time given, or when a signal aborts. */
+  async wait(tenantId: string, approvalId: string, time: number, signals: AbortSignal[]) {
+    let waiter!: Waiter;
+    const woken = new Promise<void>((wake) => (waiter = { approvalId, wake }));
+    this.tenants.add(tenantId, waiter);
+    const stopListening = onAbort(signals, waiter.wake);
+    try {
+      // It may have been decided, or become pointless, before we began to listen.
+      await this.review.run(tenantId, approvalId);
+      const [pending] = await this.repository.findPending(tenantId, approvalId);
+      if (pending) await within(time, woken, () => {});
+    } finally {
+      stopListening();
+      this.tenants.delete(tenantId, waiter);
+    }
+  }
+}

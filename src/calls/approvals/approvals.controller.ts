@@ -1,0 +1,41 @@
+import { Param } from '@nestjs/common';
+import type { McpApproval, McpDecidedApproval } from './approval';
+import type { ApprovalsQuery, DecisionDto } from './approval.dto';
+import { McpApprovalsService } from './mcp-approvals.service';
+import type { McpCaller } from '../../core/common/caller';
+import { Caller } from '../../core/tenancy/tenant.guard';
+import { JsonBody, QueryString } from '../../core/http/parameters';
+import { Answer, McpController, Route } from '../../core/http/route';
+
+@McpController('approvals')
+export class ApprovalsController {
+  constructor(private readonly approvals: McpApprovalsService) {}
+
+  /** List the pending approvals, or those of another status. A `Link` header leads to any more. */
+  @Route('GET', '', 'operator')
+  async list(
+    @Caller() caller: McpCaller,
+    @QueryString() query: ApprovalsQuery,
+  ): Promise<Answer<McpApproval[]>> {
+    const approvals = await this.approvals.list(caller, query);
+    if (approvals.nextCursor === null) return new Answer(approvals, {});
+    const next = new URLSearchParams({ ...(query as object), cursor: approvals.nextCursor });
+    return new Answer(approvals, { headers: { link: `<?${next.toString()}>; rel="next"` } });
+  }
+
+  /** Get an approval. An agent sees only its own. */
+  @Route('GET', ':id', 'agent')
+  get(@Caller() caller: McpCaller, @Param('id') id: string): Promise<McpApproval> {
+    return this.approvals.get(caller, id);
+  }
+
+  /** Approve or reject a call, and perhaps remember that as a rule. */
+  @Route('POST', ':id/decide', 'operator')
+  decide(
+    @Caller() caller: McpCaller,
+    @Param('id') id: string,
+    @JsonBody() decision: DecisionDto,
+  ): Promise<McpDecidedApproval> {
+    return this.approvals.decide(caller, id, decision);
+  }
+}

@@ -1,0 +1,143 @@
+import { Injectable, Logger } from '@nestjs/common';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { Catalogs } from '../../remote/catalog/catalogs';
+import { entryOf } from '../../core/common/collections';
+import { hasCode, messageOf } from '../../core/common/errors';
+import { EventBus } from '../../core/events/event-bus';
+import { ChangeFeed } from '../../core/events/change-feed';
+import { Settings } from '../../core/options/settings';
+import { ApprovalRepository, type PendingRequest } from './approval.repository';
+import { NO_LONGER_NEEDED, OneTimeApprovals } from './one-time-approvals';
+import type { RuleBook, Ruling } from '../rules/matching/rule-book';
+import { subjectOf } from '../rules/rule-subject';
+import { StandingRules } from '../rules/standing-rules';
+import { effectOn, ruleOf } from '../rules/verdict';
+
+/** The changes after which a pending request may no longer be worth deciding. */
+export const INBOX_CHANGES = [
+  'server.changed',
+  'tools.changed',
+  'state.changed',
+  'grant.changed',
+  'rules.changed',
+] as const;
+
+const SERVER_CHANGED = 'The way to the server has changed since this was asked.';
+
+/** Changes within this many milliseconds share one review. */
+const GATHERING_TIME = 100;
+
+/**
+ * Closes the pending requests on which a decision would make no difference: those that a rule has
+ * settled, and those whose tool or server has changed or gone. It runs after each change, and
+ * again before a request is shown or decided, since the replica that made the change may have died.
+ */
+@Injectable()
+export class InboxReview {
+  private readonly logger = new Logger('McpApprovals');
+  /** The tenants with a review planned or under way. True if they have changed since it began. */
+  private readonly planned = new Map<string, boolean>();
+  /** By request id, so that arguments are read once for each version of a tenant's rules. */
+  private readonly rulings = new WeakMap<RuleBook, Map<string, Ruling | undefined>>();
+
+  constructor(
+    private readonly repository: ApprovalRepository,
+    private readonly approvals: OneTimeApprovals,
+    private readonly catalogs: Catalogs,
+    private readonly rules: StandingRules,
+    private readonly feed: ChangeFeed,
+    private readonly settings: Settings,
+    events: EventBus,
+  ) {
+    for (const name of INBOX_CHANGES) {
+      events.on(name, ({ tenantId }, local) => local && this.plan(tenantId));
+    }
+  }
+
+  /** Reviews all of a tenant's requests, or the one with this id. */
+  async run(tenantId: string, id?: string): Promise<void> {
+    const pending = await this.repository.findPending(tenantId, id);
+    const suspects = await this.reasonsToClose(tenantId, pending);
+    if (id === undefined && pending.length > 0) await this.forgetRulings(tenantId, pending);
+    if (suspects.size === 0) return;
+    // The request may come from a replica that knows of a change which has not yet reached this one.
+    await this.feed.catchUp();
+    const reasons = await this.reasonsToClose(
+      tenantId,
+      pending.filter((it) => suspects.has(it.id)),
+    );
+    if (reasons.size > 0) await this.approvals.close(tenantId, reasons);
+  }
+
+  /** Reviews a tenant's requests shortly, in the background. */
+  plan(tenantId: string): void {
+    const isPlanned = this.planned.has(tenantId);
+    this.planned.set(tenantId, true);
+    if (!isPlanned) setTimeout(() => void this.runPlanned(tenantId), GATHERING_TIME).unref();
+  }
+
+  private async runPlanned(tenantId: string): Promise<void> {
+    this.planned.set(tenantId, false);
+    await this.run(tenantId).catch((error: unknown) => {
+      if (hasCode(error, 'unavailable')) return;
+      this.logger.error(`The pending approvals could not be reviewed: ${messageOf(error)}`);
+    });
+    const hasChangedAgain = this.planned.get(tenantId);
+    this.planned.delete(tenantId);
+    if (hasChangedAgain) this.plan(tenantId);
+  }
+
+  private async reasonsToClose(tenantId: string, pending: PendingRequest[]) {
+    const reasons = new Map<string, string>();
+    for (const request of pending) {
+      const reason = await this.reasonToClose(tenantId, request);
+      if (reason) reasons.set(request.id, reason);
+    }
+    return reasons;
+  }
+
+  private async reasonToClose(tenantId: string, request: PendingRequest) {
+    const { userId, server, connectionId } = request;
+    const catalog = await this.catalogs.of({ tenantId, userId, role: 'agent' });
+    const tool = catalog.find(request.tool);
+    if (!tool) {
+      // Another process on this database may have other code tools, or remote servers switched on.
+      if (server === null || !this.settings.enabled) return undefined;
+      const entry = catalog.servers.get(server);
+      if (!entry) return 'The server has been deleted.';
+      if (!entry.server.definition.enabled) return 'The server has been disabled.';
+      return entry.server.connectionId === connectionId
+        ? 'The tool is no longer in the catalog.'
+        : SERVER_CHANGED;
+    }
+    const isSameConnection =
+      connectionId === null || connectionId === tool.source?.server.connectionId;
+    if (!isSameConnection || subjectOf(tool).reach !== request.reach) return SERVER_CHANGED;
+    if (tool.version !== request.toolVersion) return 'The tool has changed since this was asked.';
+
+    const ruling = await this.rulingOn(tenantId, request, tool);
+    const effect = effectOn(tool, ruling);
+    if (effect === 'ask' || (effect === 'allow' && request.overridesAllow)) return undefined;
+    const rule = ruleOf(ruling);
+    if (!rule) return NO_LONGER_NEEDED;
+    return `The rule ${rule.id} ${effect === 'deny' ? 'denies' : 'allows'} this call.`;
+  }
+
+  private async rulingOn(tenantId: string, { id, userId }: PendingRequest, tool: CatalogTool) {
+    const book = await this.rules.of(tenantId);
+    const subject = subjectOf(tool);
+    if (!book.hasRulesAbout(subject)) return undefined;
+    const rulings = entryOf(this.rulings, book, () => new Map());
+    if (!rulings.has(id)) {
+      const args = (await this.repository.find(tenantId, id))?.arguments ?? {};
+      rulings.set(id, book.judge({ subject, userId, args }));
+    }
+    return rulings.get(id);
+  }
+
+  private async forgetRulings(tenantId: string, pending: PendingRequest[]): Promise<void> {
+    const rulings = this.rulings.get(await this.rules.of(tenantId));
+    const kept = new Set(pending.map(({ id }) => id));
+    for (const id of rulings?.keys() ?? []) if (!kept.has(id)) rulings?.delete(id);
+  }
+}

@@ -1,0 +1,107 @@
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../../core/audit/audit.repository';
+import type { McpCaller } from '../../core/common/caller';
+import { McpCatalogError } from '../../core/common/errors';
+import { parseDto } from '../../core/common/validation';
+import { ChangeFeed } from '../../core/events/change-feed';
+import { Database, type Transaction } from '../../core/database/database';
+import { ServerHooks } from '../../registry/servers/server-hooks';
+import { hasRole, requireRole } from '../../core/tenancy/roles';
+import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
+import { ApprovalsQuery, DecisionDto } from './approval.dto';
+import { ApprovalRepository } from './approval.repository';
+import { ApprovedToolRepository } from '../rules/approved-tool.repository';
+import { readRemember } from '../rules/new-rule';
+import { StandingRules } from '../rules/standing-rules';
+import { InboxReview } from './inbox-review';
+
+@Injectable()
+export class McpApprovalsService {
+  constructor(
+    private readonly database: Database,
+    private readonly repository: ApprovalRepository,
+    private readonly approvedTools: ApprovedToolRepository,
+    private readonly rules: StandingRules,
+    private readonly review: InboxReview,
+    private readonly audit: AuditRepository,
+    private readonly feed: ChangeFeed,
+    hooks: ServerHooks,
+  ) {
+    hooks.write.add(async (tx, before, after) => {
+      if (before && !after) await approvedTools.forget(tx, before);
+    });
+  }
+
+  /** The pending approvals, or those of another `status`, newest first. */
+  async list(caller: McpCaller, query: ApprovalsQuery = {}): Promise<McpApprovalList> {
+    requireRole(caller, 'operator');
+    const filters = parseDto(ApprovalsQuery, query);
+    await this.review.run(caller.tenantId);
+    return this.repository.list(caller.tenantId, filters);
+  }
+
+  /** An agent sees only its own. */
+  async get(caller: McpCaller, id: string): Promise<McpApproval> {
+    requireRole(caller, 'agent');
+    await this.review.run(caller.tenantId, id);
+    const approval = await this.repository.find(caller.tenantId, id);
+    const isVisible = approval?.userId === caller.userId || hasRole(caller, 'operator');
+    return found(isVisible ? approval : undefined);
+  }
+
+  /** Repeating a decision changes nothing; the opposite one is a conflict. */
+  async decide(caller: McpCaller, id: string, input: DecisionDto): Promise<McpDecidedApproval> {
+    requireRole(caller, 'operator');
+    const decision = parseDto(DecisionDto, input);
+    if (decision.remember) requireRole(caller, 'admin');
+    const ruleFor = decision.remember && readRemember(decision.remember);
+    await this.review.run(caller.tenantId, id);
+    if (!ruleFor) return this.database.transaction((tx) => this.record(tx, caller, id, decision));
+    return this.rules.inTurn(caller.tenantId, async (tx) => {
+      const approval = await this.record(tx, caller, id, decision);
+      const reach = await this.repository.findReach(tx, caller.tenantId, id);
+      const rule = await this.rules.add(tx, caller, ruleFor(approval, reach));
+      return { ...approval, ruleId: rule.id };
+    });
+  }
+
+  private async record(tx: Transaction, caller: McpCaller, id: string, decision: DecisionDto) {
+    const { tenantId, userId } = caller;
+    const approval = await this.repository.decide(tx, caller, id, decision);
+    if (!approval)
+      return sameDecision(found(await this.repository.find(tenantId, id, tx)), decision);
+
+    if (decision.approved) {
+      await this.approvedTools.keepFromApproval(tx, tenantId, id);
+      await this.repository.supersedeRejections(tx, tenantId, approval);
+    }
+    const { id: approvalId, userId: requestedBy, tool, toolVersion, reason, status } = approval;
+    const details = { approvalId, requestedBy, toolVersion, reason };
+    const action = `approval.${status}`;
+    await this.audit.record(tx, { tenantId, userId, action, target: tool, details });
+    await this.feed.publish(tx, [
+      'approval.decided',
+      { tenantId, approvalId, userId: requestedBy, tool, approved: decision.approved },
+    ]);
+    return approval;
+  }
+}
+
+function found(approval?: McpApproval): McpApproval {
+  if (approval) return approval;
+  throw new McpCatalogError('not_found', 'There is no approval with this id.');
+}
+
+function sameDecision(approval: McpApproval, { approved }: DecisionDto): McpApproval {
+  if (approval.status === 'expired') {
+    throw new McpCatalogError(
+      'conflict',
+      `This approval has expired. ${approval.decidedBy || !approval.reason ? 'Repeat the call to ask again.' : approval.reason}`,
+    );
+  }
+  if (approved === (approval.status !== 'rejected')) return approval;
+  throw new McpCatalogError(
+    'conflict',
+    `This call was already ${approved ? 'rejected' : 'approved'}.`,
+  );
+}

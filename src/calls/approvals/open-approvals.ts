@@ -1,0 +1,46 @@
+import { Injectable } from '@nestjs/common';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import type { McpCaller } from '../../core/common/caller';
+import { EventBus } from '../../core/events/event-bus';
+import type { JsonObject } from '../../core/common/json/json';
+import { TenantCache } from '../../core/events/tenant-cache';
+import { ApprovalRepository, type RelatedApproval } from './approval.repository';
+import { exactCall } from './exact-call';
+
+const NONE: readonly RelatedApproval[] = [];
+
+/**
+ * Finds the open approvals that bear on a call which needs none. It knows from memory which users
+ * and tools have any, so that an ordinary call makes no query.
+ */
+@Injectable()
+export class OpenApprovals {
+  private readonly tenants: TenantCache<Set<string>>;
+
+  constructor(
+    private readonly repository: ApprovalRepository,
+    events: EventBus,
+  ) {
+    this.tenants = new TenantCache(
+      events,
+      ['approval.requested', 'approval.restored'],
+      async (tenantId) => {
+        const open = await repository.findOpenTools(tenantId);
+        return new Set(open.map(({ userId, tool }) => keyOf(userId, tool)));
+      },
+    );
+  }
+
+  async relatedTo(caller: McpCaller, tool: CatalogTool, args: JsonObject) {
+    const open = await this.tenants.get(caller.tenantId);
+    if (open.size === 0 || !open.has(keyOf(caller.userId, tool.name))) return NONE;
+    const related = await this.repository.findRelated(exactCall(caller, tool, args));
+    if (related.length === 0) open.delete(keyOf(caller.userId, tool.name));
+    return related;
+  }
+}
+
+/** A tool's name holds no space. */
+function keyOf(userId: string, tool: string): string {
+  return `${tool} ${userId}`;
+}

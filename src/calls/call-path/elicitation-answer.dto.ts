@@ -1,0 +1,29 @@
+import { IsOptional } from 'class-validator';
+import { isObject } from '../../core/common/json/json';
+import type { McpElicitationAnswer } from '../../core/common/mcp-types';
+import { IsChoice, Satisfies } from '../../core/common/validation';
+
+const MAX_CONTENT_BYTES = 256 * 1024;
+
+const isFormValue = (value: unknown) =>
+  Array.isArray(value)
+    ? value.every((item) => typeof item === 'string')
+    : ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
+
+export class ElicitationAnswerDto {
+  static readonly readOnlyFields = ['_meta'];
+
+  @IsChoice(['accept', 'decline', 'cancel'])
+  action!: McpElicitationAnswer['action'];
+
+  /** The filled-in form, with `accept`. */
+  @IsOptional()
+  @Satisfies(
+    (content) =>
+      isObject(content) &&
+      Object.values(content).every(isFormValue) &&
+      Buffer.byteLength(JSON.stringify(content)) <= MAX_CONTENT_BYTES,
+    `must be an object of strings, finite numbers, booleans and lists of strings, within ${MAX_CONTENT_BYTES / 1024} KiB`,
+  )
+  content?: Record<string, string | number | boolean | string[]>;
+}

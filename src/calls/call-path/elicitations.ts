@@ -1,0 +1,77 @@
+import { Injectable } from '@nestjs/common';
+import type { McpCaller } from '../../core/common/caller';
+import { SECOND } from '../../core/common/duration';
+import { McpCatalogError } from '../../core/common/errors';
+import type { McpElicitationAnswer } from '../../core/common/mcp-types';
+import { randomSecret } from '../../core/encryption/sealing';
+import { parseDto } from '../../core/common/validation';
+import { onAbort, within } from '../../core/common/waiting';
+import { Mailboxes } from '../../core/events/mailboxes';
+import { requireRole } from '../../core/tenancy/roles';
+import { ElicitationAnswerDto } from './elicitation-answer.dto';
+import { OpenCalls } from '../limits/open-calls';
+
+/** Time for an answer to reach the replica that asked, and its receipt to come back, by polling. */
+const RECEIPT_TIME = 2 * SECOND;
+
+interface Delivery {
+  answer: McpElicitationAnswer;
+  receiptTo: string;
+}
+
+/**
+ * A server's open questions, each answerable on any replica by the user who was asked. The
+ * question's id is also the key of its answer, so the database carries only ciphertext.
+ */
+@Injectable()
+export class Elicitations {
+  constructor(
+    private readonly mail: Mailboxes,
+    private readonly openCalls: OpenCalls,
+  ) {}
+
+  /** The answer is `cancel` if the signal aborts first, or at shutdown, which waits for no person. */
+  open(
+    caller: McpCaller,
+    signal: AbortSignal,
+  ): { id: string; answer: Promise<McpElicitationAnswer> } {
+    const id = randomSecret();
+    let settle!: (answer: McpElicitationAnswer) => void;
+    const answer = new Promise<McpElicitationAnswer>((resolve) => (settle = resolve));
+    const stopListening = this.mail.listen(secretOf(caller, id), (delivery: Delivery) => {
+      close(delivery.answer);
+      this.mail.post(delivery.receiptTo, {});
+    });
+    const close = (given: McpElicitationAnswer) => {
+      stopListening();
+      settle(given);
+    };
+    const stopWatching = onAbort([signal, this.openCalls.closing], () =>
+      close({ action: 'cancel' }),
+    );
+    return { id, answer: answer.finally(stopWatching) };
+  }
+
+  async answer(caller: McpCaller, id: string, input: unknown): Promise<void> {
+    requireRole(caller, 'agent');
+    const { action, content } = parseDto(ElicitationAnswerDto, input);
+    const receiptTo = randomSecret();
+    let stopListening!: () => void;
+    const receipt = new Promise(
+      (resolve) => (stopListening = this.mail.listen(receiptTo, resolve)),
+    );
+    try {
+      await this.mail.send(secretOf(caller, id), { answer: { action, content }, receiptTo });
+      await within(RECEIPT_TIME, receipt, () => {
+        const message = 'There is no open question with this id for you. Its call may have ended.';
+        throw new McpCatalogError('not_found', message);
+      });
+    } finally {
+      stopListening();
+    }
+  }
+}
+
+function secretOf({ tenantId, userId }: McpCaller, id: string): string {
+  return JSON.stringify([tenantId, userId, id]);
+}

@@ -1,0 +1,123 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { uuidv7 } from 'uuidv7';
+import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
+import { Batcher } from '../../core/common/batcher';
+import type { McpCaller } from '../../core/common/caller';
+import { SECOND } from '../../core/common/duration';
+import { McpCatalogError, type McpErrorCode, hasCode, messageOf } from '../../core/common/errors';
+import { EventBus } from '../../core/events/event-bus';
+import type { McpCallOutcome } from '../../core/common/mcp-types';
+import { CallRepository, type CallRow } from './call.repository';
+
+/** If the process is killed, calls that ended within this time read `unknown`. */
+const GATHER_TIME = 25;
+/** Ends that are kept while the database is away. */
+const MAX_UNWRITTEN = 100_000;
+
+const OUTCOME_OF: Partial<Record<McpErrorCode, McpCallOutcome>> = {
+  server_timeout: 'timeout',
+  outcome_unknown: 'unknown',
+  cancelled: 'cancelled',
+  call_denied: 'denied',
+  approval_rejected: 'denied',
+};
+
+export type Ending = Pick<CallRow, 'responseBytes' | 'errorCode' | 'warning'> & {
+  outcome: McpCallOutcome;
+};
+
+export function endingOf(error: unknown): Ending {
+  const errorCode = error instanceof McpCatalogError ? error.code : undefined;
+  return { outcome: (errorCode && OUTCOME_OF[errorCode]) ?? 'failed', errorCode };
+}
+
+/**
+ * The record of every call. Starts that happen together share one commit. Ends, which nobody waits
+ * for, are gathered and written apart, so that they do not hold up the starts.
+ */
+@Injectable()
+export class CallLog {
+  private readonly logger = new Logger('McpCalls');
+  private readonly starts = new Batcher<CallRow>((rows) => this.repository.start(rows));
+  private readonly ends = new Batcher<CallRow>((rows) => this.writeEnds(rows));
+  private unwritten: CallRow[] = [];
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly repository: CallRepository,
+    private readonly events: EventBus,
+  ) {}
+
+  open(
+    caller: McpCaller,
+    tool: CatalogTool,
+    requestBytes: number,
+    approvalId: string | null,
+  ): CallRow {
+    return {
+      tenantId: caller.tenantId,
+      id: uuidv7(),
+      startedAt: Date.now(),
+      userId: caller.userId,
+      tool: tool.name,
+      server: serverNameOf(tool),
+      approvalId,
+      requestBytes,
+      responseBytes: undefined,
+      durationMs: undefined,
+      outcome: undefined,
+      errorCode: undefined,
+      warning: undefined,
+    };
+  }
+
+  /** Resolves once the row is committed. Only then may the call be sent. */
+  start(row: CallRow): Promise<void> {
+    return this.starts.add(row);
+  }
+
+  /** The caller does not wait for this write. */
+  end(row: CallRow, ending: Ending, elapsed: number): void {
+    const durationMs = Math.round(elapsed * 10) / 10;
+    row.durationMs = durationMs;
+    row.outcome = ending.outcome;
+    row.responseBytes = ending.responseBytes;
+    row.errorCode = ending.errorCode;
+    row.warning = ending.warning;
+    this.writeLater(row, GATHER_TIME);
+    const { tenantId, userId, id: callId, tool, server } = row;
+    const { outcome } = ending;
+    this.events.emit('call.finished', {
+      tenantId,
+      userId,
+      callId,
+      tool,
+      server,
+      outcome,
+      durationMs,
+    });
+  }
+
+  /** Resolves when all that has ended so far is written, or cannot be for now. */
+  flush(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    for (const row of this.unwritten) void this.ends.add(row);
+    this.unwritten = [];
+    return this.ends.drain();
+  }
+
+  private writeLater(row: CallRow, delay: number): void {
+    if (this.unwritten.length < MAX_UNWRITTEN) this.unwritten.push(row);
+    this.timer ??= setTimeout(() => void this.flush(), delay).unref();
+  }
+
+  private async writeEnds(rows: CallRow[]): Promise<void> {
+    try {
+      await this.repository.end(rows);
+    } catch (error) {
+      if (hasCode(error, 'unavailable')) for (const row of rows) this.writeLater(row, SECOND);
+      else this.logger.error(`The call log could not be written: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,26 @@
+import { Injectable } from '@nestjs/common';
+import type { McpCaller } from '../../core/common/caller';
+import { parseDto } from '../../core/common/validation';
+import type { McpPage } from '../../core/database/history';
+import { requireRole } from '../../core/tenancy/roles';
+import type { McpCallRecord } from '../call-path/call';
+import { CallLog } from './call-log';
+import { CallQuery } from './call-query.dto';
+import { CallRepository } from './call.repository';
+
+@Injectable()
+export class McpCallsService {
+  constructor(
+    private readonly repository: CallRepository,
+    private readonly log: CallLog,
+  ) {}
+
+  /** The tenant's call log, newest first. */
+  async list(caller: McpCaller, query: CallQuery = {}): Promise<McpPage<McpCallRecord>> {
+    requireRole(caller, 'operator');
+    const filters = parseDto(CallQuery, query);
+    // So that a call which has just returned is shown with its outcome.
+    await this.log.flush();
+    return this.repository.page(caller.tenantId, filters);
+  }
+}

@@ -1,0 +1,64 @@
+import { Injectable } from '@nestjs/common';
+import type { McpCaller } from '../../../core/common/caller';
+import { limitExceeded } from '../../../core/common/errors';
+import { parseDto } from '../../../core/common/validation';
+import { requireRole } from '../../../core/tenancy/roles';
+import { CallLog } from '../call-log';
+import type { McpUsage, McpUsageFigures } from './usage';
+import { UsageQuery } from './usage-query.dto';
+import { usageRange } from './usage-range';
+import { UsageRepository } from './usage.repository';
+
+const MAX_WAITING_PER_TENANT = 8;
+const NO_CALLS: McpUsageFigures = { calls: 0, errors: 0, p50Ms: null, p95Ms: null };
+
+@Injectable()
+export class McpUsageService {
+  private readonly line: { owner: string; done: Promise<void> }[] = [];
+
+  constructor(
+    private readonly repository: UsageRepository,
+    private readonly log: CallLog,
+  ) {}
+
+  /** The tenant's calls, errors and latency, over time and by server. */
+  async get(caller: McpCaller, query: UsageQuery = {}): Promise<McpUsage> {
+    requireRole(caller, 'operator');
+    const filters = parseDto(UsageQuery, query);
+    const range = usageRange(filters);
+    // So that a call which has just returned is counted with its outcome.
+    await this.log.flush();
+    const [rows, servers] = await this.inTurn(caller.tenantId, () =>
+      Promise.all([
+        this.repository.overTime(caller.tenantId, range, filters),
+        this.repository.byServer(caller.tenantId, range, filters),
+      ]),
+    );
+    const figuresAt = new Map(rows.map(({ at, ...figures }) => [at?.getTime(), figures]));
+    return {
+      from: new Date(range.from).toISOString(),
+      to: new Date(range.to).toISOString(),
+      intervalMs: range.interval,
+      total: { ...NO_CALLS, ...figuresAt.get(undefined) },
+      series: Array.from({ length: range.points }, (_, index) => {
+        const at = range.from + index * range.interval;
+        return { at: new Date(at).toISOString(), ...NO_CALLS, ...figuresAt.get(at) };
+      }),
+      servers,
+    };
+  }
+
+  /** One report at a time: a few long scans at once would take the connections that calls need. */
+  private inTurn<Result>(tenantId: string, scan: () => Promise<Result>): Promise<Result> {
+    if (this.line.filter(({ owner }) => owner === tenantId).length >= MAX_WAITING_PER_TENANT) {
+      throw limitExceeded(
+        'Too many usage reports are being made for this tenant. Try again shortly.',
+        1,
+      );
+    }
+    const result = this.line.at(-1)?.done.then(scan) ?? scan();
+    const leave = () => void this.line.shift();
+    this.line.push({ owner: tenantId, done: result.then(leave, leave) });
+    return result;
+  }
+}

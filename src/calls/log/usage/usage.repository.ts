@@ -1,0 +1,68 @@
+import { Injectable } from '@nestjs/common';
+import { MINUTE } from '../../../core/common/duration';
+import { Database } from '../../../core/database/database';
+import { firstIdAt } from '../../../core/database/history';
+import type { McpServerUsage, McpUsageFigures } from './usage';
+import type { UsageQuery } from './usage-query.dto';
+import type { UsageRange } from './usage-range';
+
+/** Bins per power of e. Each is 5% wider than the last, so its middle is within 2.6% of a value. */
+const BINS = 20;
+
+/** A call's id and its start are read from the clock one after the other. */
+const CLOCK_SLACK = MINUTE;
+
+const IS_ERROR = `failure IN ('tool_error', 'failed', 'timeout', 'unknown')`;
+const LATENCY = `CASE WHEN failure = 'denied' THEN NULL ELSE duration_ms END`;
+const SELECTED_CALLS = `mcp.calls WHERE tenant_id = $1 AND id >= $2 AND id < $3
+  AND started_at >= $4 AND started_at < $5 AND ($6::text IS NULL OR server = $6)
+  AND ($7::text IS NULL OR tool = $7) AND ($8::text IS NULL OR user_id = $8)`;
+
+const percentile = (share: number) =>
+  `round(exp(min(bin) FILTER (WHERE share >= ${share}) / ${BINS})::numeric, 1)::float8`;
+
+/** Reads the call log itself: with no rollup and no index of its own, it costs a call nothing. */
+@Injectable()
+export class UsageRepository {
+  constructor(private readonly database: Database) {}
+
+  /**
+   * One row for each interval that has calls, and one whose `at` is null for them all. Percentiles
+   * come from a histogram, since exact ones would sort every row.
+   */
+  overTime(tenantId: string, range: UsageRange, filters: UsageQuery) {
+    return this.database.query<McpUsageFigures & { at: Date | null }>(
+      `WITH bins AS (
+         SELECT date_bin($9::interval, started_at, $4) AS at,
+           round(ln(greatest(duration_ms, 0.01)) * ${BINS}) AS bin, count(*) AS calls,
+           count(*) FILTER (WHERE ${IS_ERROR}) AS errors, count(${LATENCY}) AS timed
+         FROM ${SELECTED_CALLS} GROUP BY 1, 2
+       ), shares AS (
+         SELECT at, bin, sum(calls) AS calls, sum(errors) AS errors,
+           sum(sum(timed)) OVER (PARTITION BY at ORDER BY bin)
+             / nullif(sum(sum(timed)) OVER (PARTITION BY at), 0) AS share
+         FROM bins GROUP BY GROUPING SETS ((at, bin), (bin))
+       )
+       SELECT at, sum(calls)::float8 AS calls, sum(errors)::float8 AS errors,
+         ${percentile(0.5)} AS "p50Ms", ${percentile(0.95)} AS "p95Ms"
+       FROM shares GROUP BY at`,
+      [...selection(tenantId, range, filters), `${range.interval} milliseconds`],
+    );
+  }
+
+  byServer(tenantId: string, range: UsageRange, filters: UsageQuery): Promise<McpServerUsage[]> {
+    return this.database.query(
+      `SELECT server, count(*)::float8 AS calls,
+         (count(*) FILTER (WHERE ${IS_ERROR}))::float8 AS errors,
+         round(avg(${LATENCY})::numeric, 1)::float8 AS "meanMs"
+       FROM ${SELECTED_CALLS} GROUP BY server ORDER BY calls DESC, server`,
+      selection(tenantId, range, filters),
+    );
+  }
+}
+
+function selection(tenantId: string, { from, to }: UsageRange, filters: UsageQuery): unknown[] {
+  const ids = [firstIdAt(from - CLOCK_SLACK), firstIdAt(to + CLOCK_SLACK)];
+  const { server, tool, userId } = filters;
+  return [tenantId, ...ids, new Date(from), new Date(to), server, tool, userId];
+}

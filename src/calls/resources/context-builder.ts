@@ -1,0 +1,92 @@
+import { timerDelay } from '../../core/common/duration';
+import { McpCatalogError, hasCode } from '../../core/common/errors';
+import { trimToBytes } from '../../core/common/text';
+import type { Settings } from '../../core/options/settings';
+import type { McpContext, McpContextResource, McpResourceContents } from '../../remote/resources/resource';
+import { CONTEXT_PREAMBLE, delimit, textOf } from './resource-text';
+
+const MAX_READS_AT_ONCE = 4;
+/** In `toolCallTimeout`s. More than one, so that a read that times out costs only itself. */
+const DEADLINE = 2;
+
+type Limits = Pick<
+  Settings,
+  'maxResourceBytesPerResource' | 'maxResourceBytesTotal' | 'toolCallTimeout'
+>;
+type Read = (entry: string, signal: AbortSignal) => Promise<McpResourceContents>;
+
+/** Fills the budget in the order given. It reads a few entries ahead, and stops once it is full. */
+export async function buildContext(
+  entries: string[],
+  read: Read,
+  limits: Limits,
+  signal?: AbortSignal,
+): Promise<McpContext> {
+  const done = new AbortController();
+  const stop = signal ? AbortSignal.any([signal, done.signal]) : done.signal;
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<never>((_, reject) => {
+    const expire = () => {
+      reject(tooLate());
+      done.abort();
+    };
+    timer = setTimeout(expire, timerDelay(DEADLINE * limits.toolCallTimeout));
+  });
+  const unread = entries.values();
+  const reading: Promise<{ text: string } | { error: unknown }>[] = [];
+  const readNext = () => {
+    const { value: entry } = unread.next();
+    if (entry === undefined) return;
+    reading.push(
+      (done.signal.aborted ? deadline : Promise.race([deadline, read(entry, stop)])).then(
+        ({ contents }) => ({ text: contents.map(textOf).join('\n\n') }),
+        (error: unknown) => ({ error }),
+      ),
+    );
+  };
+
+  const resources = entries.map((uri): McpContextResource => ({
+    uri,
+    bytes: 0,
+    truncated: false,
+    skipped: true,
+  }));
+  const blocks: string[] = [];
+  let room = limits.maxResourceBytesTotal;
+  try {
+    for (let count = 1; count < MAX_READS_AT_ONCE; count++) readNext();
+    for (const resource of resources) {
+      readNext();
+      const outcome = await reading.shift()!;
+      if ('error' in outcome) {
+        resource.error = failureOf(outcome.error);
+        continue;
+      }
+      const capped = trimToBytes(outcome.text, limits.maxResourceBytesPerResource);
+      const text = trimToBytes(capped, room);
+      resource.bytes = Buffer.byteLength(text);
+      resource.truncated = text.length < outcome.text.length;
+      resource.skipped = false;
+      blocks.push(delimit(resource.uri, text, resource.truncated));
+      room -= resource.bytes;
+      if (room === 0 || text.length < capped.length) break;
+    }
+  } finally {
+    clearTimeout(timer);
+    done.abort();
+  }
+  return { text: blocks.length > 0 ? [CONTEXT_PREAMBLE, ...blocks].join('\n\n') : '', resources };
+}
+
+function tooLate(): McpCatalogError {
+  const message = `The context ran out of time (${DEADLINE} times toolCallTimeout) before this resource was read.`;
+  return new McpCatalogError('server_timeout', message);
+}
+
+/** One resource's failure is part of the result. A cancellation, or a fault of ours, is not. */
+function failureOf(error: unknown): McpContextResource['error'] {
+  if (!(error instanceof McpCatalogError)) throw error;
+  const { code, message } = error;
+  if (hasCode(error, 'cancelled')) throw error;
+  return { code, message };
+}

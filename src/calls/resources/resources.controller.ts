@@ -1,0 +1,83 @@
+import { Param } from '@nestjs/common';
+import type { McpCaller } from '../../core/common/caller';
+import { parseDto } from '../../core/common/validation';
+import { McpResourcesService } from './mcp-resources.service';
+import type {
+  McpContext,
+  McpList,
+  McpPrompt,
+  McpPromptResult,
+  McpResource,
+  McpResourceContents,
+  McpResourceTemplate,
+} from '../../remote/resources/resource';
+import { ContextDto, PromptDto, ReadQuery } from './resource.dto';
+import { Caller } from '../../core/tenancy/tenant.guard';
+import { JsonBody, QueryString, Reply } from '../../core/http/parameters';
+import { type HttpReply, disconnectSignal } from '../../core/http/platform';
+import { Answer, McpController, Route } from '../../core/http/route';
+
+@McpController()
+export class ResourcesController {
+  constructor(private readonly resources: McpResourcesService) {}
+
+  /** List a server's resources, and then its templates. */
+  @Route('GET', 'mcp-servers/:name/resources', 'agent')
+  list(
+    @Caller() caller: McpCaller,
+    @Param('name') name: string,
+  ): Promise<Answer<(McpResource | McpResourceTemplate)[]>> {
+    return this.resources.list(caller, name).then(answerWith);
+  }
+
+  /** Read a resource. */
+  @Route('GET', 'mcp-servers/:name/resources/read', 'agent')
+  read(
+    @Caller() caller: McpCaller,
+    @Param('name') name: string,
+    @QueryString() query: ReadQuery,
+    @Reply() reply: HttpReply,
+  ): Promise<McpResourceContents> {
+    const { uri } = parseDto(ReadQuery, query);
+    return this.resources.read(caller, name, uri, { signal: disconnectSignal(reply) });
+  }
+
+  /** Read resources into text for a model. */
+  @Route('POST', 'context', 'agent')
+  buildContext(
+    @Caller() caller: McpCaller,
+    @JsonBody() body: ContextDto,
+    @Reply() reply: HttpReply,
+  ): Promise<McpContext> {
+    const { mcpResourceUris } = parseDto(ContextDto, body);
+    const signal = disconnectSignal(reply);
+    return this.resources.buildContext(caller, mcpResourceUris, { signal });
+  }
+
+  /** List a server's prompts. */
+  @Route('GET', 'mcp-servers/:name/prompts', 'agent')
+  listPrompts(
+    @Caller() caller: McpCaller,
+    @Param('name') name: string,
+  ): Promise<Answer<McpPrompt[]>> {
+    return this.resources.listPrompts(caller, name).then(answerWith);
+  }
+
+  /** Fill in a prompt. */
+  @Route('POST', 'mcp-servers/:name/prompts/:prompt', 'agent')
+  getPrompt(
+    @Caller() caller: McpCaller,
+    @Param('name') name: string,
+    @Param('prompt') prompt: string,
+    @JsonBody() body: PromptDto,
+    @Reply() reply: HttpReply,
+  ): Promise<McpPromptResult> {
+    const { arguments: args } = parseDto(PromptDto, body);
+    const signal = disconnectSignal(reply);
+    return this.resources.getPrompt(caller, name, prompt, args, { signal });
+  }
+}
+
+function answerWith<Item>(list: McpList<Item>): Answer<Item[]> {
+  return new Answer(list, list.incomplete ? { headers: { 'x-list-incomplete': 'true' } } : {});
+}

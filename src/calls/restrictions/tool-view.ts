@@ -1,0 +1,62 @@
+import type { Catalog } from '../../remote/catalog/catalog';
+import {
+  type CatalogTool,
+  type McpToolInfo,
+  presentTool,
+  serverNameOf,
+} from '../../remote/catalog/catalog-tool';
+import { searchTools } from '../../remote/catalog/search/tool-search';
+import { McpCatalogError } from '../../core/common/errors';
+import { TimeSlices } from '../../core/common/time-slices';
+import type { Scope } from './restriction';
+
+let lastId = 0;
+
+/** The tools of one catalog that one scope leaves. It lasts until either of them changes. */
+export class ToolView {
+  /** A key for caches that must not keep the view itself alive. */
+  readonly id = ++lastId;
+  private members?: ReadonlySet<CatalogTool>;
+
+  private constructor(
+    readonly catalog: Catalog,
+    readonly tools: readonly CatalogTool[],
+    readonly scope?: Scope,
+  ) {}
+
+  static async of(catalog: Catalog, scope?: Scope): Promise<ToolView> {
+    if (!scope) return new ToolView(catalog, catalog.tools);
+    const tools: CatalogTool[] = [];
+    await new TimeSlices().each(
+      catalog.tools,
+      (tool) => scope.hasTool(tool.name) && tools.push(tool),
+    );
+    return new ToolView(catalog, tools, scope);
+  }
+
+  /** Made anew each time, which is quick, rather than held for every tenant. */
+  infos(): McpToolInfo[] {
+    return this.tools.map(presentTool);
+  }
+
+  async search(query: string, limit: number, server?: string): Promise<McpToolInfo[]> {
+    const members = this.scope && (this.members ??= new Set(this.tools));
+    const isWanted = (tool: CatalogTool) =>
+      (members?.has(tool) ?? true) && (server === undefined || serverNameOf(tool) === server);
+    return (await searchTools(this.catalog, query, isWanted)).slice(0, limit).map(presentTool);
+  }
+
+  /** An agent must not start without a tool that its definition names. A glob may match nothing. */
+  requireComplete(): this {
+    const { catalog, scope } = this;
+    const missing = [...(scope?.named ?? [])].filter(
+      (name) => !catalog.find(name) || !scope?.hasTool(name),
+    );
+    if (missing.length === 0) return this;
+    throw new McpCatalogError(
+      'tools_not_registered',
+      `The toolset names tools that are not registered: ${missing.join(', ')}. Check the status of their servers, or take them out of the toolset.`,
+      { errors: missing.map((name) => ({ field: name, message: 'is not registered' })) },
+    );
+  }
+}

@@ -1,0 +1,58 @@
+import { Injectable } from '@nestjs/common';
+import type { Catalog } from '../../remote/catalog/catalog';
+import { Catalogs } from '../../remote/catalog/catalogs';
+import type { McpCaller } from '../../core/common/caller';
+import { TimeSlices } from '../../core/common/time-slices';
+import { Database } from '../../core/database/database';
+import { requireRole } from '../../core/tenancy/roles';
+import { ApprovedToolRepository } from './approved-tool.repository';
+import { bindRule, readRule } from './new-rule';
+import { presentRule } from './present-rule';
+import type { McpApprovalRule, RuleTerms } from './rule';
+import { coverageOf } from './rule-coverage';
+import type { RuleDto } from './rule.dto';
+import { StandingRules } from './standing-rules';
+
+@Injectable()
+export class McpApprovalRulesService {
+  constructor(
+    private readonly database: Database,
+    private readonly rules: StandingRules,
+    private readonly approvedTools: ApprovedToolRepository,
+    private readonly catalogs: Catalogs,
+  ) {}
+
+  /** The tenant's rules, newest first, each with whether it still applies. */
+  async list(caller: McpCaller): Promise<McpApprovalRule[]> {
+    requireRole(caller, 'operator');
+    const { rules } = await this.rules.of(caller.tenantId);
+    const shown: McpApprovalRule[] = [];
+    await new TimeSlices().each(rules, async (rule) =>
+      shown.push(presentRule(rule, await this.catalogFor(caller, rule))),
+    );
+    return shown;
+  }
+
+  /** Makes a rule, or returns the one that already says the same. */
+  async create(caller: McpCaller, input: RuleDto): Promise<McpApprovalRule> {
+    requireRole(caller, 'admin');
+    const terms = readRule(input);
+    const catalog = await this.catalogFor(caller, terms);
+    const rule = bindRule(terms, catalog);
+    const stored = await this.rules.inTurn(caller.tenantId, async (tx) => {
+      await this.approvedTools.keep(tx, caller.tenantId, coverageOf(rule, catalog).covered);
+      return this.rules.add(tx, caller, rule);
+    });
+    return presentRule(stored, catalog);
+  }
+
+  async remove(caller: McpCaller, id: string): Promise<void> {
+    requireRole(caller, 'admin');
+    await this.database.transaction((tx) => this.rules.remove(tx, caller, id));
+  }
+
+  /** On a server where each user signs in, a user's rule is about the tools which that user sees. */
+  private catalogFor(caller: McpCaller, { userId }: RuleTerms): Promise<Catalog> {
+    return this.catalogs.of({ ...caller, userId: userId ?? caller.userId });
+  }
+}

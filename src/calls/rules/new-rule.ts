@@ -1,0 +1,89 @@
+import type { Catalog } from '../../remote/catalog/catalog';
+import { isToolName } from '../../remote/catalog/tool-names';
+import { McpCatalogError, invalid } from '../../core/common/errors';
+import { inspectDto, parseDto } from '../../core/common/validation';
+import { found } from '../../remote/server-status/mcp-servers.service';
+import { isServerName } from '../../registry/servers/rules/server-rules';
+import type { McpApproval } from '../approvals/approval';
+import { readConditions } from './condition.dto';
+import type { NewRule, RuleTerms } from './rule';
+import { subjectOf } from './rule-subject';
+import { RememberDto, RuleDto } from './rule.dto';
+
+/** What an admin sent, checked. */
+export function readRule(input: RuleDto): RuleTerms {
+  const dto = parseDto(RuleDto, input);
+  const { effect, tool = null, server = null, userId = null, versions = null } = dto;
+  if ((tool === null) === (server === null)) {
+    throw refusal('tool', 'or server must be given, but not both; a tool is named with its prefix');
+  }
+  if (tool !== null && !isToolName(tool)) {
+    throw refusal('tool', 'must be the name of one tool in the catalog, without wildcards');
+  }
+  if (server !== null && !isServerName(server)) {
+    throw refusal('server', 'must be the name of one server, without wildcards');
+  }
+  if (versions && (effect !== 'allow' || versions.length === 0)) {
+    throw refusal('versions', 'is for allow rules only, and must not be empty');
+  }
+  return { effect, tool, server, userId, ...limitsOf(dto), reason: dto.reason || null, versions };
+}
+
+/** Binds an allow rule to the tools that it names, as the catalog has them now. */
+export function bindRule(terms: RuleTerms, catalog: Catalog): NewRule {
+  const { effect, tool, server } = terms;
+  if (effect !== 'allow') return { ...terms, reach: null };
+
+  const tools =
+    server === null
+      ? [catalog.require(tool ?? '')]
+      : found(server, catalog.servers.get(server)).tools;
+  if (!tools[0]) {
+    const message = `The server "${server}" has no tools in the catalog, so there is nothing to allow yet.`;
+    throw new McpCatalogError('conflict', message);
+  }
+  const current = new Set(tools.map(({ version }) => version));
+  if (terms.versions?.some((version) => !current.has(version))) {
+    const message = 'A tool has changed since you read it. Read it again, then repeat the request.';
+    throw new McpCatalogError('conflict', message);
+  }
+  const versions = [...new Set(terms.versions ?? current)].toSorted();
+  return { ...terms, versions, reach: subjectOf(tools[0]).reach };
+}
+
+/**
+ * The rule that `remember` asks for, as a function of the decided approval. It is bound to what
+ * that approval showed, however the tool or its server has changed since.
+ */
+export function readRemember(input: true | RememberDto) {
+  const { dto, problems } = inspectDto(RememberDto, input === true ? {} : input);
+  if (problems.length > 0) {
+    throw invalid(problems.map((problem) => ({ ...problem, field: `remember.${problem.field}` })));
+  }
+  const limits = limitsOf(dto, 'remember.');
+  return (approval: McpApproval, reach: string | null): NewRule => ({
+    tool: approval.tool,
+    server: null,
+    userId: dto.everyUser ? null : approval.userId,
+    ...limits,
+    reason: approval.reason,
+    ...(approval.status === 'rejected'
+      ? { effect: 'deny', versions: null, reach: null }
+      : { effect: 'allow', versions: [approval.toolVersion], reach }),
+  });
+}
+
+function limitsOf({ conditions, expiresAt }: RuleDto | RememberDto, prefix = '') {
+  const end = expiresAt ? new Date(expiresAt) : null;
+  if (end && (end.getTime() <= Date.now() || end.getUTCFullYear() > 9999)) {
+    throw refusal(`${prefix}expiresAt`, 'must be in the future, before the year 10000');
+  }
+  return {
+    conditions: readConditions(conditions, `${prefix}conditions`),
+    expiresAt: end?.toISOString() ?? null,
+  };
+}
+
+function refusal(field: string, message: string): McpCatalogError {
+  return invalid([{ field, message }]);
+}

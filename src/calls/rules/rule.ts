@@ -1,0 +1,65 @@
+import type { ApprovalEffect } from '../../core/options/extension-points';
+
+/** From the weakest to the one that wins over all. */
+export const EFFECTS = ['allow', 'ask', 'deny'] as const satisfies ApprovalEffect[];
+
+export type McpRuleValue = string | number | boolean | null;
+
+/** A test of one argument: `equals`, or `oneOf`, or one or both of `min` and `max`. */
+export interface McpRuleCondition {
+  /** The argument's name. `"a.b"` and `["a", "b"]` both name `b` within `a`. */
+  path: string | string[];
+  equals?: McpRuleValue;
+  oneOf?: McpRuleValue[];
+  /** Inclusive. */
+  min?: number;
+  /** Inclusive. */
+  max?: number;
+}
+
+/** What a rule says, and of which calls. */
+export interface RuleTerms {
+  effect: ApprovalEffect;
+  /** A tool's name in the catalog. Null in a rule for a whole server. */
+  tool: string | null;
+  /** Null in a rule for one tool. */
+  server: string | null;
+  /** Null for every user. */
+  userId: string | null;
+  /** All of them must hold. */
+  conditions: McpRuleCondition[];
+  expiresAt: string | null;
+  /** A denied caller is told it. */
+  reason: string | null;
+  /** The tool versions that an allow rule is bound to. Null in other rules, which go by name. */
+  versions: string[] | null;
+}
+
+export interface NewRule extends RuleTerms {
+  /** The server that an allow rule is bound to, and the way to it. Null for a code tool. */
+  reach: string | null;
+}
+
+interface Stored {
+  id: string;
+  createdBy: string;
+  createdAt: string;
+}
+
+export interface Rule extends NewRule, Stored {}
+
+/** A standing answer to calls of a tool or a server. */
+export interface McpApprovalRule extends RuleTerms, Stored {
+  /**
+   * `outdated`: what it allowed has changed since, so it allows nothing. `dormant`: the catalog has
+   * no such tool or server at present.
+   */
+  state: 'active' | 'outdated' | 'dormant' | 'expired';
+  /** For an allow rule: the tools that it names but, being new or changed, does not cover. */
+  uncoveredTools: string[];
+}
+
+/** When the rule ends, in milliseconds since the epoch. */
+export function endOf({ expiresAt }: RuleTerms): number {
+  return expiresAt === null ? Infinity : Date.parse(expiresAt);
+}

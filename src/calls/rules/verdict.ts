@@ -1,0 +1,28 @@
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { McpCatalogError } from '../../core/common/errors';
+import type { ApprovalEffect } from '../../core/options/extension-points';
+import type { Rule } from './rule';
+import type { Ruling } from './matching/rule-book';
+
+/** The stricter of the policy and the rules holds. Where both are silent, the tool's default does. */
+export function effectOn(
+  tool: CatalogTool,
+  ruling?: Ruling,
+  policy?: ApprovalEffect,
+): ApprovalEffect {
+  if (!ruling && !policy) return tool.requiresApproval ? 'ask' : 'allow';
+  if (ruling?.effect === 'deny' || policy === 'deny') return 'deny';
+  return ruling?.effect === 'ask' || policy === 'ask' ? 'ask' : 'allow';
+}
+
+export function ruleOf(ruling?: Ruling): Rule | undefined {
+  return ruling && 'rule' in ruling ? ruling.rule : undefined;
+}
+
+export function deniedByRule(
+  { id, reason }: Rule,
+  what: 'call' | 'request' = 'call',
+): McpCatalogError {
+  const why = reason ? ` The reason given: ${reason}` : '';
+  return new McpCatalogError('call_denied', `The rule ${id} denies this ${what}.${why}`);
+}

@@ -1,0 +1,25 @@
+import { Allow, IsBoolean } from 'class-validator';
+import type { Duration } from '../../core/common/duration';
+import type { JsonObject } from '../../core/common/json/json';
+import { Omittable } from '../../core/common/validation';
+import type { McpToolsetRef } from '../restrictions/toolset';
+
+// What is only allowed here is checked by the call path, for every interface alike.
+export class CallDto {
+  /** Default `{}`. */
+  @Allow()
+  arguments?: JsonObject;
+
+  /** Refuses a tool outside this toolset: the name of a stored one, or a definition. */
+  @Allow()
+  toolset?: McpToolsetRef;
+
+  /** Holds the request until the approval is decided, or for at most this long. Default false. */
+  @Allow()
+  waitForApproval?: boolean | Duration;
+
+  /** In an event stream, passes the server's questions on instead of declining them. Default false. */
+  @Omittable()
+  @IsBoolean()
+  elicitation?: boolean;
+}

@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import type { McpApproval } from '../approvals/approval';
+import { ApprovalGate } from '../approvals/approval-gate';
+import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
+import type { McpCaller } from '../../core/common/caller';
+import type { JsonObject } from '../../core/common/json/json';
+import { parseDto } from '../../core/common/validation';
+import { requireRole } from '../../core/tenancy/roles';
+import { DEFAULT_RESULTS, SearchQuery } from './search.dto';
+import { ToolViews } from '../restrictions/tool-views';
+import type { McpToolsetOption } from '../restrictions/toolset';
+import type { McpCallAnswer, McpCallOptions } from '../call-path/call';
+import { readArguments } from '../call-path/call-arguments';
+import { CallPath } from '../call-path/call-path';
+
+export interface McpSearchOptions extends McpToolsetOption {
+  /** From 1 to 100. Default 20. */
+  limit?: number;
+  /** Only the tools of this server. */
+  server?: string;
+}
+
+@Injectable()
+export class McpToolsService {
+  constructor(
+    private readonly views: ToolViews,
+    private readonly path: CallPath,
+    private readonly schemas: SchemaChecks,
+    private readonly gate: ApprovalGate,
+  ) {}
+
+  /**
+   * Every tool that the caller can see: code tools, then each server's. Throws
+   * `tools_not_registered` if the `toolset` given names one that is missing.
+   */
+  async list(caller: McpCaller, { toolset }: McpToolsetOption = {}): Promise<McpToolInfo[]> {
+    requireRole(caller, 'reader');
+    return (await this.views.complete(caller, toolset)).infos();
+  }
+
+  /** The tools whose name, description and parameters best match some words, best first. */
+  async search(
+    caller: McpCaller,
+    query: string,
+    options: McpSearchOptions = {},
+  ): Promise<McpToolInfo[]> {
+    requireRole(caller, 'reader');
+    const input = { q: query, limit: options.limit };
+    const { q = '', limit = DEFAULT_RESULTS } = parseDto(SearchQuery, input);
+    return (await this.views.of(caller, options.toolset)).search(q, limit, options.server);
+  }
+
+  /** Calls a tool. If it needs approval, nothing is sent: repeat the call once it is approved. */
+  async call(
+    caller: McpCaller,
+    name: string,
+    args?: JsonObject,
+    options: McpCallOptions = {},
+  ): Promise<McpCallAnswer> {
+    requireRole(caller, 'agent');
+    const findTool = () => this.views.require(caller, name, options.toolset);
+    return this.path.call({ caller, findTool, input: args, options });
+  }
+
+  /** Opens the approval that this call would wait for, if it would wait. Never makes the call. */
+  async requestApproval(
+    caller: McpCaller,
+    name: string,
+    input?: JsonObject,
+    { toolset }: McpToolsetOption = {},
+  ): Promise<McpApproval | undefined> {
+    requireRole(caller, 'agent');
+    const { args } = readArguments(input);
+    const tool = await this.views.require(caller, name, toolset);
+    this.schemas.checkArguments(tool, args);
+    return this.gate.request(caller, tool, args);
+  }
+}

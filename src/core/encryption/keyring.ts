@@ -1,0 +1,51 @@
+import { createHmac } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { McpCatalogError, misconfigured } from '../common/errors';
+import { seal, unseal } from './sealing';
+import { Settings } from '../options/settings';
+
+/** What a ciphertext belongs to. It opens only with the same context, so it cannot be moved. */
+export type SealContext = readonly string[];
+
+/** Encrypts with the first of `encryptionKeys`, and decrypts with any of them. */
+@Injectable()
+export class Keyring {
+  /** A ciphertext starts with its key's id, which reveals nothing about the key. */
+  private readonly keys: { id: string; bytes: Buffer }[];
+
+  constructor(settings: Settings) {
+    this.keys = settings.encryptionKeys.map((key) => {
+      const bytes = Buffer.from(key, 'base64');
+      return { id: createHmac('sha256', bytes).update('key id').digest('hex').slice(0, 12), bytes };
+    });
+  }
+
+  /** Undefined without `encryptionKeys`. */
+  get currentId(): string | undefined {
+    return this.keys[0]?.id;
+  }
+
+  seal(value: unknown, context: SealContext): string {
+    const [key] = this.keys;
+    if (!key) throw new McpCatalogError('oauth_not_configured', 'Set the encryptionKeys option.');
+    return `${key.id}.${seal(key.bytes, value, context)}`;
+  }
+
+  open<Value>(sealed: string, context: SealContext): Value {
+    const [id, encoded = ''] = sealed.split('.');
+    const key = this.keys.find((candidate) => candidate.id === id);
+    if (!key)
+      throw unreadable('was encrypted with a key that is not in encryptionKeys. Add it back');
+    try {
+      return unseal(key.bytes, encoded, context);
+    } catch {
+      throw unreadable('has been altered in the database. Restore it');
+    }
+  }
+}
+
+function unreadable(reason: string): McpCatalogError {
+  return misconfigured(
+    `The stored OAuth sign-in ${reason}, or disconnect everyone from the server and sign in again.`,
+  );
+}

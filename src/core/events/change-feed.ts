@@ -1,0 +1,182 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { MINUTE, SECOND } from '../common/duration';
+import { within } from '../common/waiting';
+import { EventBus, type EventMap, type EventName } from './event-bus';
+import { Settings } from '../options/settings';
+import { Database, type Transaction, unavailable } from '../database/database';
+import { CHANNEL, NotificationListener } from './notification-listener';
+
+/** Short enough that a change holds everywhere within a second even when no NOTIFY arrives. */
+const POLL_INTERVAL = 500;
+const KEPT_FOR = 10 * MINUTE;
+/** A read that takes longer may be stuck on a dead connection, so the next one does not wait for it. */
+const READ_PATIENCE = 400;
+const MAX_READS_AT_ONCE = 4;
+/** What this replica has cached counts as current for this long after a read of the changes began. */
+const MAX_AGE = 1200;
+const MAX_WAIT = 5 * SECOND;
+
+export type Change = { [Name in EventName]: [Name, EventMap[Name]] }[EventName];
+
+/**
+ * Carries events to every replica. Each is a row, committed with the change that it tells of, and
+ * NOTIFY only says that it is time to look. So a lost notification, or a pooler that passes none
+ * on, costs half a second and nothing else.
+ */
+@Injectable()
+export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
+  private readonly replicaId = randomUUID();
+  /** The rows that this replica has written and not yet read back. */
+  private readonly own = new Set<string>();
+  private readonly hasReplicas: boolean;
+  private listener?: NotificationListener;
+  private timer?: NodeJS.Timeout;
+  /** Row ids are not in commit order, so the cursor is a snapshot: new is what it could not see. */
+  private snapshot?: string;
+  private readAt = Date.now();
+  private prunedAt = 0;
+  /** When the last successful read began. Every change committed before then has been emitted. */
+  private currentAt = 0;
+  /** When the newest read began, while it is under way. */
+  private readingSince?: number;
+  private readsUnderWay = 0;
+  private readAgain = false;
+  /** Each is told whether the next read that ends has succeeded. */
+  private readonly waiting = new Set<(succeeded: boolean) => void>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly events: EventBus,
+    settings: Settings,
+  ) {
+    this.hasReplicas = !('embedded' in settings.database);
+  }
+
+  async onModuleInit(): Promise<void> {
+    if (!this.hasReplicas) return;
+    await this.read();
+    this.listener = new NotificationListener(this.database.dataSource, (origin) => {
+      if (origin !== this.replicaId) this.poll();
+    });
+    this.timer = setInterval(() => this.poll(), POLL_INTERVAL).unref();
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    clearInterval(this.timer);
+    await this.listener?.close();
+  }
+
+  /** Emits here as soon as `tx` commits, and on the other replicas soon after. */
+  async publish(tx: Transaction, ...changes: Change[]): Promise<void> {
+    if (changes.length === 0) return;
+    tx.afterCommit(() => this.emit(changes, true));
+    if (!this.hasReplicas) return;
+
+    const token = randomUUID();
+    this.own.add(token);
+    // If it committed after all, it is news here too: at once if its row was read, or else when it is.
+    tx.afterFailure(() => this.own.delete(token) || this.emit(changes, false));
+    await tx.query(
+      `WITH change AS (INSERT INTO mcp.changes (token, events) VALUES ($1, $2))
+       SELECT pg_notify('${CHANNEL}', $3)`,
+      [token, JSON.stringify(changes), this.replicaId],
+    );
+  }
+
+  /** For events that belong to no stored change. */
+  async broadcast(...changes: Change[]): Promise<void> {
+    if (!this.hasReplicas) return this.emit(changes, true);
+    await this.database.transaction((tx) => this.publish(tx, ...changes));
+  }
+
+  /**
+   * Whatever decides from cached rules, servers or keys awaits this first. It returns a promise only
+   * if this replica has fallen behind, and that rejects with `unavailable` if it cannot catch up.
+   */
+  whenCurrent(): Promise<void> | undefined {
+    if (!this.hasReplicas || this.isCurrent()) return undefined;
+    return this.readUntil(() => this.isCurrent());
+  }
+
+  /** Resolves once every change that is committed by now has been emitted here. */
+  async catchUp(): Promise<void> {
+    const now = performance.now();
+    if (this.hasReplicas) await this.readUntil(() => this.currentAt >= now);
+  }
+
+  private isCurrent(): boolean {
+    return performance.now() - this.currentAt < MAX_AGE;
+  }
+
+  private async readUntil(isDone: () => boolean): Promise<void> {
+    const deadline = performance.now() + MAX_WAIT;
+    while (!isDone()) {
+      let wake!: (succeeded: boolean) => void;
+      const ended = new Promise<boolean>((resolve) => this.waiting.add((wake = resolve)));
+      this.poll();
+      const succeeded = await within(deadline - performance.now(), ended, () => false);
+      this.waiting.delete(wake);
+      if (!succeeded || (performance.now() > deadline && !isDone())) throw unavailable();
+    }
+  }
+
+  private poll(): void {
+    const began = performance.now();
+    const isAwaited = began - (this.readingSince ?? -Infinity) < READ_PATIENCE;
+    this.readAgain = isAwaited || this.readsUnderWay >= MAX_READS_AT_ONCE;
+    if (this.readAgain) return;
+    this.readingSince = began;
+    this.readsUnderWay++;
+    const end = (succeeded: boolean) => {
+      this.readsUnderWay--;
+      const isNewest = this.readingSince === began;
+      if (succeeded || isNewest) for (const wake of this.waiting) wake(succeeded);
+      if (!isNewest) return;
+      this.readingSince = undefined;
+      if (succeeded) this.prune().catch(() => {});
+      if (this.readAgain) this.poll();
+    };
+    // After a failure the cursor has not moved, so the next poll reads what this one could not.
+    this.read().then(
+      () => end(true),
+      () => end(false),
+    );
+  }
+
+  private async read(): Promise<void> {
+    const began = performance.now();
+    const cursor = this.snapshot;
+    const [row] = await this.database.query<{
+      snapshot: string;
+      batches: [string, Change[]][] | null;
+    }>(
+      `SELECT pg_current_snapshot()::text AS snapshot,
+         (SELECT json_agg(json_build_array(token, events) ORDER BY id) FROM mcp.changes
+          WHERE xid >= pg_snapshot_xmin($1::pg_snapshot)
+            AND NOT pg_visible_in_snapshot(xid, $1::pg_snapshot)) AS batches`,
+      [cursor ?? null],
+    );
+    // A read that ran beside this one has already emitted some of these rows.
+    if (this.snapshot !== cursor || began < this.currentAt) return;
+    this.currentAt = began;
+    if (Date.now() - this.readAt > KEPT_FOR / 2) this.events.emit('cache.reset', {});
+    this.snapshot = row?.snapshot;
+    this.readAt = Date.now();
+    for (const [token, changes] of row?.batches ?? []) {
+      if (!this.own.delete(token)) this.emit(changes, false);
+    }
+  }
+
+  private async prune(): Promise<void> {
+    if (Date.now() - this.prunedAt < MINUTE) return;
+    this.prunedAt = Date.now();
+    await this.database.query(`DELETE FROM mcp.changes WHERE at < now() - $1 * interval '1 ms'`, [
+      KEPT_FOR,
+    ]);
+  }
+
+  private emit(changes: Change[], local: boolean): void {
+    for (const [name, event] of changes) this.events.emit(name, event, local);
+  }
+}

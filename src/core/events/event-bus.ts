@@ -1,0 +1,86 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { messageOf } from '../common/errors';
+import type { McpCallOutcome, McpServerState } from '../common/mcp-types';
+
+interface ServerEvent {
+  tenantId: string;
+  serverId: string;
+  server: string;
+}
+
+/** About what one owner's credentials see on a server. */
+interface ListingEvent extends ServerEvent {
+  /** The user whose own account this concerns, or `""` for the whole tenant. */
+  owner: string;
+}
+
+export interface ApprovalEvent {
+  tenantId: string;
+  approvalId: string;
+  userId: string;
+  tool: string;
+}
+
+/** Every event, by name. A folder adds those that only it uses by declaration merging. */
+export interface EventMap {
+  /** Saved or deleted. `connectionId` is null once the server is deleted or disabled. */
+  'server.changed': ServerEvent & { connectionId: string | null };
+  'tools.changed': ListingEvent;
+  'state.changed': ListingEvent & { state: McpServerState; previous: McpServerState };
+  /** An OAuth sign-in was completed or removed. */
+  'grant.changed': ListingEvent & { connected: boolean };
+  'approval.requested': ApprovalEvent;
+  'approval.decided': ApprovalEvent & { approved: boolean };
+  /** A request left the inbox without a decision, since none could make a difference any more. */
+  'approval.closed': ApprovalEvent;
+  /** An approved call certainly did not run, so its approval is good again. */
+  'approval.restored': ApprovalEvent;
+  'rules.changed': { tenantId: string };
+  'toolsets.changed': { tenantId: string };
+  'tenant.removed': { tenantId: string };
+  /** Emitted only on the replica that made the call. */
+  'call.finished': {
+    tenantId: string;
+    userId: string;
+    callId: string;
+    tool: string;
+    server: string | null;
+    outcome: McpCallOutcome;
+    durationMs: number;
+  };
+  /** This replica may have missed events, so nothing that it has cached can be trusted. */
+  'cache.reset': Record<string, never>;
+}
+
+export type EventName = keyof EventMap;
+
+/** `local` is true on the one replica where the event happened. */
+export type Listener<Name extends EventName> = (event: EventMap[Name], local: boolean) => unknown;
+
+/** How a lower folder tells higher ones of a change. `ChangeFeed` carries it to other replicas. */
+@Injectable()
+export class EventBus {
+  private readonly logger = new Logger('McpEvents');
+  private readonly listeners = new Map<EventName, Set<Listener<never>>>();
+
+  /** Returns the function that unsubscribes. */
+  on<Name extends EventName>(name: Name, listener: Listener<Name>): () => void {
+    const listeners = this.listeners.get(name) ?? new Set();
+    this.listeners.set(name, listeners.add(listener));
+    return () => listeners.delete(listener);
+  }
+
+  /** A listener that fails is logged, and harms neither the emitter nor other listeners. */
+  emit<Name extends EventName>(name: Name, event: EventMap[Name], local = true): void {
+    const report = (error: unknown) =>
+      this.logger.error(`A listener of ${name} failed: ${messageOf(error)}`);
+    for (const listener of this.listeners.get(name) ?? []) {
+      try {
+        const result = (listener as Listener<Name>)(event, local);
+        if (result instanceof Promise) result.catch(report);
+      } catch (error) {
+        report(error);
+      }
+    }
+  }
+}

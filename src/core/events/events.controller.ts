@@ -1,0 +1,27 @@
+import type { McpCaller } from '../common/caller';
+import { McpEventsService } from './mcp-events.service';
+import { Caller } from '../tenancy/tenant.guard';
+import { EventStream } from '../http/event-stream';
+import { Reply } from '../http/parameters';
+import type { HttpReply } from '../http/platform';
+import { McpController, Route, SENT } from '../http/route';
+
+@McpController('events')
+export class EventsController {
+  constructor(private readonly events: McpEventsService) {}
+
+  /** Follow the tenant's events, as server-sent events. */
+  @Route('GET', '', 'reader')
+  follow(@Caller() caller: McpCaller, @Reply() reply: HttpReply): typeof SENT {
+    // Before the stream opens, while a refusal can still have its own status.
+    const stop = this.events.watch(caller, {
+      onEvent: (event) => stream.send(event.type, event),
+      onEnd: () => stream.end(),
+    });
+    const stream = new EventStream(reply);
+    if (stream.signal.aborted) stop();
+    stream.signal.addEventListener('abort', stop);
+    stream.send('ready', { type: 'ready' });
+    return SENT;
+  }
+}

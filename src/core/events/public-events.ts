@@ -1,0 +1,34 @@
+import { type McpCaller, TENANT_OWNER } from '../common/caller';
+import type { EventMap } from './event-bus';
+import { hasRole } from '../tenancy/roles';
+
+export const EVENT_TYPES = [
+  'server.changed',
+  'tools.changed',
+  'state.changed',
+  'grant.changed',
+  'approval.requested',
+  'approval.decided',
+  'approval.closed',
+  'call.finished',
+  'rules.changed',
+  'toolsets.changed',
+] as const;
+
+export type McpEventType = (typeof EVENT_TYPES)[number];
+
+/** Something that happened in a tenant. It holds names and ids, never arguments or results. */
+export type McpEvent<Type extends McpEventType = McpEventType> = {
+  [Name in Type]: { type: Name } & EventMap[Name];
+}[Type];
+
+/** An event tells a caller no more than the routes open to that caller would. */
+export function isVisibleTo(caller: McpCaller, event: McpEvent): boolean {
+  // A confined caller cannot see servers.
+  if (caller.toolset !== undefined && 'serverId' in event) return false;
+  if ('owner' in event) return event.owner === TENANT_OWNER || event.owner === caller.userId;
+  if ('userId' in event) {
+    return hasRole(caller, event.userId === caller.userId ? 'agent' : 'operator');
+  }
+  return event.type !== 'rules.changed' || hasRole(caller, 'operator');
+}

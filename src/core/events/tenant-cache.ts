@@ -1,0 +1,35 @@
+import { LRUCache } from 'lru-cache';
+import type { EventBus, EventMap, EventName } from './event-bus';
+
+const MAX_CACHED_TENANTS = 2000;
+
+type TenantEventName = {
+  [Name in EventName]: EventMap[Name] extends { tenantId: string } ? Name : never;
+}[EventName];
+
+/** One value per recently active tenant: loaded once on first use, dropped when an event says so. */
+export class TenantCache<Value> {
+  private readonly values = new LRUCache<string, Promise<Value>>({ max: MAX_CACHED_TENANTS });
+
+  constructor(
+    events: EventBus,
+    invalidatedBy: TenantEventName[],
+    private readonly load: (tenantId: string) => Promise<Value>,
+  ) {
+    for (const name of [...invalidatedBy, 'tenant.removed'] as const) {
+      events.on(name, ({ tenantId }) => this.values.delete(tenantId));
+    }
+    events.on('cache.reset', () => this.values.clear());
+  }
+
+  get(tenantId: string): Promise<Value> {
+    const cached = this.values.get(tenantId);
+    if (cached) return cached;
+
+    // Caching the promise means that a change during the load also discards what it read.
+    const loading = this.load(tenantId);
+    this.values.set(tenantId, loading);
+    loading.catch(() => this.values.peek(tenantId) === loading && this.values.delete(tenantId));
+    return loading;
+  }
+}

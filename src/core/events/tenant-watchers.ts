@@ -1,0 +1,108 @@
+import { Injectable, Logger, type OnModuleDestroy } from '@nestjs/common';
+import type { McpCaller } from '../common/caller';
+import { Groups } from '../common/collections';
+import { MINUTE } from '../common/duration';
+import { limitExceeded, messageOf, shuttingDown } from '../common/errors';
+import { EventBus } from './event-bus';
+import { CallRelay, INTEREST_LIFETIME } from './call-relay';
+import { EVENT_TYPES, type McpEvent, isVisibleTo } from './public-events';
+
+export const MAX_WATCHERS_PER_TENANT = 200;
+export const MAX_WATCHERS_PER_USER = 20;
+/** A watcher has to come back, so one whose credentials or role were withdrawn stops hearing. */
+export const WATCH_LIFETIME = 5 * MINUTE;
+
+export interface McpWatcher {
+  onEvent(event: McpEvent): unknown;
+  /** The watch is over: it ran out, events may have been missed, or the replica is stopping. */
+  onEnd(): unknown;
+}
+
+interface Watch {
+  caller: McpCaller;
+  watcher: McpWatcher;
+  end: () => void;
+}
+
+/** Those on this replica who follow one tenant's events, wherever these happen. */
+@Injectable()
+export class TenantWatchers implements OnModuleDestroy {
+  private readonly logger = new Logger('McpEvents');
+  private readonly tenants = new Groups<Watch>();
+  private readonly renewal: NodeJS.Timeout;
+  private isClosing = false;
+
+  constructor(
+    private readonly relay: CallRelay,
+    events: EventBus,
+  ) {
+    for (const type of EVENT_TYPES) events.on(type, (event) => this.deliver(type, event));
+    events.on('calls.relayed', ({ calls }, local) => {
+      if (!local) for (const call of calls) this.deliver('call.finished', call);
+    });
+    events.on('tenant.removed', ({ tenantId }) => endAll([...this.tenants.of(tenantId)]));
+    events.on('cache.reset', () => endAll(this.tenants.all()));
+    const renew = () => relay.request(this.tenants.keys());
+    this.renewal = setInterval(renew, INTEREST_LIFETIME / 3).unref();
+  }
+
+  /** Returns the function that stops watching. */
+  add(caller: McpCaller, watcher: McpWatcher): () => void {
+    const { tenantId } = caller;
+    const watches = this.tenants.of(tenantId);
+    this.checkRoom(watches, caller);
+    if (watches.size === 0) this.relay.request([tenantId]);
+
+    const stop = () => {
+      clearTimeout(lifetime);
+      this.tenants.delete(tenantId, watch);
+    };
+    const end = () => {
+      stop();
+      void this.contained(() => watcher.onEnd());
+    };
+    const watch = { caller, watcher, end };
+    const lifetime = setTimeout(end, WATCH_LIFETIME).unref();
+    this.tenants.add(tenantId, watch);
+    return stop;
+  }
+
+  /** Before the HTTP server closes, which would otherwise wait for every open stream. */
+  onModuleDestroy(): void {
+    this.isClosing = true;
+    clearInterval(this.renewal);
+    endAll(this.tenants.all());
+  }
+
+  private deliver(type: McpEvent['type'], fields: { tenantId: string }): void {
+    const watches = this.tenants.of(fields.tenantId);
+    if (watches.size === 0) return;
+    const event = Object.freeze({ type, ...fields }) as McpEvent;
+    for (const { caller, watcher } of watches) {
+      if (isVisibleTo(caller, event)) void this.contained(() => watcher.onEvent(event));
+    }
+  }
+
+  /** A watcher that fails harms no other. */
+  private async contained(tell: () => unknown): Promise<void> {
+    try {
+      await tell();
+    } catch (error) {
+      this.logger.error(`A watcher failed: ${messageOf(error)}`);
+    }
+  }
+
+  private checkRoom(watches: ReadonlySet<Watch>, { userId }: McpCaller): void {
+    if (this.isClosing) throw shuttingDown();
+    const own = [...watches].filter(({ caller }) => caller.userId === userId);
+    if (watches.size < MAX_WATCHERS_PER_TENANT && own.length < MAX_WATCHERS_PER_USER) return;
+    throw limitExceeded(
+      `A tenant may have ${MAX_WATCHERS_PER_TENANT} event streams open, and a user ${MAX_WATCHERS_PER_USER}. Close one first.`,
+      10,
+    );
+  }
+}
+
+function endAll(watches: Watch[]): void {
+  for (const { end } of watches) end();
+}

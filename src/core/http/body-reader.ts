@@ -1,0 +1,148 @@
+import type { IncomingMessage } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import getRawBody from 'raw-body';
+import { MAX_ARGUMENT_BYTES } from '../../calls/call-path/call-arguments';
+import { changedNumbersIn } from '../common/json/changed-numbers';
+import { McpCatalogError, invalid } from '../common/errors';
+import { parseExactJson } from '../common/json/exact-json';
+import { isExactNumber, mayHaveChanged } from '../common/json/exact-number';
+import { findFlaw, inexactNumberAt } from '../common/json/value-checks';
+import { RoutePrefix } from '../tenancy/route-prefix';
+import { type Fastify, type HttpRequest, pathOf, rawRequest } from './platform';
+
+/** The largest arguments, and room for what surrounds them. */
+const MAX_BODY_BYTES = MAX_ARGUMENT_BYTES + 64 * 1024;
+/** Deeper than any route accepts, and shallow enough to be written as text again. */
+const MAX_PARSED_DEPTH = 128;
+const BODY = Symbol('McpBody');
+
+type ReadRequest = IncomingMessage & { [BODY]?: Buffer | McpCatalogError };
+
+/**
+ * Reads the bodies of our own routes ahead of the host's parsers, which then leave them alone. So
+ * our limits and errors are the same in every host, and the host's own stay as they were.
+ */
+@Injectable()
+export class BodyReader {
+  constructor(
+    private readonly prefix: RoutePrefix,
+    host: HttpAdapterHost,
+  ) {
+    // Any lifecycle hook would be too late: by then Nest has installed its parsers.
+    host.init$.subscribe(() => {
+      const adapter = host.httpAdapter as HttpAdapterHost['httpAdapter'] | undefined;
+      if (adapter?.getType() === 'fastify') this.hookInto(adapter.getInstance<Fastify>());
+      else adapter?.use(this.middleware);
+    });
+  }
+
+  private readonly middleware = (request: ReadRequest, _: unknown, next: () => void) => {
+    if (this.isOurs(request)) read(request, next);
+    else next();
+  };
+
+  private hookInto(fastify: Fastify): void {
+    fastify.addHook('onRequest', (request, _, next) => {
+      if (!this.isOurs(request)) return next();
+      // Fastify parses nothing when it sees none of these. The raw request keeps them.
+      request.headers = {
+        'content-type': undefined,
+        'content-length': undefined,
+        'transfer-encoding': undefined,
+      };
+      read(request.raw, next);
+    });
+  }
+
+  private isOurs(request: HttpRequest): boolean {
+    const { headers } = rawRequest(request);
+    const mayHaveBody =
+      headers['content-length'] ?? headers['transfer-encoding'] ?? headers['content-type'];
+    return Boolean(mayHaveBody) && this.prefix.owns(pathOf(request));
+  }
+}
+
+/** A failure is kept for the route to throw, so that it comes after the guards and in our format. */
+function read(request: ReadRequest, done: () => void): void {
+  if (!request.readable) return done();
+  const options = { limit: MAX_BODY_BYTES, length: request.headers['content-length'] };
+  getRawBody(request, options, (error, body) => {
+    request[BODY] = error ? unreadable(error) : body;
+    if (!error) return done();
+    // Parsers skip only a request that has ended, and an endless one is cut off.
+    if (request.destroyed || request.readableEnded) return done();
+    const timer = setTimeout(() => request.destroy(), 10_000).unref();
+    request
+      .once('close', () => clearTimeout(timer))
+      .once('end', done)
+      .resume();
+  });
+}
+
+function unreadable({ type }: getRawBody.RawBodyError): McpCatalogError {
+  return type === 'entity.too.large'
+    ? new McpCatalogError(
+        'body_too_large',
+        `The body must be at most ${MAX_ARGUMENT_BYTES / 2 ** 20} MiB.`,
+      )
+    : invalid([{ field: 'body', message: 'ended before its stated length' }]);
+}
+
+/** The body as text, without a byte order mark. Empty if there is none. */
+export function bodyText(request: HttpRequest): string {
+  const body = (rawRequest(request) as ReadRequest)[BODY];
+  if (body instanceof McpCatalogError) throw body;
+  if (!body) return readByHost(request);
+  try {
+    return utf8.decode(body);
+  } catch {
+    throw invalid([{ field: 'body', message: 'must be UTF-8 text, not compressed' }]);
+  }
+}
+
+/**
+ * A platform may parse bodies before Nest exists, or a host may rewrite a URL into ours. The body
+ * must not then pass for an empty one, or a tool would run without its arguments.
+ */
+function readByHost(request: HttpRequest): string {
+  const { headers } = rawRequest(request);
+  if (!Number(headers['content-length']) && !headers['transfer-encoding']) return '';
+  // Nest's `rawBody` option and some platforms keep the text, in which no number is rounded yet.
+  const { body, rawBody = body } = request as { body?: unknown; rawBody?: unknown };
+  if (typeof rawBody === 'string' || Buffer.isBuffer(rawBody)) return rawBody.toString();
+  if (body === undefined) {
+    throw invalid([{ field: 'body', message: 'must be sent as application/json' }]);
+  }
+  refuseNumbers(body, mayHaveChanged);
+  return JSON.stringify(body);
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** The body as JSON, whatever its Content-Type says. An empty one is `{}`. */
+export function bodyJson(request: HttpRequest): unknown {
+  const text = bodyText(request);
+  let body: unknown;
+  try {
+    body = text.trim() === '' ? {} : JSON.parse(text);
+  } catch (error) {
+    // The parser's own message quotes the body, which may hold a secret.
+    const where = /at position \d+/.exec((error as Error).message)?.[0];
+    throw invalid([{ field: 'body', message: `is not valid JSON${where ? ` ${where}` : ''}` }]);
+  }
+  refuseChangedNumbers(text);
+  return body;
+}
+
+/** JavaScript would silently turn a 19-digit id into another, and a tool would act on that one. */
+export function refuseChangedNumbers(json: string): void {
+  if (changedNumbersIn(json).length > 0) refuseNumbers(parseExactJson(json), isExactNumber);
+}
+
+function refuseNumbers(body: unknown, isRefused: (value: unknown) => boolean): void {
+  const flaw = findFlaw(body, MAX_PARSED_DEPTH, isRefused);
+  if (!flaw) return;
+  const message = `must be nested at most ${MAX_PARSED_DEPTH} levels deep`;
+  throw invalid([flaw.isTooDeep ? { field: 'body', message } : inexactNumberAt(flaw.path)]);
+}

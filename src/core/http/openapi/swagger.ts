@@ -1,0 +1,64 @@
+import { SetMetadata, applyDecorators } from '@nestjs/common';
+import type { JsonObject } from '../../common/json/json';
+import { toOpenApi30 } from './openapi-30';
+import document from './openapi.json';
+
+// Puts our own description where a host's @nestjs/swagger looks for it. That is plain metadata,
+// so the package is neither loaded nor needed.
+
+interface Operation {
+  operationId: string;
+  tags: string[];
+  parameters: JsonObject[];
+  responses: Record<string, { $ref?: string }>;
+}
+
+const { paths, components } = JSON.parse(JSON.stringify(document), toOpenApi30) as {
+  paths: Record<string, Record<string, Operation>>;
+  components: Record<'responses' | 'schemas', Record<string, JsonObject>>;
+};
+
+const OPERATIONS = Object.values(paths).flatMap((methods) => Object.values(methods));
+
+/** Swagger takes named schemas only as classes, and lets an extension replace all that it infers. */
+const MODELS = Object.entries(components.schemas).map(([name, schema]) => {
+  const model = Object.defineProperty(class {}, 'name', { value: name });
+  SetMetadata('swagger/apiExtension', { type: undefined, properties: undefined, ...schema })(model);
+  return model;
+});
+
+export function HiddenFromSwagger(): ClassDecorator {
+  return SetMetadata('swagger/apiExcludeController', [true]);
+}
+
+/** Describes a route as our document does, or hides one that it lacks, such as the gateway's. */
+export function SwaggerOperation(): MethodDecorator {
+  return (target, key, descriptor) => {
+    const id = `${target.constructor.name.replace(/Controller$/, '')}_${String(key)}`;
+    const operation = OPERATIONS.find(({ operationId }) => operationId === id);
+    if (!operation) {
+      SetMetadata('swagger/apiExcludeEndpoint', { disable: true })(target, key, descriptor);
+      return;
+    }
+    const { tags, ...rest } = operation;
+    // On the class, or Swagger would add the class's name as a second tag.
+    SetMetadata(
+      'swagger/apiUseTags',
+      tags.map((tag) => `MCP ${tag}`),
+    )(target.constructor);
+    describedAs(rest)(target, key, descriptor);
+  };
+}
+
+function describedAs({ operationId, parameters, responses, ...rest }: Omit<Operation, 'tags'>) {
+  const inlined = Object.entries(responses).map(([status, response]) => [
+    status,
+    components.responses[response.$ref?.split('/').at(-1) ?? ''] ?? response,
+  ]);
+  return applyDecorators(
+    SetMetadata('swagger/apiOperation', { ...rest, operationId: `Mcp${operationId}` }),
+    SetMetadata('swagger/apiParameters', parameters),
+    SetMetadata('swagger/apiResponse', Object.fromEntries(inlined)),
+    SetMetadata('swagger/apiExtraModels', MODELS),
+  );
+}

@@ -1,0 +1,61 @@
+import type { ConfigService } from '@nestjs/config';
+import { isObject, type JsonObject } from '../common/json/json';
+import { OPTION_NAMES } from './settings';
+
+const VARIABLE = /^Tracon(?:__|:)Mcp(?:__|:)(.+)$/i;
+/** The database's options that are not text. Its driver would take `"false"` for true. */
+const TYPED_PART =
+  /^(port|poolSize|connectTimeoutMS|maxQueryExecutionTime|logging|ssl|rejectUnauthorized)$/;
+
+/**
+ * The `Tracon:Mcp` section as options. Names are read in any letter case, and an environment
+ * variable such as `Tracon__Mcp__RefreshInterval` wins over nested configuration.
+ */
+export function readConfigurationSection(config: ConfigService, env = process.env): JsonObject {
+  const root = config.get<unknown>('Tracon') ?? config.get<unknown>('tracon');
+  const nested = config.get<unknown>('Tracon:Mcp') ?? (isObject(root) && (root.Mcp ?? root.mcp));
+  const section = new Map<string, unknown>();
+  for (const [name, value] of Object.entries(isObject(nested) ? nested : {})) {
+    const option = optionNamed(name);
+    section.set(option, option === 'database' ? withPartsRead(value) : value);
+  }
+
+  const lists = new Map<string, Record<string, string>>();
+  for (const [variable, value] of Object.entries(env)) {
+    const [name, ...path] = VARIABLE.exec(variable)?.[1]?.split(/__|:/) ?? [];
+    if (!name || !value?.trim()) continue;
+    const option = optionNamed(name);
+    const index = path.join();
+    if (/^\d+$/.test(index)) lists.set(option, { ...lists.get(option), [index]: value });
+    else section.set(option, withPart(section.get(option), path.map(camelCase), value));
+  }
+  for (const [option, items] of lists) section.set(option, Object.values(items));
+  return Object.fromEntries(section);
+}
+
+function optionNamed(name: string): string {
+  return OPTION_NAMES.find((option) => option.toLowerCase() === name.toLowerCase()) ?? name;
+}
+
+function withPartsRead(whole: unknown): unknown {
+  if (!isObject(whole)) return whole;
+  const parts = Object.entries(whole).map(([key, value]) => [camelCase(key), value] as const);
+  return Object.fromEntries(parts.map(([name, value]) => [name, typed(name, value)]));
+}
+
+/** Keeps the other parts, so that a variable can add the password to a nested `Database`. */
+function withPart(whole: unknown, [name, ...path]: string[], text: string): unknown {
+  if (name === undefined) return text;
+  const parts = isObject(whole) ? whole : {};
+  return { ...parts, [name]: typed(name, withPart(parts[name], path, text)) };
+}
+
+function typed(name: string, value: unknown): unknown {
+  if (typeof value !== 'string' || !TYPED_PART.test(name)) return value;
+  const text = value.trim().toLowerCase();
+  return /^(true|false|0|[1-9]\d*)$/.test(text) ? JSON.parse(text) : value;
+}
+
+function camelCase(name: string): string {
+  return name.replace(/^[A-Z]+/, (start) => start.toLowerCase());
+}

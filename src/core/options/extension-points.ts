@@ -1,0 +1,24 @@
+import type { McpCaller } from '../common/caller';
+import type { JsonObject } from '../common/json/json';
+
+/** Reads the value of a configuration key, from a vault for example. */
+export abstract class SecretResolver {
+  /** The key is already known to lie in this tenant's key space. Undefined means not set. */
+  abstract resolve(key: string, tenantId: string): string | undefined | Promise<string | undefined>;
+}
+
+export type ApprovalEffect = 'allow' | 'ask' | 'deny';
+
+export interface ApprovalQuestion {
+  caller: McpCaller;
+  tool: { name: string; server: string | null; originalName: string; requiresApproval: boolean };
+  arguments: JsonObject;
+}
+
+/** The host's own say on each call. */
+export abstract class ApprovalPolicy {
+  /** Undefined leaves it to the rules, a throw means `ask`, and a deny rule wins over any answer. */
+  abstract decide(
+    question: ApprovalQuestion,
+  ): ApprovalEffect | undefined | Promise<ApprovalEffect | undefined>;
+}

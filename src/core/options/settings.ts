@@ -1,0 +1,186 @@
+import { z } from 'zod';
+import { DAY, MINUTE, SECOND, parseDuration } from '../common/duration';
+import { describeProblems } from '../common/errors';
+import { isObject, type JsonObject } from '../common/json/json';
+import type { McpOptions } from './mcp-options';
+
+const LONGEST_TIMEOUT = 2 ** 32 - 2;
+const LONGEST_DURATION = 36_500 * DAY;
+
+// Configuration sources hold only strings, so each type is also read from its text.
+const fromText = <Schema extends z.ZodType>(read: (text: string) => unknown, schema: Schema) =>
+  z.preprocess((value) => (typeof value === 'string' ? read(value.trim()) : value), schema);
+
+const rule = <Value>(test: (value: unknown) => boolean, error: string) =>
+  z.custom<Value>(test, { error });
+
+const text = (pattern: RegExp, error: string) =>
+  z.string({ error }).trim().regex(pattern, { error });
+
+const flag = fromText(
+  (value) => ({ true: true, false: false })[value.toLowerCase()],
+  z.boolean({ error: 'must be true or false' }),
+);
+
+const count = (min = 1, error = `must be a whole number of at least ${min}`) =>
+  fromText((value) => Number(value || NaN), z.int({ error }).min(min, { error }));
+
+const duration = (min: number, max: number, range: string) => {
+  const error = `must be a duration ${range}, as milliseconds, "5m" or "00:05:00"`;
+  return z.preprocess(parseDuration, z.number({ error }).min(min, { error }).max(max, { error }));
+};
+const timeout = duration(1, LONGEST_TIMEOUT, 'from 1 ms to 49.7 days');
+const period = duration(1, LONGEST_DURATION, 'from 1 ms to 100 years');
+const periodOrZero = duration(0, LONGEST_DURATION, 'that is not negative');
+
+const list = <Item extends z.ZodType>(item: Item) =>
+  fromText(
+    (value) => value.split(/[\s,]+/).filter(Boolean),
+    z.array(item, { error: 'must be a list' }),
+  ).default([]);
+
+const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+
+const isFunction = (value: unknown) => typeof value === 'function';
+const classOrInstance = <Value>(method: string) =>
+  rule<Value>(
+    (value) => isFunction(value) || (isObject(value) && isFunction(value[method])),
+    `must be a class or an object with a ${method}() method`,
+  );
+
+const isSet = (value: unknown) => typeof value === 'string' && value.trim() !== '';
+const OWNED_BY_US = [
+  'schema',
+  'entities',
+  'entityPrefix',
+  'migrations',
+  'synchronize',
+  'dropSchema',
+];
+/** Beside a URL the driver ignores these, even those that the URL leaves out. */
+const PARTS_OF_URL = ['host', 'port', 'username', 'password', 'database'];
+
+type Option<Name extends keyof McpOptions> = NonNullable<McpOptions[Name]>;
+
+const fields = {
+  database: rule<Option<'database'>>(
+    (value) =>
+      isObject(value) &&
+      ('embedded' in value
+        ? isSet(value.embedded) && Object.keys(value).length === 1
+        : isSet(value.url) || isSet(value.host)),
+    'must be either { url } for PostgreSQL or { embedded: folder }',
+  )
+    .refine((value) => !OWNED_BY_US.some((name) => name in value), {
+      error: `must not set ${OWNED_BY_US.join(', ')}: the module manages its own schema, "mcp"`,
+    })
+    .refine((value) => !('url' in value && PARTS_OF_URL.some((name) => name in value)), {
+      error: `must not set ${PARTS_OF_URL.join(', ')} beside url, which would override them`,
+    }),
+  migrations: fromText(
+    (value) => value.toLowerCase(),
+    z.enum(['run', 'verify'], { error: 'must be "run" or "verify"' }),
+  ).default('run'),
+
+  http: flag.default(true),
+  console: flag.default(true),
+  routePrefix: text(/^\/*[\w.~-]+(\/[\w.~-]+)*\/*$/, 'must be a path such as "mcp"')
+    .transform((prefix) => prefix.split('/').filter(Boolean).join('/'))
+    .default('mcp'),
+  guards: list(classOrInstance<Option<'guards'>[number]>('canActivate')),
+  resolveCaller: rule<Option<'resolveCaller'>>(isFunction, 'must be a function').optional(),
+  allowedOrigins: list(httpUrl.transform((url) => new URL(url).origin)),
+  allowedHosts: list(text(/^[\w.:[\]-]+$/, 'must be a host name').toLowerCase()),
+  authorizationServers: list(httpUrl),
+  gatewayApprovalWait: duration(0, DAY, 'from 0 to 1 day').default(45 * SECOND),
+
+  tools: list(
+    rule<Option<'tools'>[number]>(
+      (tool) => isObject(tool) && isFunction(tool.handler),
+      'must be { name, description, inputSchema, handler }',
+    ),
+  ),
+  secretResolver: classOrInstance<Option<'secretResolver'>>('resolve').optional(),
+  approvalPolicy: classOrInstance<Option<'approvalPolicy'>>('decide').optional(),
+
+  enabled: flag.default(true),
+  refreshInterval: period.default(5 * MINUTE),
+  connectionTimeout: timeout.default(30 * SECOND),
+  staleToolRetention: periodOrZero.default(15 * MINUTE),
+  toolCallTimeout: timeout.default(60 * SECOND),
+  sessionIdleTimeout: period.default(30 * MINUTE),
+
+  maxToolsPerServer: count().default(100),
+  maxResourceBytesPerResource: count().default(65_536),
+  maxResourceBytesTotal: count().default(262_144),
+  maxResponseBytes: count().default(16 * 2 ** 20),
+  maxCallsInFlightPerServer: count().default(64),
+  maxQueuedCallsPerServer: count(0).default(256),
+  maxCallsPerMinutePerServer: count().optional(),
+  maxCallsPerMinutePerTenant: count().optional(),
+  maxUserSessionsPerServer: count().default(1000),
+  maxUserSessions: count().default(10_000),
+  maxServersPerTenant: count().default(1000),
+  maxPendingApprovalsPerTenant: count().default(1000),
+
+  callRetention: period.default(90 * DAY),
+  auditRetention: period.optional(),
+
+  oauthCallbackBaseUri: httpUrl
+    .transform((uri) => new URL(uri))
+    .transform(({ origin, pathname }) => origin + pathname.replace(/\/+$/, ''))
+    .optional(),
+  encryptionKeys: list(
+    text(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64, as from `openssl rand -base64 32`'),
+  ),
+  allowedConfigurationPrefix: text(
+    /^[A-Za-z0-9]+([:_-][A-Za-z0-9]+)*:?$/,
+    'must be a configuration section such as "Tracon:McpSecrets:"',
+  )
+    .transform((prefix) => prefix.replace(/:?$/, ':'))
+    .default('Tracon:McpSecrets:'),
+  defaultTenantId: text(/./, 'must be a tenant id').default('default'),
+  allowedPrivateHosts: list(text(/^\S+$/, 'must be a host, a host and port, or a CIDR range')),
+  proxy: httpUrl.optional(),
+} satisfies Record<keyof McpOptions, z.ZodType>;
+
+export const OPTION_NAMES = Object.keys(fields);
+
+const schema = z
+  .object(fields)
+  .refine(({ http, resolveCaller }) => !http || resolveCaller, {
+    path: ['resolveCaller'],
+    error: 'is required, so that no route is open to everyone; or set http: false',
+  })
+  .refine((options) => !options.oauthCallbackBaseUri || options.encryptionKeys.length > 0, {
+    path: ['encryptionKeys'],
+    error: 'is required with oauthCallbackBaseUri, since OAuth grants are stored encrypted',
+  });
+
+/** The options once they are checked: defaults filled in, durations in milliseconds. */
+// oxlint-disable-next-line typescript/no-unsafe-declaration-merging -- makes the type a DI token
+export abstract class Settings {}
+// oxlint-disable-next-line typescript/no-unsafe-declaration-merging
+export interface Settings extends Readonly<z.output<typeof schema>> {}
+
+/** Without the fields that are undefined, which must not hide a value from elsewhere. */
+export function given<Fields extends object>(fields: Fields): Partial<Fields> {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(entries) as Partial<Fields>;
+}
+
+/** Throws one error that names every bad or unknown option. */
+export function resolveSettings(options: McpOptions, configured: JsonObject = {}): Settings {
+  const input: JsonObject = { ...configured, ...given(options) };
+  // So that `{ url, embedded }` may be filled from two variables of which one is set.
+  if (isObject(input.database)) input.database = given(input.database);
+  const { data, error } = schema.safeParse(input);
+  const problems = [
+    ...Object.keys(input)
+      .filter((name) => !OPTION_NAMES.includes(name))
+      .map((field) => ({ field, message: 'is not a known option' })),
+    ...(error?.issues ?? []).map(({ path, message }) => ({ field: path.join('.'), message })),
+  ];
+  if (data && problems.length === 0) return data;
+  throw new Error(`Invalid McpModule options: ${describeProblems(problems)}`);
+}

@@ -1,0 +1,32 @@
+import type { McpApproval } from '../../calls/approvals/approval';
+import type { McpCallOptions } from '../../calls/call-path/call';
+import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import { invalid } from '../../core/common/errors';
+import { mayHaveChanged } from '../../core/common/json/exact-number';
+import type { JsonObject } from '../../core/common/json/json';
+import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
+import { MAX_INPUT_DEPTH, findFlaw, inexactNumberAt } from '../../core/common/json/value-checks';
+import { schemaForModel } from '../../calls/tools/tool-formats';
+import type { McpOutputLimits } from './model-output';
+
+/** With `waitForApproval`, a call is held until the decision, and the run does not pause. */
+export interface McpAgentOptions extends Omit<McpCallOptions, 'signal'>, McpOutputLimits {}
+
+/** A copy, since frameworks write to schemas and the catalog's are frozen. */
+export function schemaOf(tool: McpToolInfo): JsonObject {
+  return structuredClone(schemaForModel(tool.inputSchema));
+}
+
+/** The framework has parsed the model's text, and a long id that it rounded would name another thing. */
+export function refuseRoundedNumbers(args: JsonObject): void {
+  const flaw = findFlaw(args, MAX_INPUT_DEPTH, mayHaveChanged);
+  if (!flaw || flaw.isTooDeep) return;
+  throw invalid([inexactNumberAt(['arguments', ...flaw.path])], 'invalid_arguments');
+}
+
+/** What the model is told when the run goes on before anyone has decided. */
+export function undecided({ id }: McpApproval): McpToolResult {
+  return errorResult(
+    `The call was not made: it waits for an operator to decide the approval ${id}. Repeat it once they have.`,
+  );
+}

@@ -1,0 +1,56 @@
+import { useQueries } from '@tanstack/preact-query';
+import type { McpHeldTool } from '../../../../remote/pinning/pins.dto';
+import type { McpServer } from '../../../../registry/servers/server-definition';
+import { request } from '../api/client';
+import { refetch, useAction } from '../api/queries';
+import { SERVER_ROUTES, useServers } from '../servers/server-state';
+import { useCan } from '../shell/caller';
+import { plural } from '../ui/format';
+import type { Query } from '../ui/loaded';
+import { toast } from '../ui/toasts';
+
+export type Held = McpHeldTool & { server: string };
+
+/** A held tool leaves a warning on its server, unless it is in another user's own list. */
+const mayHold = ({ pinTools, status, oauthGrantOwner }: McpServer) =>
+  pinTools && (status.warnings.length > 0 || oauthGrantOwner === 'User');
+
+export function useHeldOn(servers: McpServer[] | undefined): Query<Held[]> {
+  const asked = useCan()('admin') ? (servers?.filter(mayHold) ?? []) : [];
+  const results = useQueries({
+    queries: asked.map(({ name: server }) => ({
+      queryKey: ['mcp-servers', server, 'held-tools'],
+      queryFn: async () => {
+        const tools = await request<McpHeldTool[]>('GET', `mcp-servers/${server}/held-tools`);
+        return tools.map((tool) => ({ ...tool, server }));
+      },
+    })),
+  });
+  const held = results.flatMap(({ data }) => data ?? []);
+  const isKnown = held.length > 0 || (servers && results.every(({ data }) => data));
+  return {
+    data: isKnown ? held : undefined,
+    error: results.find(({ error }) => error)?.error ?? null,
+    refetch: () => refetch('mcp-servers'),
+  };
+}
+
+export function useHeldTools(): Query<Held[]> {
+  const { data, error } = useServers();
+  const held = useHeldOn(data);
+  return { ...held, error: error ?? held.error };
+}
+
+/** Accepts these very versions of one server's tools. */
+export function useAccept(server: string) {
+  return useAction(
+    (tools: Held[]) => {
+      const body = { versions: tools.map(({ version }) => version) };
+      return request('POST', `mcp-servers/${server}/held-tools/accept`, { body });
+    },
+    {
+      changes: SERVER_ROUTES,
+      onSuccess: (_, tools) => toast(`Accepted ${plural(tools.length, 'tool')} of ${server}.`),
+    },
+  );
+}

@@ -1,0 +1,121 @@
+import { Plus, Scale } from 'lucide-preact';
+import { useState } from 'preact/hooks';
+import type { McpApprovalRule } from '../../../../calls/rules/rule';
+import { request } from '../api/client';
+import { useAction, useApi } from '../api/queries';
+import { useCan } from '../shell/caller';
+import { useFilters } from '../shell/router';
+import { Badge, type Looks, StateBadge } from '../ui/badge';
+import { Button } from '../ui/button';
+import { Card } from '../ui/card';
+import { ConfirmButton } from '../ui/confirm-button';
+import { Empty, NoMatch } from '../ui/empty';
+import { ExactText } from '../ui/exact-text';
+import { SearchBox } from '../ui/filters';
+import { matches } from '../ui/format';
+import { Loaded } from '../ui/loaded';
+import { type Column, LongTable } from '../ui/table';
+import { RelativeTime } from '../ui/time';
+import { describeCondition } from './conditions';
+import { EFFECTS, RuleDialog } from './rule-dialog';
+
+const STATES: Looks<McpApprovalRule['state']> = {
+  active: ['Active', 'success'],
+  outdated: ['Tool has changed', 'warning'],
+  dormant: ['Not in the catalog', 'neutral'],
+  expired: ['Expired', 'neutral'],
+};
+
+const COLUMNS: Column<McpApprovalRule>[] = [
+  {
+    title: 'Effect',
+    cell: ({ effect }) => <Badge tone={EFFECTS[effect][1]}>{EFFECTS[effect][0]}</Badge>,
+  },
+  { title: 'Calls', kind: 'main', cell: (rule) => <Terms rule={rule} /> },
+  { title: 'User', cell: ({ userId }) => userId ?? 'Everyone' },
+  {
+    title: 'Ends',
+    cell: ({ expiresAt }) => (expiresAt ? <RelativeTime at={expiresAt} /> : 'Never'),
+  },
+  { title: 'State', cell: ({ state }) => <StateBadge look={STATES[state]} /> },
+  { title: 'Actions', kind: 'actions', cell: ({ id }) => <DeleteRule id={id} /> },
+];
+
+export function Rules() {
+  const rules = useApi<McpApprovalRule[]>('approval-rules');
+  const { filters, bind } = useFilters();
+  const [isAdding, setAdding] = useState(false);
+  const isFound = ({ tool, server, userId, reason }: McpApprovalRule) =>
+    matches(filters.q, tool, server, userId, reason);
+  const none = (
+    <Empty icon={Scale} title="No rules yet">
+      A rule allows, denies or asks about calls for you. Deny wins over ask, and ask over allow.
+    </Empty>
+  );
+  return (
+    <>
+      <div class="filters">
+        <SearchBox label="Search rules" {...bind('q')} />
+        {useCan()('admin') && (
+          <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
+            New rule
+          </Button>
+        )}
+      </div>
+      <Card flush>
+        <Loaded query={rules}>
+          {(all) => (
+            <LongTable
+              columns={COLUMNS}
+              rows={all.filter(isFound)}
+              keyOf={({ id }) => id}
+              empty={all.length > 0 ? <NoMatch /> : none}
+            />
+          )}
+        </Loaded>
+      </Card>
+      {isAdding && <RuleDialog onClose={() => setAdding(false)} />}
+    </>
+  );
+}
+
+function Terms({
+  rule: { tool, server, conditions, reason, uncoveredTools },
+}: {
+  rule: McpApprovalRule;
+}) {
+  return (
+    <>
+      <p class="name">{tool ?? `Every tool of ${server}`}</p>
+      {conditions.map(describeCondition).map((text) => (
+        <p key={text} class="mono muted">
+          <ExactText text={text} />
+        </p>
+      ))}
+      <p class="muted small">{reason}</p>
+      {uncoveredTools.length > 0 && (
+        <p class="small toned warning clamp">
+          New or changed, so not covered: {uncoveredTools.join(', ')}
+        </p>
+      )}
+    </>
+  );
+}
+
+function DeleteRule({ id }: { id: string }) {
+  const remove = useAction(() => request('DELETE', `approval-rules/${id}`), {
+    changes: ['approval-rules'],
+  });
+  if (!useCan()('admin')) return null;
+  return (
+    <ConfirmButton
+      variant="quiet"
+      label="Delete"
+      question="Delete this rule?"
+      busy={remove.isPending}
+      onConfirm={() => remove.mutate()}
+    >
+      Its calls then follow the other rules, and their server's policy.
+    </ConfirmButton>
+  );
+}

@@ -1,0 +1,118 @@
+import { Braces, ListChecks } from 'lucide-preact';
+import type { ComponentChildren } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { FieldProblem } from '../../../../core/common/errors';
+import type { JsonObject } from '../../../../core/common/json/json';
+import { ApiError, problemOf } from '../api/client';
+import { Button } from '../ui/button';
+import { SelectField, TextField } from '../ui/fields';
+import { type Bound, Form, errorFor } from '../ui/form';
+import { isObject } from '../ui/json';
+import {
+  type SchemaField,
+  fieldsOf,
+  inexactValues,
+  readValues,
+  typedJson,
+  writeValues,
+} from './schema-fields';
+
+const EXAMPLES = new Map([
+  ['array', '["a", "b"]'],
+  ['object', '{ "key": "value" }'],
+]);
+
+interface SchemaFormProps {
+  schema: unknown;
+  onSubmit: (values: JsonObject) => void;
+  /** The API's refusal, whose problems are shown beside their fields. */
+  error?: Error | null;
+  /** The buttons, one of which submits. */
+  children: ComponentChildren;
+}
+
+/** A form made from a JSON Schema. What its fields cannot express is entered as JSON. */
+export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormProps) {
+  const fields = useMemo(() => fieldsOf(schema), [schema]);
+  const [texts, setTexts] = useState(() => fields.map(({ initial }) => initial));
+  const [json, setJson] = useState<string>();
+  const [unreadable, setUnreadable] = useState<Error>();
+  const error = unreadable ?? props.error;
+  const problems = problemOf(error)?.errors;
+
+  const refuse = (errors: FieldProblem[]) =>
+    setUnreadable(new ApiError({ status: 400, detail: '', errors }));
+  const withValues = (use: (values: JsonObject) => void) => {
+    const read = json === undefined ? readValues(fields, texts) : readJson(json);
+    const errors = [...read.problems, ...inexactValues(read.values)];
+    if (errors.length > 0) return refuse(errors);
+    setUnreadable(undefined);
+    use(read.values);
+  };
+  const toJson = (values: JsonObject) => setJson(JSON.stringify(values, null, 2));
+  const toFields = (values: JsonObject) => {
+    const written = writeValues(fields, values);
+    if (written.problems.length > 0) return refuse(written.problems);
+    setTexts(written.texts);
+    setJson(undefined);
+  };
+
+  const inputs = fields.map((field, index) => (
+    <SchemaInput
+      key={field.name}
+      field={field}
+      value={texts[index] ?? ''}
+      onChange={(text) => setTexts(texts.with(index, text))}
+      error={errorFor(`arguments.${field.name}`, problems)}
+    />
+  ));
+  return (
+    <Form onSubmit={() => withValues(onSubmit)} error={error}>
+      {json === undefined ? (
+        inputs
+      ) : (
+        <TextField
+          label="Arguments as JSON"
+          mono
+          rows={9}
+          value={json}
+          onChange={setJson}
+          error={errorFor('arguments', problems)}
+        />
+      )}
+      <div class="row between">
+        <div class="row">{children}</div>
+        {json === undefined ? (
+          <Button variant="quiet" icon={Braces} onClick={() => withValues(toJson)}>
+            Edit as JSON
+          </Button>
+        ) : (
+          <Button variant="quiet" icon={ListChecks} onClick={() => withValues(toFields)}>
+            Edit as a form
+          </Button>
+        )}
+      </div>
+    </Form>
+  );
+}
+
+function readJson(json: string): { values: JsonObject; problems: FieldProblem[] } {
+  const values = typedJson(json.trim() || '{}');
+  if (isObject(values)) return { values, problems: [] };
+  return { values: {}, problems: [{ field: 'arguments', message: 'must be a JSON object' }] };
+}
+
+function SchemaInput({ field, ...bound }: Bound<string> & { field: SchemaField }) {
+  const { label, description, required, type = '', choices } = field;
+  const shared = { ...bound, label, hint: description, required };
+  if (choices) {
+    return (
+      <SelectField {...shared} options={{ '': required ? 'Choose…' : 'Not set', ...choices }} />
+    );
+  }
+  if (type === 'string') return <TextField {...shared} rows={1} />;
+  if (type === 'number' || type === 'integer') return <TextField {...shared} placeholder={type} />;
+  return (
+    <TextField {...shared} mono rows={2} placeholder={EXAMPLES.get(type) ?? 'Any JSON value'} />
+  );
+}

@@ -1,0 +1,91 @@
+import { FileUp } from 'lucide-preact';
+import type { McpImportReport } from '../../../../registry/config-files/import-report';
+import { request } from '../api/client';
+import { useAction } from '../api/queries';
+import { SERVER_ROUTES } from '../servers/server-state';
+import { Button } from '../ui/button';
+import { Card } from '../ui/card';
+import { Empty } from '../ui/empty';
+import { Switch, TextField } from '../ui/fields';
+import { Form, FormError, useValues } from '../ui/form';
+import { Page } from '../ui/page';
+import { ImportReport } from './import-report';
+
+/** The API's limit. Checked here too, so that a wrong file of gigabytes is never read. */
+const MAX_FILE_BYTES = 4 * 2 ** 20;
+
+export function ImportPage() {
+  const [values, binder] = useValues({ file: '', overwrite: false });
+  const run = useAction(
+    async ({ source, dryRun }: { source: string | File; dryRun: boolean }) => {
+      const body = typeof source === 'string' ? source : await textOf(source);
+      bind('file').onChange(body);
+      const query = { dryRun, overwrite: values.overwrite };
+      return request<McpImportReport>('POST', 'mcp-servers/import', { body, query });
+    },
+    { changes: SERVER_ROUTES, showsError: true },
+  );
+  const bind = binder(run.error);
+  const choose = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
+    const [source] = currentTarget.files ?? [];
+    if (source) run.mutate({ source, dryRun: true });
+    currentTarget.value = '';
+  };
+  return (
+    <Page
+      title="Import servers"
+      description="From the MCP config file of Claude, Cursor, VS Code, Windsurf or Gemini CLI, or from an export."
+      back={['Servers', '#/servers']}
+      narrow
+    >
+      {run.data ? (
+        <ImportReport
+          report={run.data}
+          onBack={() => run.reset()}
+          onImport={() => run.mutate({ source: values.file, dryRun: false })}
+        />
+      ) : (
+        <Card>
+          <Form
+            onSubmit={() => run.mutate({ source: values.file, dryRun: true })}
+            error={run.error}
+          >
+            <div class="drop-zone">
+              <Empty icon={FileUp} title="Drop a file here, or choose one">
+                You see a preview first. Credentials in it are never stored, and commands never run.
+              </Empty>
+              <input type="file" aria-label="Config file" onChange={choose} />
+            </div>
+            <TextField
+              label="Or paste its text"
+              mono
+              rows={7}
+              placeholder={'{ "mcpServers": { … } }'}
+              {...bind('file')}
+            />
+            <Switch label="Overwrite servers of the same name" {...bind('overwrite')} />
+            <FormError error={run.error} />
+            <div class="row end">
+              <Button submit variant="primary" busy={run.isPending} disabled={!values.file.trim()}>
+                Preview
+              </Button>
+            </div>
+          </Form>
+        </Card>
+      )}
+    </Page>
+  );
+}
+
+async function textOf(file: File): Promise<string> {
+  if (file.size > MAX_FILE_BYTES) {
+    throw new Error(`The file must be at most ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
+  }
+  const bytes = await file.arrayBuffer();
+  try {
+    // `file.text()` would silently replace the letters of any other encoding.
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error('The file must be UTF-8 text. Save it as UTF-8, or paste its text.');
+  }
+}

@@ -1,0 +1,71 @@
+import { FileUp, Plus, RefreshCw, Server } from 'lucide-preact';
+import type { McpRefreshResult } from '../../../../remote/discovery/mcp-discovery.service';
+import { request } from '../api/client';
+import { useAction } from '../api/queries';
+import { ExportButton } from '../import/export-button';
+import { useCan } from '../shell/caller';
+import { Button } from '../ui/button';
+import { Card } from '../ui/card';
+import { Empty } from '../ui/empty';
+import { plural } from '../ui/format';
+import { Loaded } from '../ui/loaded';
+import { Page } from '../ui/page';
+import { toast } from '../ui/toasts';
+import { ServerList } from './server-list';
+import { SERVER_ROUTES, useServers } from './server-state';
+
+export function ServersPage() {
+  const servers = useServers();
+  const isAdmin = useCan()('admin');
+  const refresh = useAction(() => request<McpRefreshResult>('POST', 'mcp-servers/refresh'), {
+    changes: SERVER_ROUTES,
+    onSuccess: ({ toolCount }) => toast(`Refreshed: ${plural(toolCount, 'tool')}.`),
+  });
+  const ways = isAdmin && (
+    <>
+      <Button icon={FileUp} href="#/import">
+        Import
+      </Button>
+      <Button icon={Plus} variant="primary" href="#/add-server">
+        Add server
+      </Button>
+    </>
+  );
+  const actions = isAdmin && !!servers.data?.length && (
+    <>
+      <Button
+        variant="quiet"
+        icon={RefreshCw}
+        busy={refresh.isPending}
+        onClick={() => refresh.mutate()}
+      >
+        Refresh all
+      </Button>
+      <ExportButton />
+      {ways}
+    </>
+  );
+  return (
+    <Page
+      title="Servers"
+      description="The remote MCP servers that your agents can use."
+      actions={actions}
+    >
+      <Loaded query={servers}>
+        {(all) =>
+          all.length > 0 ? (
+            <ServerList servers={all} />
+          ) : (
+            <Card flush>
+              <Empty icon={Server} title="No servers yet" actions={ways}>
+                {isAdmin
+                  ? 'Add one by its URL, or import the config file of Claude, Cursor, VS Code, Windsurf or Gemini CLI.'
+                  : 'An admin can add one.'}
+              </Empty>
+            </Card>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

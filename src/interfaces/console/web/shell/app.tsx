@@ -1,0 +1,45 @@
+import { useQuery } from '@tanstack/preact-query';
+import type { McpCaller } from '../../../../core/common/caller';
+import { isRefusal, pastedKey, request } from '../api/client';
+import { Loaded } from '../ui/loaded';
+import { Toasts } from '../ui/toasts';
+import { CallerContext } from './caller';
+import { CurrentPage } from './current-page';
+import { Sidebar } from './sidebar';
+import { SignIn } from './sign-in';
+
+/** Null for nobody. A key that no longer works is dropped, or it would hide the host's cookies. */
+async function findCaller(): Promise<McpCaller | null> {
+  try {
+    return await request<McpCaller>('GET', 'me');
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    pastedKey.clear();
+    return null;
+  }
+}
+
+export function App() {
+  const me = useQuery({ queryKey: ['me'], queryFn: findCaller });
+  if (me.data === null) return <SignIn />;
+  return (
+    <Loaded query={me}>
+      {(caller) =>
+        caller && (
+          <CallerContext.Provider value={caller}>
+            <div class="shell">
+              <button class="skip button" onClick={() => document.querySelector('h1')?.focus()}>
+                Skip to content
+              </button>
+              <Sidebar />
+              <main>
+                <CurrentPage />
+              </main>
+            </div>
+            <Toasts />
+          </CallerContext.Provider>
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,84 @@
+import { Activity, Layers, type LucideIcon, Server, ShieldCheck, Wrench } from 'lucide-preact';
+import type { ComponentChildren } from 'preact';
+import type { McpRole } from '../../../../core/common/caller';
+import { ActivityPage } from '../activity/activity-page';
+import { ApprovalsPage } from '../approvals/approvals-page';
+import { ImportPage } from '../import/import-page';
+import { AddServerPage, EditServerPage } from '../servers/server-form-pages';
+import { ServerPage } from '../servers/server-page';
+import { ServersPage } from '../servers/servers-page';
+import { ToolPage } from '../tools/tool-page';
+import { ToolsPage } from '../tools/tools-page';
+import { ToolsetsPage } from '../toolsets/toolsets-page';
+import { useCaller, useCan, useSeesServers } from './caller';
+import { useRoute } from './router';
+
+interface Section {
+  label: string;
+  icon: LucideIcon;
+}
+
+interface Route {
+  section: keyof typeof SECTIONS;
+  role: McpRole;
+  /** Takes the segments of the address after the first. */
+  page: (...segments: (string | undefined)[]) => ComponentChildren;
+}
+
+export const SECTIONS = {
+  servers: { label: 'Servers', icon: Server },
+  tools: { label: 'Tools', icon: Wrench },
+  toolsets: { label: 'Toolsets', icon: Layers },
+  approvals: { label: 'Approvals', icon: ShieldCheck },
+  activity: { label: 'Activity', icon: Activity },
+} satisfies Record<string, Section>;
+
+/** By the first segment of the address. */
+const ROUTES = new Map<string, Route>(
+  Object.entries({
+    servers: {
+      section: 'servers',
+      role: 'reader',
+      page: (name, tab) =>
+        name ? <ServerPage key={name} name={name} tab={tab} /> : <ServersPage />,
+    },
+    'add-server': { section: 'servers', role: 'admin', page: () => <AddServerPage /> },
+    'edit-server': {
+      section: 'servers',
+      role: 'admin',
+      page: (name = '') => <EditServerPage key={name} name={name} />,
+    },
+    import: { section: 'servers', role: 'admin', page: () => <ImportPage /> },
+    tools: {
+      section: 'tools',
+      role: 'reader',
+      page: (name) => (name ? <ToolPage key={name} name={name} /> : <ToolsPage />),
+    },
+    toolsets: { section: 'toolsets', role: 'reader', page: () => <ToolsetsPage /> },
+    approvals: {
+      section: 'approvals',
+      role: 'operator',
+      page: (tab) => <ApprovalsPage tab={tab} />,
+    },
+    activity: { section: 'activity', role: 'operator', page: (tab) => <ActivityPage tab={tab} /> },
+  } satisfies Record<string, Route>),
+);
+
+/** The page at the address, the one to start on, and why the caller may not open a page. */
+export function usePages() {
+  const { role } = useCaller();
+  const can = useCan();
+  const seesServers = useSeesServers();
+  const home = seesServers ? 'servers' : 'tools';
+  const [id = home, ...rest] = useRoute().segments;
+  const refusalOf = (page: string): [title: string, reason: string] | undefined => {
+    const route = ROUTES.get(page);
+    if (!route) return undefined;
+    if (!seesServers && (route.section === 'servers' || !can(route.role))) {
+      return ['This page is outside your toolset', 'Your sign-in is confined to one toolset.'];
+    }
+    if (can(route.role)) return undefined;
+    return [`This page needs the ${route.role} role`, `You are signed in as ${role}.`];
+  };
+  return { id, rest, route: ROUTES.get(id), home, refusalOf };
+}

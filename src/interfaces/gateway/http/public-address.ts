@@ -1,0 +1,24 @@
+import { Injectable } from '@nestjs/common';
+import { type HttpRequest, rawRequest } from '../../../core/http/platform';
+import { Settings } from '../../../core/options/settings';
+
+/** Where clients reach this app. */
+@Injectable()
+export class PublicAddress {
+  readonly configured?: URL;
+
+  constructor(private readonly settings: Settings) {
+    const { oauthCallbackBaseUri } = settings;
+    if (oauthCallbackBaseUri) this.configured = new URL(oauthCallbackBaseUri);
+  }
+
+  /** Without a trailing slash. Both platforms' `protocol` follows the host's trust in proxies. */
+  of(request: HttpRequest): string {
+    const { protocol } = request as { protocol?: string };
+    const asked = `${protocol === 'https' ? 'https' : 'http'}://${rawRequest(request).headers.host}`;
+    return (
+      this.settings.oauthCallbackBaseUri ??
+      (URL.canParse(asked) ? new URL(asked).origin : 'http://localhost')
+    );
+  }
+}

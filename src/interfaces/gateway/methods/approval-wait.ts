@@ -1,0 +1,58 @@
+import type { McpApproval } from '../../../calls/approvals/approval';
+import type { McpCallOptions } from '../../../calls/call-path/call';
+import { SECOND } from '../../../core/common/duration';
+import { type McpProgress, type McpToolResult, errorResult } from '../../../core/common/mcp-types';
+import type { Audience } from './held-call';
+
+/** Well within the time-outs that clients restart on progress. */
+const REMINDER = 5 * SECOND;
+
+/** Reports a wait for approval as progress, and keeps the tool's own progress rising after it. */
+export class ApprovalWait {
+  readonly options: Pick<McpCallOptions, 'onApprovalRequired' | 'onProgress'>;
+  private reminders = 0;
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly audience: Audience) {
+    this.options = {
+      onApprovalRequired: (approval) => this.begin(approval),
+      onProgress: audience.onProgress && ((progress) => this.relay(progress)),
+    };
+  }
+
+  end(): void {
+    clearInterval(this.timer);
+  }
+
+  private begin({ id }: McpApproval): void {
+    const message = `Waiting for an operator to decide approval ${id}.`;
+    const remind = () => this.audience.onProgress?.({ progress: this.reminders++, message });
+    this.end();
+    this.audience.onWaiting?.();
+    this.timer = setInterval(remind, REMINDER);
+    remind();
+  }
+
+  private relay({ progress, total, message }: McpProgress): void {
+    this.end();
+    // Adding even zero would round an exact number.
+    if (this.reminders === 0) return this.audience.onProgress?.({ progress, total, message });
+    const shifted = total === undefined ? undefined : total + this.reminders;
+    this.audience.onProgress?.({ progress: progress + this.reminders, total: shifted, message });
+  }
+}
+
+/** `mount` is the URL that the module's routes are under. */
+export function approvalPending(
+  { id, tool, expiresAt }: McpApproval,
+  mount: string,
+  hasConsole: boolean,
+): McpToolResult {
+  const decide = `with POST ${mount}/api/approvals/${id}/decide`;
+  const where = hasConsole ? `at ${mount}/console, or ${decide}` : decide;
+  const text = `Approval is pending, so ${tool} has not run. Tell the user that an operator must approve this call (approval ${id}) ${where}. Once it is approved, repeat the call with exactly the same arguments. The request expires at ${expiresAt}.`;
+  return {
+    ...errorResult(text),
+    _meta: { 'nestjs-mcp-catalog/approval': { id, expiresAt } },
+  };
+}

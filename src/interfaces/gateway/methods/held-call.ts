@@ -1,0 +1,112 @@
+import { ElicitResultSchema } from '@modelcontextprotocol/sdk/types.js';
+import type { JsonObject } from '../../../core/common/json/json';
+import type { McpElicitation, McpElicitationAnswer, McpRequestHooks } from '../../../core/common/mcp-types';
+
+/** How the one HTTP request that now waits for some work follows it. */
+export interface Audience extends Omit<McpRequestHooks, 'onElicitation'> {
+  signal: AbortSignal;
+  /** The work now waits for a person, and is pointless once the client has gone. */
+  onWaiting?: () => void;
+}
+
+/** A tool call, a prompt or a resource read: whatever a server may ask questions during. */
+export type Work = (hooks: Audience & McpRequestHooks) => Promise<JsonObject>;
+
+export type Step = { result: JsonObject } | { questions: Record<string, McpElicitation> };
+
+interface OpenQuestion {
+  question: McpElicitation;
+  answer(answer: McpElicitationAnswer): void;
+}
+
+/**
+ * Work that stays open while a 2026-07-28 client, whose request has ended, answers a question.
+ * So it is sent, approved and logged once, however many requests the client makes of it.
+ */
+export class HeldCall {
+  private readonly controller = new AbortController();
+  private readonly open = new Map<string, OpenQuestion>();
+  private outcome?: Promise<Step>;
+  private audience?: Audience;
+  private onQuestion?: () => void;
+  /** Answers that came with the first request, ahead of their questions. */
+  private early = new Map<string, McpElicitationAnswer>();
+  private asked = 0;
+
+  constructor(
+    private readonly work: Work,
+    private readonly questionModes: string[],
+  ) {}
+
+  /** Hands over the answers, and follows the work to its end or its next questions. */
+  async advance(responses: JsonObject | undefined, audience: Audience): Promise<Step> {
+    const answers = answersOf(responses);
+    const cancel = () => this.cancel();
+    this.audience = audience;
+    audience.signal.addEventListener('abort', cancel);
+    if (audience.signal.aborted) cancel();
+    this.early = this.outcome ? new Map() : answers;
+    for (const [key, answer] of answers) this.open.get(key)?.answer(answer);
+    try {
+      return await Promise.race([(this.outcome ??= this.start(audience)), this.questions()]);
+    } finally {
+      audience.signal.removeEventListener('abort', cancel);
+      this.audience = undefined;
+    }
+  }
+
+  cancel(): void {
+    this.controller.abort();
+  }
+
+  private async start({ onProgress, onLog }: Audience): Promise<Step> {
+    const result = await this.work({
+      signal: this.controller.signal,
+      onProgress: onProgress && ((progress) => this.audience?.onProgress?.(progress)),
+      onLog: onLog && ((message) => this.audience?.onLog?.(message)),
+      onWaiting: () => this.audience?.onWaiting?.(),
+      onElicitation: (question, signal, key) => this.ask(question, signal, key),
+    });
+    return { result };
+  }
+
+  private async questions(): Promise<Step> {
+    while (this.open.size === 0) await new Promise<void>((wake) => (this.onQuestion = wake));
+    const entries = [...this.open].map(([key, { question }]) => [key, question] as const);
+    return { questions: Object.fromEntries(entries) };
+  }
+
+  private async ask(
+    question: McpElicitation,
+    withdrawn: AbortSignal,
+    key = `question-${++this.asked}`,
+  ): Promise<McpElicitationAnswer> {
+    if (!this.questionModes.includes(question.mode ?? 'form')) return { action: 'decline' };
+    const given = this.early.get(key);
+    this.early.delete(key);
+    return (
+      given ??
+      new Promise((resolve) => {
+        const answer = (answer: McpElicitationAnswer) => {
+          withdrawn.removeEventListener('abort', withdraw);
+          this.open.delete(key);
+          resolve(answer);
+        };
+        const withdraw = () => answer({ action: 'cancel' });
+        withdrawn.addEventListener('abort', withdraw);
+        this.open.set(key, { question, answer });
+        this.onQuestion?.();
+      })
+    );
+  }
+}
+
+/** A malformed answer counts as none, so its question is asked again. */
+function answersOf(responses: JsonObject = {}): Map<string, McpElicitationAnswer> {
+  const answers = new Map<string, McpElicitationAnswer>();
+  for (const [key, response] of Object.entries(responses)) {
+    const { data } = ElicitResultSchema.safeParse(response);
+    if (data) answers.set(key, data);
+  }
+  return answers;
+}

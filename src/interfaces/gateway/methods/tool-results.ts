@@ -1,0 +1,66 @@
+import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
+import { McpCatalogError } from '../../../core/common/errors';
+import { stringifyExactJson } from '../../../core/common/json/exact-json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
+import { type McpToolResult, errorResult } from '../../../core/common/mcp-types';
+import type { Exchange } from '../exchange';
+import { withPublicUri } from '../scope';
+import { strictBlock } from './strict-shapes';
+
+/** A server's result, in a shape that this client accepts. */
+export function presented(
+  { scope, client }: Exchange,
+  tool: CatalogTool | undefined,
+  result: JsonObject,
+) {
+  const { content, structuredContent, isError, _meta } = result;
+  const server = tool?.source?.server.name;
+  const blocks = (Array.isArray(content) ? content : []).map((block) =>
+    withPublicUri(scope, server, strictBlock(block, client.protocolVersion)),
+  );
+  // Some servers send null for "none".
+  const structured = structuredContent ?? undefined;
+  // The SDK would add this text too, but with exact numbers in quotes.
+  if (structured !== undefined && !isObject(structured) && !blocks.some(isTextBlock)) {
+    blocks.push({ type: 'text', text: stringifyExactJson(structured) });
+  }
+  return {
+    content: blocks,
+    structuredContent: structured,
+    isError: isError === undefined ? undefined : Boolean(isError),
+    _meta: isObject(_meta) ? withoutProtocolKeys(_meta) : undefined,
+  };
+}
+
+function isTextBlock({ type }: JsonObject): boolean {
+  return type === 'text';
+}
+
+/** Those describe the remote server's exchange with us. */
+function withoutProtocolKeys(meta: JsonObject): JsonObject {
+  const isOurs = (key: string) =>
+    key === 'progressToken' || key.startsWith('io.modelcontextprotocol/');
+  return Object.fromEntries(Object.entries(meta).filter(([key]) => !isOurs(key)));
+}
+
+/** An unknown tool and a server's own JSON-RPC error stay errors of the protocol. */
+export function failure(error: unknown): McpToolResult {
+  if (error instanceof McpCatalogError && (error.code === 'tool_not_found' || isRpcAnswer(error))) {
+    throw error;
+  }
+  return toolError(error);
+}
+
+function isRpcAnswer({ code, details }: McpCatalogError): boolean {
+  return code === 'server_failed' && details.remote !== undefined;
+}
+
+/** As a result, since clients show only results to their model. */
+export function toolError(error: unknown): McpToolResult {
+  if (!(error instanceof McpCatalogError)) throw error;
+  const { code, message, details } = error;
+  return {
+    ...errorResult(message),
+    _meta: { 'nestjs-mcp-catalog/error': { code, retryAfter: details.retryAfter } },
+  };
+}

@@ -1,0 +1,94 @@
+import { Injectable } from '@nestjs/common';
+import { type CatalogServer, type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
+import type { McpCaller } from '../../core/common/caller';
+import { noSuch } from '../../core/common/errors';
+import { type JsonObject, contentHash } from '../../core/common/json/json';
+import { TimeSlices } from '../../core/common/time-slices';
+import { Scopes } from '../../calls/restrictions/restrictions';
+import type { ToolView } from '../../calls/restrictions/tool-view';
+import { ToolViews } from '../../calls/restrictions/tool-views';
+import type { Scope } from './scope';
+import { strictTool } from './methods/strict-shapes';
+
+/** What one caller finds at one URL. It lasts until the catalog or the toolset changes. */
+export interface Offer {
+  /** By the name that they have at this URL. */
+  tools: ReadonlyMap<string, CatalogTool>;
+  servers: ReadonlyMap<string, CatalogServer>;
+  /** The resources that a toolset names. */
+  readableUris: string[];
+  fingerprint?: string;
+}
+
+/** Looks up what a URL serves. The services decide what may be done with it. */
+@Injectable()
+export class Offers {
+  private readonly offers = new WeakMap<ToolView, Map<string | undefined, Offer>>();
+  /** Tenants who use the same server share its definitions, and so this work. */
+  private readonly definitions = new WeakMap<object, JsonObject>();
+
+  constructor(
+    private readonly views: ToolViews,
+    private readonly scopes: Scopes,
+  ) {}
+
+  /** The caller, confined to a toolset that it may see. */
+  async confine(caller: McpCaller, name: string): Promise<McpCaller> {
+    await this.scopes.require(caller, name);
+    return { ...caller, toolset: name };
+  }
+
+  async requireServer(caller: McpCaller, server: string): Promise<void> {
+    if ((await this.of(caller, { server, search: false })).servers.size > 0) return;
+    throw noSuch('server', server);
+  }
+
+  async of(caller: McpCaller, { server }: Scope): Promise<Offer> {
+    const view = await this.views.of(caller);
+    const offers = this.offers.get(view) ?? new Map<string | undefined, Offer>();
+    let offer = offers.get(server);
+    if (!offer) {
+      offer = offerOf(view, server);
+      // Unknown names are the client's to choose, and would fill the map.
+      if (!server || offer.servers.size > 0) this.offers.set(view, offers.set(server, offer));
+    }
+    return offer;
+  }
+
+  /** Changes when the list of tools does. */
+  fingerprint(offer: Offer): string {
+    return (offer.fingerprint ??= contentHash(
+      [...offer.tools].map(([name, { version }]) => name + version),
+    ));
+  }
+
+  async list({ tools }: Offer): Promise<JsonObject[]> {
+    const listed: JsonObject[] = [];
+    await new TimeSlices().each(tools, ([name, tool]) =>
+      listed.push({ ...this.definitionOf(tool), name }),
+    );
+    return listed;
+  }
+
+  definitionOf({ definition }: CatalogTool): JsonObject {
+    let strict = this.definitions.get(definition);
+    if (!strict) this.definitions.set(definition, (strict = strictTool(definition)));
+    return strict;
+  }
+}
+
+function offerOf({ tools, catalog, scope: toolset }: ToolView, only?: string): Offer {
+  const withTools = new Set(tools.map(serverNameOf));
+  const isVisible = (name: string) =>
+    (only ?? name) === name && (withTools.has(name) || toolset?.readable(name)?.size !== 0);
+  const named = only
+    ? tools
+        .filter((tool) => tool.kind === 'remote' && serverNameOf(tool) === only)
+        .map((tool) => [tool.definition.name, tool] as const)
+    : tools.map((tool) => [tool.name, tool] as const);
+  return {
+    tools: new Map(named),
+    servers: new Map([...catalog.servers].filter(([name]) => isVisible(name))),
+    readableUris: toolset?.mcpResourceUris ?? [],
+  };
+}

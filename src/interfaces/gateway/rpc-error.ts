@@ -1,0 +1,57 @@
+import { problemOf } from '../../core/http/problem';
+import type { McpErrorCode } from '../../core/common/errors';
+
+export const RPC = {
+  refused: -32000,
+  headerMismatch: -32020,
+  missingCapability: -32021,
+  unsupportedVersion: -32022,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internal: -32603,
+  parseError: -32700,
+} as const;
+
+/** From a remote server these describe our request to it, and would mislead a client about its own. */
+const ABOUT_ONE_HOP: number[] = [
+  RPC.headerMismatch,
+  RPC.unsupportedVersion,
+  RPC.invalidRequest,
+  RPC.methodNotFound,
+  RPC.parseError,
+];
+const CLIENT_MISTAKES: string[] = [
+  'invalid_request',
+  'invalid_arguments',
+  'not_found',
+  'tool_not_found',
+] satisfies McpErrorCode[];
+
+/** A JSON-RPC error. `status` is for one that refuses the whole HTTP request. */
+export class RpcError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+    readonly data?: unknown,
+    readonly status = 400,
+  ) {
+    super(message);
+  }
+
+  toJSON() {
+    return { code: this.code, message: this.message, data: this.data };
+  }
+}
+
+/** A remote server's own error is passed on. Ours carry their stable code in `data`. */
+export function rpcErrorOf(error: unknown): RpcError {
+  if (error instanceof RpcError) return error;
+  const { status, code, detail, remote, errors, retryAfter } = problemOf(error);
+  if (remote && !ABOUT_ONE_HOP.includes(remote.code)) {
+    return new RpcError(remote.code, remote.message, remote.data, status);
+  }
+  const ours = status >= 500 ? RPC.internal : RPC.refused;
+  const rpcCode = CLIENT_MISTAKES.includes(code) ? RPC.invalidParams : ours;
+  return new RpcError(rpcCode, detail, { code, errors, retryAfter }, status);
+}

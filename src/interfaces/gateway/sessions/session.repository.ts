@@ -1,0 +1,87 @@
+import { Injectable } from '@nestjs/common';
+import type { McpCaller } from '../../../core/common/caller';
+import type { McpLogMessage } from '../../../core/common/mcp-types';
+import { Database, type Sql } from '../../../core/database/database';
+
+const KEPT_UNUSED = '30 days';
+const MAX_SESSIONS_PER_USER = 1000;
+export const MAX_SUBSCRIPTIONS = 100;
+
+/** What a client from before 2026-07-28 says once, and expects every replica to remember. */
+export interface Session {
+  id: string;
+  protocolVersion: string;
+  /** The kinds of elicitation that the client can show: `form`, `url`. */
+  questionModes: string[];
+  logLevel: McpLogMessage['level'] | null;
+  subscriptions: string[];
+}
+
+@Injectable()
+export class SessionRepository {
+  constructor(private readonly database: Database) {}
+
+  /** Also drops the user's least recently used sessions, since many clients never end theirs. */
+  async insert({ tenantId, userId }: McpCaller, session: Session): Promise<void> {
+    await this.database.query(
+      `WITH surplus AS (
+         DELETE FROM mcp.gateway_sessions WHERE tenant_id = $1 AND id IN (
+           SELECT id FROM mcp.gateway_sessions WHERE tenant_id = $1 AND user_id = $2
+           ORDER BY used_at DESC OFFSET ${MAX_SESSIONS_PER_USER - 1}))
+       INSERT INTO mcp.gateway_sessions (tenant_id, user_id, id, protocol_version, question_modes)
+       VALUES ($1, $2, $3, $4, $5)`,
+      [tenantId, userId, session.id, session.protocolVersion, session.questionModes],
+    );
+  }
+
+  /** Reads a session and marks it as used. */
+  async use(tenantId: string, id: string): Promise<Session | undefined> {
+    const [session] = await this.database.query<Session>(
+      `UPDATE mcp.gateway_sessions SET used_at = now() WHERE tenant_id = $1 AND id = $2
+       RETURNING id, protocol_version AS "protocolVersion", question_modes AS "questionModes",
+         log_level AS "logLevel", subscriptions`,
+      [tenantId, id],
+    );
+    return session;
+  }
+
+  async setLogLevel(sql: Sql, tenantId: string, id: string, level: string): Promise<void> {
+    await sql.query(
+      'UPDATE mcp.gateway_sessions SET log_level = $3 WHERE tenant_id = $1 AND id = $2',
+      [tenantId, id, level],
+    );
+  }
+
+  /** False if the session has too many already. */
+  async subscribe(sql: Sql, tenantId: string, id: string, uri: string): Promise<boolean> {
+    const changed = await sql.query(
+      `UPDATE mcp.gateway_sessions SET subscriptions = array_remove(subscriptions, $3) || $3::text
+       WHERE tenant_id = $1 AND id = $2
+         AND cardinality(array_remove(subscriptions, $3)) < ${MAX_SUBSCRIPTIONS} RETURNING id`,
+      [tenantId, id, uri],
+    );
+    return changed.length > 0;
+  }
+
+  async unsubscribe(sql: Sql, tenantId: string, id: string, uri: string): Promise<void> {
+    await sql.query(
+      `UPDATE mcp.gateway_sessions SET subscriptions = array_remove(subscriptions, $3)
+       WHERE tenant_id = $1 AND id = $2`,
+      [tenantId, id, uri],
+    );
+  }
+
+  async remove(sql: Sql, tenantId: string, id: string): Promise<void> {
+    await sql.query('DELETE FROM mcp.gateway_sessions WHERE tenant_id = $1 AND id = $2', [
+      tenantId,
+      id,
+    ]);
+  }
+
+  /** Of every tenant. */
+  async removeUnused(): Promise<void> {
+    await this.database.query(
+      `DELETE FROM mcp.gateway_sessions WHERE used_at < now() - interval '${KEPT_UNUSED}'`,
+    );
+  }
+}

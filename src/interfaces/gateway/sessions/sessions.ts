@@ -1,0 +1,108 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import type { McpCaller } from '../../../core/common/caller';
+import { HOUR, MINUTE } from '../../../core/common/duration';
+import { McpCatalogError } from '../../../core/common/errors';
+import { EventBus } from '../../../core/events/event-bus';
+import { contentHash } from '../../../core/common/json/json';
+import { randomSecret } from '../../../core/encryption/sealing';
+import { ChangeFeed } from '../../../core/events/change-feed';
+import { Database, type Transaction } from '../../../core/database/database';
+import { MAX_SUBSCRIPTIONS, type Session, SessionRepository } from './session.repository';
+
+const CACHE = { max: 10_000, ttl: 10 * MINUTE };
+
+declare module '../../../core/events/event-bus' {
+  interface EventMap {
+    'gateway.session.changed': { tenantId: string; sessionId: string };
+  }
+}
+
+/**
+ * Sessions are rows, so any replica serves any of them. The client holds a random token, and the
+ * row's id is a hash of that and the caller: a changed token, or another caller, finds nothing.
+ */
+@Injectable()
+export class Sessions {
+  private readonly cache = new LRUCache<string, Promise<Session | undefined>>(CACHE);
+  /** Hashing for every call would cost more than all the rest of the look-up. */
+  private readonly ids = new LRUCache<string, string>(CACHE);
+  private sweptAt = 0;
+
+  constructor(
+    private readonly repository: SessionRepository,
+    private readonly database: Database,
+    private readonly feed: ChangeFeed,
+    events: EventBus,
+  ) {
+    events.on('gateway.session.changed', ({ sessionId }) => this.cache.delete(sessionId));
+    events.on('tenant.removed', () => this.cache.clear());
+    events.on('cache.reset', () => this.cache.clear());
+  }
+
+  /** Returns the token for `Mcp-Session-Id`. */
+  async start(caller: McpCaller, protocolVersion: string, questionModes: string[]) {
+    const token = randomSecret();
+    const id = this.idOf(caller, token);
+    const session = { id, protocolVersion, questionModes, logLevel: null, subscriptions: [] };
+    await this.repository.insert(caller, session);
+    if (Date.now() - this.sweptAt > HOUR) {
+      this.sweptAt = Date.now();
+      await this.repository.removeUnused();
+    }
+    return token;
+  }
+
+  async require(caller: McpCaller, token: string): Promise<Session> {
+    const session = await this.find(caller.tenantId, this.idOf(caller, token.slice(0, 64)));
+    if (session) return session;
+    throw new McpCatalogError('not_found', 'You have no session with this id. Initialize again.');
+  }
+
+  find(tenantId: string, id: string): Promise<Session | undefined> {
+    let session = this.cache.get(id);
+    if (!session) {
+      this.cache.set(id, (session = this.repository.use(tenantId, id)));
+      session.catch(() => this.cache.delete(id));
+    }
+    return session;
+  }
+
+  setLogLevel({ tenantId }: McpCaller, { id }: Session, level: string): Promise<void> {
+    return this.change(tenantId, id, (tx) => this.repository.setLogLevel(tx, tenantId, id, level));
+  }
+
+  subscribe({ tenantId }: McpCaller, { id }: Session, uri: string): Promise<void> {
+    return this.change(tenantId, id, async (tx) => {
+      if (!(await this.repository.subscribe(tx, tenantId, id, uri))) throw tooManySubscriptions();
+    });
+  }
+
+  unsubscribe({ tenantId }: McpCaller, { id }: Session, uri: string): Promise<void> {
+    return this.change(tenantId, id, (tx) => this.repository.unsubscribe(tx, tenantId, id, uri));
+  }
+
+  end({ tenantId }: McpCaller, { id }: Session): Promise<void> {
+    return this.change(tenantId, id, (tx) => this.repository.remove(tx, tenantId, id));
+  }
+
+  private change(tenantId: string, sessionId: string, write: (tx: Transaction) => Promise<void>) {
+    return this.database.transaction(async (tx) => {
+      await write(tx);
+      await this.feed.publish(tx, ['gateway.session.changed', { tenantId, sessionId }]);
+    });
+  }
+
+  private idOf({ tenantId, userId }: McpCaller, token: string): string {
+    // No id holds a NUL.
+    const whose = `${tenantId}\0${userId}\0${token}`;
+    let id = this.ids.get(whose);
+    if (!id) this.ids.set(whose, (id = contentHash(whose)));
+    return id;
+  }
+}
+
+export function tooManySubscriptions(): McpCatalogError {
+  const message = `A client may subscribe to at most ${MAX_SUBSCRIPTIONS} resources.`;
+  return new McpCatalogError('limit_exceeded', message);
+}

@@ -1,0 +1,102 @@
+import {
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  type HandlerResultTypeMap,
+  type RequestMethod,
+  type RequestTypeMap,
+  type Result,
+  Server,
+  type ServerContext,
+  type Transport,
+} from '@modelcontextprotocol/server';
+import { observe } from '../../core/common/telemetry';
+import { CLIENT_INFO, NO_VALIDATOR } from '../../remote/connections/client-info';
+import type { Exchange } from './exchange';
+import { rpcErrorOf } from './rpc-error';
+
+const CAPABILITIES = {
+  tools: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  prompts: { listChanged: true },
+  completions: {},
+  logging: {},
+};
+
+type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Result>;
+
+/**
+ * The SDK's server for one era, built once and shared by every caller. It keeps nothing about any
+ * of them: each request goes in under an id of ours, and only the answer to that id comes out.
+ * Whatever else a client is sent goes through its own `Exchange`.
+ */
+export class SharedServer extends Server {
+  private readonly exchanges = new Map<unknown, Exchange>();
+  private lastId = 0;
+  private readonly wire: Transport = {
+    start: async () => {},
+    close: async () => {},
+    send: async (message) => this.deliver(message),
+  };
+
+  constructor(versions: string[]) {
+    super(CLIENT_INFO, {
+      capabilities: CAPABILITIES,
+      supportedProtocolVersions: versions,
+      jsonSchemaValidator: NO_VALIDATOR,
+    });
+    this._negotiatedProtocolVersion = versions[0];
+  }
+
+  start(): Promise<void> {
+    return this.connect(this.wire);
+  }
+
+  serve(exchange: Exchange, request: JSONRPCRequest): void {
+    const id = ++this.lastId;
+    this.exchanges.set(id, exchange);
+    exchange.cancel = () => {
+      if (!this.exchanges.delete(id)) return;
+      const params = { requestId: id };
+      this.wire.onmessage?.({ jsonrpc: '2.0', method: 'notifications/cancelled', params });
+      exchange.open().end();
+    };
+    if (exchange.response.destroyed) this.exchanges.delete(id);
+    else this.wire.onmessage?.({ ...request, id });
+  }
+
+  /** Like `setRequestHandler`, for a handler that needs to know whose request it is. */
+  on<Method extends RequestMethod>(
+    method: Method,
+    handle: (
+      exchange: Exchange,
+      request: RequestTypeMap[Method],
+      mcpReq: ServerContext['mcpReq'],
+    ) => Promise<HandlerResultTypeMap[Method]>,
+  ): void {
+    this.setRequestHandler(method, async (request, { mcpReq }) => {
+      const exchange = this.exchanges.get(mcpReq.id)!;
+      const work = () => handle(exchange, request, mcpReq);
+      try {
+        // Its duration is that of a connection, and would distort those of requests.
+        if (method === 'subscriptions/listen') return await work();
+        const { protocolVersion } = exchange.client;
+        return await observe({ side: 'server', method, protocolVersion, meta: mcpReq._meta }, work);
+      } catch (error) {
+        // The SDK answers nothing to a request that was cancelled.
+        throw mcpReq.signal.aborted ? error : rpcErrorOf(error);
+      }
+    });
+  }
+
+  /** Around a tool call the SDK would check the request a second time, and the result too. */
+  protected override _wrapHandler(method: string, handler: Handler): Handler {
+    return method === 'tools/call' ? handler : super._wrapHandler(method, handler);
+  }
+
+  private deliver(message: JSONRPCMessage): void {
+    if ('method' in message) return;
+    const exchange = this.exchanges.get(message.id);
+    this.exchanges.delete(message.id);
+    exchange?.answer(message);
+  }
+}

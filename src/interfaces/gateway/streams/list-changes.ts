@@ -1,0 +1,53 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { EventBus, type EventMap } from '../../../core/events/event-bus';
+import { type Change, ChangeFeed } from '../../../core/events/change-feed';
+
+/** Changes within this many milliseconds travel together. */
+const GATHERING_TIME = 200;
+
+declare module '../../../core/events/event-bus' {
+  interface EventMap {
+    'gateway.list.changed': EventMap['list.changed'];
+  }
+}
+
+/** Only the replica that listens to a server hears of new resources and prompts. It tells the rest. */
+@Injectable()
+export class ListChanges implements OnModuleDestroy {
+  private readonly heard = new Map<string, EventMap['list.changed']>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly feed: ChangeFeed,
+    events: EventBus,
+  ) {
+    events.on('list.changed', (event, local) => {
+      if (!local || event.kind === 'tools') return;
+      this.heard.set(changeKey(event), event);
+      this.timer ??= setTimeout(() => this.tell(), GATHERING_TIME).unref();
+    });
+    events.on('gateway.list.changed', (event, local) => {
+      if (!local) events.emit('list.changed', event, false);
+    });
+  }
+
+  onModuleDestroy(): void {
+    clearTimeout(this.timer);
+  }
+
+  private tell(): void {
+    const changes = [...this.heard.values()].map((event): Change => [
+      'gateway.list.changed',
+      event,
+    ]);
+    this.heard.clear();
+    this.timer = undefined;
+    // If this fails, the other replicas' lists expire by themselves.
+    this.feed.broadcast(...changes).catch(() => {});
+  }
+}
+
+/** The same for repeats of one announcement. */
+export function changeKey({ serverId, kind, owner }: EventMap['list.changed']): string {
+  return `${serverId} ${kind} ${owner}`;
+}

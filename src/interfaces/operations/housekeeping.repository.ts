@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../core/database/database';
+import { firstIdAt } from '../../core/database/history';
+
+/** Small enough that each delete holds its locks, or the embedded database, only for a moment. */
+const BATCH = 2000;
+
+export type History = 'calls' | 'approvals' | 'audit';
+
+/** Deletes in batches. Each method returns whether there may be more to delete. */
+@Injectable()
+export class HousekeepingRepository {
+  constructor(private readonly database: Database) {}
+
+  /** Hops through the primary key from tenant to tenant, so it reads one row of each. */
+  async tenantsWithRowsBefore(table: History, time: number): Promise<string[]> {
+    const first = `SELECT tenant_id, id FROM mcp.${table}`;
+    const rows = await this.database.query<{ tenant_id: string }>(
+      `WITH RECURSIVE oldest AS (
+         (${first} ORDER BY tenant_id, id LIMIT 1) UNION ALL
+         SELECT next.* FROM oldest, LATERAL
+           (${first} WHERE tenant_id > oldest.tenant_id ORDER BY tenant_id, id LIMIT 1) AS next
+       ) SELECT tenant_id FROM oldest WHERE id < $1`,
+      [firstIdAt(time)],
+    );
+    return rows.map((row) => row.tenant_id);
+  }
+
+  deleteBefore(table: History, tenantId: string, time: number): Promise<boolean> {
+    const isClosed = table === 'approvals' ? `(status = 'used' OR expires_at <= now())` : 'true';
+    const condition = `tenant_id = $1 AND id < $2 AND ${isClosed} ORDER BY id`;
+    return this.deleteBatch(table, condition, [tenantId, firstIdAt(time)]);
+  }
+
+  /** The minute's grace covers a list that is stored and not yet referred to. */
+  deleteUnusedToolLists(): Promise<boolean> {
+    return this.deleteBatch(
+      'tool_lists',
+      `stored_at < now() - interval '1 minute'
+       AND NOT EXISTS (SELECT FROM mcp.listings WHERE list_hash = hash)
+       AND NOT EXISTS (SELECT FROM mcp.servers WHERE pinned_list_hash = hash)`,
+    );
+  }
+
+  /** From the schema itself, so that no table added later can be forgotten. */
+  async tenantTables(): Promise<string[]> {
+    const rows = await this.database.query<{ name: string }>(
+      `SELECT quote_ident(table_name) AS name FROM information_schema.columns
+       WHERE table_schema = 'mcp' AND column_name = 'tenant_id' ORDER BY table_name`,
+    );
+    return rows.map(({ name }) => name);
+  }
+
+  deleteOfTenant(table: string, tenantId: string): Promise<boolean> {
+    return this.deleteBatch(table, 'tenant_id = $1', [tenantId]);
+  }
+
+  private async deleteBatch(table: string, condition: string, parameters?: unknown[]) {
+    const deleted = await this.database.query(
+      `DELETE FROM mcp.${table} WHERE ctid = ANY(ARRAY(
+         SELECT ctid FROM mcp.${table} WHERE ${condition} LIMIT ${BATCH} FOR UPDATE SKIP LOCKED
+       )) RETURNING 1`,
+      parameters,
+    );
+    return deleted.length === BATCH;
+  }
+}

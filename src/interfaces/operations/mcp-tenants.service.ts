@@ -1,0 +1,37 @@
+import { Injectable } from '@nestjs/common';
+import { CallLog } from '../../calls/log/call-log';
+import type { McpCaller } from '../../core/common/caller';
+import { ChangeFeed } from '../../core/events/change-feed';
+import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
+import { ServerWriter } from '../../registry/servers/server-writer';
+import { requireRole } from '../../core/tenancy/roles';
+import { HousekeepingRepository } from './housekeeping.repository';
+
+@Injectable()
+export class McpTenantsService {
+  constructor(
+    private readonly servers: McpServerRepository,
+    private readonly writer: ServerWriter,
+    private readonly repository: HousekeepingRepository,
+    private readonly log: CallLog,
+    private readonly feed: ChangeFeed,
+  ) {}
+
+  /**
+   * Deletes everything stored for the caller's tenant, and is safe to repeat. It has no route,
+   * since it erases the audit trail too.
+   */
+  async remove(caller: McpCaller): Promise<void> {
+    requireRole(caller, 'admin');
+    const { tenantId } = caller;
+    // One by one first, so that sessions are closed and grants revoked upstream.
+    for (const { name } of await this.servers.list(tenantId)) {
+      await this.writer.write(caller, name, () => undefined);
+    }
+    await this.log.flush();
+    for (const table of await this.repository.tenantTables()) {
+      while (await this.repository.deleteOfTenant(table, tenantId));
+    }
+    await this.feed.broadcast(['tenant.removed', { tenantId }]);
+  }
+}

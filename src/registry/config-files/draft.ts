@@ -1,0 +1,35 @@
+import { parseEndpoint } from '../servers/rules/endpoint-rules';
+import type { McpServerInput } from '../servers/server-definition';
+
+export const KEY_MAPS = ['headerConfigurationKeys', 'queryConfigurationKeys'] as const;
+export const KEY_FIELDS = [
+  'oauthClientSecretConfigurationKey',
+  'oauthPrivateKeyConfigurationKey',
+] as const;
+
+/** A place in a definition that needs a configuration key. The value itself is never kept. */
+export type Credential = {
+  /** The header, the query parameter, or what the OAuth field holds. */
+  name: string;
+  field: (typeof KEY_MAPS)[number] | (typeof KEY_FIELDS)[number];
+  /** The key that an exported file names. */
+  key?: string;
+  /** The word before the token in a header, such as `Bearer`. */
+  scheme?: string;
+  /** True for a plain header whose value an export has hidden. */
+  masked?: boolean;
+};
+
+/** What one entry says about a server, with its credentials taken out. */
+export interface Draft {
+  definition: McpServerInput;
+  credentials: Credential[];
+  notes: string[];
+}
+
+/** Thrown for an entry that cannot be imported. The message never quotes the file. */
+export class Skipped extends Error {}
+
+export function originOf(definition?: { endpoint: string }): string | undefined {
+  return parseEndpoint(definition?.endpoint)?.origin;
+}

@@ -1,0 +1,112 @@
+import { Groups } from '../../core/common/collections';
+import { type KeySpace, keyPrefixOf, keyProblem } from '../servers/rules/key-space';
+import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
+import type { McpServerDefinition, McpServerInput } from '../servers/server-definition';
+import { type Credential, type Draft, originOf } from './draft';
+
+/** Gives each credential of an import a configuration key that no other server's shares. */
+export class KeyAssignment {
+  /** In lower case, since Windows ignores the case of variable names. */
+  private readonly taken = new Set<string>();
+  /** For the taken keys that end in a number, by the name before it. */
+  private readonly highestNumber = new Map<string, number>();
+  /** Where the stored servers send each key's value. */
+  private readonly origins = new Groups<string | undefined>();
+
+  constructor(
+    private readonly tenantId: string,
+    private readonly space: KeySpace,
+    stored: McpServerDefinition[],
+  ) {
+    for (const definition of stored) {
+      this.reserve(definition);
+      for (const { key } of configurationKeysOf(definition)) {
+        this.origins.add(key.toLowerCase(), originOf(definition));
+      }
+    }
+  }
+
+  reserve(definition: Partial<McpServerDefinition>): void {
+    for (const { key } of configurationKeysOf(definition)) {
+      this.taken.add(key.toLowerCase());
+      const [, base, number] = /^(.*\D)(\d{1,6})$/.exec(key.toLowerCase()) ?? [];
+      if (!base) continue;
+      this.highestNumber.set(base, Math.max(Number(number), this.highestNumber.get(base) ?? 0));
+    }
+  }
+
+  /** A draft with its keys, and a hint for each. What `stored` names for a credential is kept. */
+  complete(server: string, draft: Draft, stored?: McpServerDefinition) {
+    // An entry without headers says nothing about those that an admin has added since.
+    const kept = draft.definition.headers ? undefined : stored;
+    const definition = {
+      ...draft.definition,
+      headers: { ...kept?.headers, ...draft.definition.headers },
+      headerConfigurationKeys: Object.assign(emptyMap(), kept?.headerConfigurationKeys),
+      queryConfigurationKeys: emptyMap(),
+    } satisfies McpServerInput;
+    const hints = new Map<string, string>();
+
+    for (const credential of draft.credentials) {
+      const { field, name, masked } = credential;
+      const plain = masked ? valueIn(stored?.headers, name) : undefined;
+      if (plain !== undefined) {
+        definition.headers[name] = plain;
+        continue;
+      }
+      const current = isMap(field) ? valueIn(stored?.[field], name) : stored?.[field];
+      const key =
+        this.permitted(credential.key, draft) ?? current ?? this.fresh(server, name, hints);
+      if (isMap(field)) definition[field][name] = key;
+      else definition[field] = key;
+      hints.set(key, hintFor(credential));
+    }
+    return { definition, hints };
+  }
+
+  /**
+   * A key of another tenant, as in that tenant's export, is replaced like any credential. So is one
+   * that serves another origin, or a file could have a stored server's secret sent anywhere.
+   */
+  private permitted(key: string | undefined, { definition }: Draft): string | undefined {
+    if (!key || keyProblem(key, this.tenantId, this.space)) return undefined;
+    const origins = this.origins.of(key.toLowerCase());
+    return origins.size === 0 || origins.has(originOf(definition)) ? key : undefined;
+  }
+
+  /** Letters and digits alone, so that every shell can set its variable. */
+  private fresh(server: string, name: string, siblings: Map<string, unknown>): string {
+    const words = `${server} ${name}`.match(/[A-Za-z0-9]+/g) ?? ['Secret'];
+    const capitalised = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1));
+    const base = keyPrefixOf(this.tenantId, this.space) + capitalised.join('');
+    // A lower number may be free because its server has moved, with the old host's secret still set.
+    const highest = this.highestNumber.get(base.toLowerCase()) ?? 0;
+    for (let number = highest + 1; ; number++) {
+      const key = number === 1 ? base : `${base}${number}`;
+      if (!this.taken.has(key.toLowerCase()) && !siblings.has(key)) return key;
+    }
+  }
+}
+
+/** Without a prototype, so that `__proto__` is a name like any other. */
+function emptyMap(): Record<string, string> {
+  return Object.create(null) as Record<string, string>;
+}
+
+function isMap(field: string): field is `${'header' | 'query'}ConfigurationKeys` {
+  return field.endsWith('Keys');
+}
+
+/** The name as written, or else in another letter case, as a header's may be. */
+function valueIn(map: Record<string, string> = {}, name: string): string | undefined {
+  if (Object.hasOwn(map, name)) return map[name];
+  return Object.entries(map).find(([other]) => other.toLowerCase() === name.toLowerCase())?.[1];
+}
+
+function hintFor({ field, name, scheme }: Credential): string {
+  if (field === 'queryConfigurationKeys') return `the value of the query parameter ${name}`;
+  if (field === 'oauthClientSecretConfigurationKey') return 'the OAuth client secret';
+  if (field === 'oauthPrivateKeyConfigurationKey') return 'the OAuth private key, as PEM';
+  const rest = scheme?.toLowerCase() === 'basic' ? '<base64 of user:password>' : '<token>';
+  return `the whole ${name} header${scheme ? `, as "${scheme} ${rest}"` : ''}`;
+}

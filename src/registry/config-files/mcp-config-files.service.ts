@@ -1,0 +1,125 @@
+import { setImmediate } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import type { McpCaller } from '../../core/common/caller';
+import { hasCode } from '../../core/common/errors';
+import { excerpt } from '../../core/common/text';
+import { parseDto } from '../../core/common/validation';
+import { Settings } from '../../core/options/settings';
+import { variableFor } from '../servers/rules/key-space';
+import { Secrets } from '../credentials/configuration/secrets';
+import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
+import { McpServerRepository } from '../servers/mcp-server.repository';
+import { McpServersService } from '../../remote/server-status/mcp-servers.service';
+import { ServerRules } from '../servers/rules/server-rules';
+import { requireRole } from '../../core/tenancy/roles';
+import { type FileEntry, readConfigFile } from './config-file';
+import { Skipped } from './draft';
+import { readEntry } from './entry-reader';
+import { type McpConfigFile, exportServer } from './export-format';
+import { ImportOptions } from './import-options.dto';
+import { ImportPlan, type ImportStep } from './import-plan';
+import type { McpImportEntry, McpImportReport, McpImportedSecret } from './import-report';
+
+const MAX_SOURCE_LENGTH = 100;
+const ENTRY_FAULTS = [
+  'invalid_request',
+  'conflict',
+  'precondition_failed',
+  'limit_exceeded',
+] as const;
+
+/** Reads and writes the config files of MCP clients. */
+@Injectable()
+export class McpConfigFilesService {
+  constructor(
+    private readonly servers: McpServersService,
+    private readonly repository: McpServerRepository,
+    private readonly rules: ServerRules,
+    private readonly secrets: Secrets,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Saves the remote servers in the text of a config file. One bad entry does not stop the rest. */
+  async import(
+    caller: McpCaller,
+    file: string,
+    options: ImportOptions = {},
+  ): Promise<McpImportReport> {
+    requireRole(caller, 'admin');
+    const { dryRun = false, overwrite } = parseDto(ImportOptions, options);
+    const fileEntries = readConfigFile(file);
+    const stored = await this.repository.list(caller.tenantId);
+    const plan = new ImportPlan(caller.tenantId, stored, this.rules, this.settings);
+
+    const entries: McpImportEntry[] = [];
+    for (const entry of fileEntries) {
+      // An entry that is not saved waits for nothing, and a thousand would hold up other requests.
+      await setImmediate();
+      entries.push(await this.importEntry(caller, entry, plan, { dryRun, overwrite }));
+    }
+    return { dryRun, entries };
+  }
+
+  /** The tenant's servers as a file that `import` reads back. Plain header values are `***`. */
+  async export(caller: McpCaller): Promise<McpConfigFile> {
+    requireRole(caller, 'admin');
+    const servers = await this.servers.list(caller);
+    return { mcpServers: Object.fromEntries(servers.map((s) => [s.name, exportServer(s)])) };
+  }
+
+  private async importEntry(
+    caller: McpCaller,
+    entry: FileEntry,
+    plan: ImportPlan,
+    { dryRun, overwrite }: ImportOptions,
+  ): Promise<McpImportEntry> {
+    // Some people name an entry after its URL, credentials and all.
+    const source = excerpt(entry.name, MAX_SOURCE_LENGTH).replace(
+      /^https?:\/\/(?:[^/]*@)?([^/?#]*).*/i,
+      '$1',
+    );
+    const skipped = (reason: string | null, name: string | null = null): McpImportEntry => {
+      return {
+        source,
+        name,
+        outcome: 'skipped',
+        reason,
+        endpoint: null,
+        secrets: [],
+        changes: [],
+        notes: [],
+      };
+    };
+    try {
+      const step = plan.add(source, readEntry(entry), overwrite);
+      const { name, outcome, reason, definition, version, changes, notes } = step;
+      if (outcome === 'skipped') return skipped(reason, name);
+      if (!dryRun && outcome !== 'unchanged') {
+        const unchangedSince = version ? { ifMatch: [version] } : { ifAbsent: true };
+        await this.servers.save(caller, name, definition, unchangedSince);
+      }
+      const { endpoint } = definition;
+      const secrets = await this.secretsOf(caller, step);
+      return { source, name, outcome, reason, endpoint, secrets, changes, notes };
+    } catch (error) {
+      if (error instanceof Skipped || hasCode(error, ...ENTRY_FAULTS))
+        return skipped(error.message);
+      throw error;
+    }
+  }
+
+  private secretsOf(
+    { tenantId }: McpCaller,
+    { definition, hints }: ImportStep,
+  ): Promise<McpImportedSecret[]> {
+    return Promise.all(
+      configurationKeysOf(definition).map(async ({ field, key }) => ({
+        field,
+        key,
+        variable: variableFor(key),
+        resolved: await this.secrets.read(tenantId, key).then(Boolean, () => false),
+        hint: hints.get(key) ?? 'the value that it had before',
+      })),
+    );
+  }
+}

@@ -1,0 +1,137 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { McpCatalogError, hasCode, misconfigured } from '../../../../core/common/errors';
+import { OutboundHttp } from '../../../../core/outbound/outbound-http';
+import { ServerCredentials } from '../../server-credentials';
+import type { Server } from '../../../servers/server.entity';
+import { type Authority, IssuerMetadata, isSameIssuer, withoutSlash } from './authority';
+import { type Demand, readDemand } from './challenge';
+import { OAUTH_REQUEST_TIMEOUT, OAuthHttp, jsonOf, shown } from './oauth-http';
+import { quirksOf } from './provider-quirks';
+import { scopesOf } from './scopes';
+import { loadSdk } from './sdk';
+
+const OffersOfflineAccess = z.object({
+  scopes_supported: z.array(z.string()).refine((scopes) => scopes.includes('offline_access')),
+});
+
+/** What a legacy SSE server, or a gateway in front of it, answers to a POST. */
+const NO_SUCH_ROUTE = [403, 404, 405];
+
+export interface Discovered {
+  authority: Authority;
+  /** What to ask for at first. */
+  scopes: string[];
+  offersOfflineAccess: boolean;
+}
+
+/** Finds out who issues a server's tokens. */
+@Injectable()
+export class AuthorityDiscovery {
+  constructor(
+    private readonly http: OAuthHttp,
+    private readonly outbound: OutboundHttp,
+    private readonly credentials: ServerCredentials,
+  ) {}
+
+  /** Of several issuers, the `known` one is taken if it is among them, and else the first. */
+  async discover(server: Server, known = ''): Promise<Discovered> {
+    const demand = await this.provoke(server);
+    const published = await this.resourceMetadata(server, demand);
+    const { origin, pathname } = new URL(server.definition.endpoint);
+    const issuers = published?.authorization_servers ?? [];
+    // A server from before protected resource metadata is its own issuer. One whose metadata has
+    // gone missing has not moved, and its grants must stay.
+    const issuer =
+      issuers.find((one) => isSameIssuer(one, known)) ?? issuers[0] ?? (known || origin);
+    const { metadata, offersOfflineAccess } = await this.issuerMetadata(issuer);
+    const resource = published?.resource ?? origin + (pathname === '/' ? '' : pathname);
+    const choices = [server.definition.oauthScopes, demand.scopes, published?.scopes_supported];
+    const scopes = choices.map((choice) => scopesOf(choice)).find((list) => list.length > 0) ?? [];
+    return { authority: { ...metadata, resource }, scopes, offersOfflineAccess };
+  }
+
+  /** True only if the server now names other issuers. A failure to find out proves nothing. */
+  async hasLeft(server: Server, issuer: string, demand: Demand): Promise<boolean> {
+    const published = await this.resourceMetadata(server, demand).catch(() => undefined);
+    const issuers = published?.authorization_servers ?? [];
+    return issuers.length > 0 && !issuers.some((one) => isSameIssuer(one, issuer));
+  }
+
+  /** An MCP request without a token, for the 401 that says where the metadata is. */
+  private async provoke(server: Server): Promise<Demand> {
+    const { url, headers } = await this.credentials.resolve(server);
+    const ask = (init: RequestInit) =>
+      this.outbound.fetch(url, {
+        ...init,
+        headers: {
+          ...headers,
+          accept: 'application/json, text/event-stream',
+          'content-type': 'application/json',
+        },
+        signal: AbortSignal.timeout(OAUTH_REQUEST_TIMEOUT),
+      });
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'tools/list' });
+    let response = await ask({ method: 'POST', body }).catch((error: unknown) => {
+      // A server that lists its tools to anyone may have many, and makes no demand.
+      if (hasCode(error, 'response_too_large')) return undefined;
+      throw error;
+    });
+    if (response && NO_SUCH_ROUTE.includes(response.status)) {
+      // A stream that is open to anyone never ends, and makes no demand either.
+      if (!response.headers.has('www-authenticate'))
+        response = await ask({}).catch(() => undefined);
+    }
+    return readDemand(response?.headers.get('www-authenticate'));
+  }
+
+  private async resourceMetadata({ definition }: Server, { resourceMetadataUrl }: Demand) {
+    const sdk = await loadSdk();
+    const published = await sdk
+      .discoverOAuthProtectedResourceMetadata(
+        definition.endpoint,
+        { resourceMetadataUrl },
+        this.http.fetchForSdk,
+      )
+      .catch((error: unknown) => {
+        if (error instanceof McpCatalogError) throw error;
+        if (!resourceMetadataUrl) return undefined;
+        const where = shown(resourceMetadataUrl);
+        throw misconfigured(`The server points to ${where}, which is not OAuth resource metadata.`);
+      });
+    if (!published) return undefined;
+    const { resource } = published;
+    // The SDK would not let the resource `/mcp/` cover the endpoint `/mcp`.
+    const configuredResource = withoutSlash(resource);
+    const request = { requestedResource: definition.endpoint, configuredResource };
+    if (sdk.checkResourceAllowed(request)) return published;
+    throw misconfigured(
+      `The server's OAuth metadata is for another resource, ${shown(resource)}. If that ` +
+        'is the server you mean, make it the endpoint.',
+    );
+  }
+
+  private async issuerMetadata(issuer: string) {
+    const { buildDiscoveryUrls } = await loadSdk();
+    for (const { url } of buildDiscoveryUrls(this.http.requireSecure(issuer))) {
+      const response = await this.http.fetch(url, { headers: { accept: 'application/json' } });
+      const document = response.ok ? await jsonOf(response) : undefined;
+      const { data: metadata } = IssuerMetadata.safeParse(document);
+      if (!metadata) continue;
+      const { issuerAliases, unlistedPkce } = quirksOf(issuer);
+      if (issuerAliases) metadata.issuer = withoutSlash(issuer);
+      if (unlistedPkce) metadata.code_challenge_methods_supported ??= ['S256'];
+      if (isSameIssuer(metadata.issuer, issuer)) {
+        return { metadata, offersOfflineAccess: OffersOfflineAccess.safeParse(document).success };
+      }
+      throw misconfigured(
+        `The OAuth metadata of ${shown(issuer)} names another issuer, ` +
+          `${shown(metadata.issuer)}, so it is not trusted.`,
+      );
+    }
+    throw misconfigured(
+      `${shown(issuer)} publishes no OAuth metadata. If the server takes an API key, ` +
+        'turn oauthEnabled off and use headerConfigurationKeys.',
+    );
+  }
+}

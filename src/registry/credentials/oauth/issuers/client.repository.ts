@@ -1,0 +1,72 @@
+import { Injectable } from '@nestjs/common';
+import { Database, type Sql, type Transaction } from '../../../../core/database/database';
+import type { Server } from '../../../servers/server.entity';
+import type { OAuthClient } from './authority';
+import { OF_SERVER, bindingOf, keyOf } from '../grants/binding';
+import { FLOW_LIFETIME } from '../sign-in/flow.repository';
+import { Keyring } from '../../../../core/encryption/keyring';
+
+/** A client that was registered dynamically, and what for. */
+export interface Registration {
+  client: OAuthClient;
+  redirectUri: string;
+  scopes: string[];
+  /** When its secret expires, if it does. */
+  expiresAt?: number;
+}
+
+/** For each server, the issuer that it uses and our registration there. */
+@Injectable()
+export class ClientRepository {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  /** By name, so that it also holds for a test of the server, which runs under an id of its own. */
+  async issuer(server: Server, sql: Sql = this.database): Promise<string | undefined> {
+    const [row] = await sql.query<{ issuer: string }>(
+      `SELECT issuer FROM mcp.oauth_clients WHERE tenant_id = $1 AND binding = $3
+         AND server_id = (SELECT id FROM mcp.servers WHERE tenant_id = $1 AND name = $2)`,
+      [server.tenantId, server.name, bindingOf(server)],
+    );
+    return row?.issuer;
+  }
+
+  /** Forgets any registration, which only the issuer before would know. */
+  async setIssuer(tx: Transaction, server: Server, issuer: string): Promise<void> {
+    await tx.query(
+      `INSERT INTO mcp.oauth_clients (tenant_id, server_id, binding, issuer) VALUES ($1, $2, $3, $4)
+       ON CONFLICT (server_id) DO UPDATE SET binding = $3, issuer = $4, sealed = NULL`,
+      [...keyOf(server), issuer],
+    );
+  }
+
+  /**
+   * Issuers drop idle clients, and would then tell only the user's browser. So a registration
+   * counts only while it is new, or while a grant shows that it is in use.
+   */
+  async registration(server: Server, issuer: string): Promise<Registration | undefined> {
+    const [row] = await this.database.query<{ sealed: string }>(
+      `SELECT sealed FROM mcp.oauth_clients
+       WHERE ${OF_SERVER} AND issuer = $4 AND sealed IS NOT NULL
+         AND (registered_at > now() - $5 * interval '1 ms'
+           OR EXISTS (SELECT FROM mcp.oauth_grants WHERE ${OF_SERVER}))`,
+      [...keyOf(server), issuer, FLOW_LIFETIME],
+    );
+    return row && this.keyring.open(row.sealed, [...keyOf(server), issuer]);
+  }
+
+  async setRegistration(server: Server, issuer: string, registration?: Registration) {
+    const key = [...keyOf(server), issuer];
+    await this.database.query(
+      `UPDATE mcp.oauth_clients SET sealed = $5, registered_at = now()
+       WHERE ${OF_SERVER} AND issuer = $4`,
+      [...key, registration ? this.keyring.seal(registration, key) : null],
+    );
+  }
+
+  async remove(tx: Transaction, server: Server): Promise<void> {
+    await tx.query(`DELETE FROM mcp.oauth_clients WHERE ${OF_SERVER}`, keyOf(server));
+  }
+}

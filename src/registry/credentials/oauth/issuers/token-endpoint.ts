@@ -1,0 +1,128 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { MINUTE, SECOND } from '../../../../core/common/duration';
+import { McpCatalogError } from '../../../../core/common/errors';
+import { excerpt } from '../../../../core/common/text';
+import { scrub } from '../../../../core/common/scrub';
+import type { Authority } from './authority';
+import type { ClientProof } from './client-authentication';
+import { OAuthHttp, jsonOf } from './oauth-http';
+
+const MAX_TOKEN_LENGTH = 16 * 1024;
+const SECRET_PARAMETERS = ['code', 'code_verifier', 'refresh_token'];
+
+/** Besides the standard's word for a grant that is over: GitHub's, Slack's and Entra ID's. */
+const ENDED = [
+  'invalid_grant',
+  'bad_refresh_token',
+  'invalid_refresh_token',
+  'interaction_required',
+];
+const PASSING = ['server_error', 'temporarily_unavailable'];
+
+const Issued = z.object({
+  // It goes into a header as it is.
+  access_token: z
+    .string()
+    .max(MAX_TOKEN_LENGTH)
+    .regex(/^[\x21-\x7e]+$/),
+  refresh_token: z.string().min(1).max(MAX_TOKEN_LENGTH).optional().catch(undefined),
+  expires_in: z.coerce
+    .number()
+    .positive()
+    .max(2 ** 31)
+    .optional()
+    .catch(undefined),
+});
+const Refusal = z.object({ error: z.string(), error_description: z.string().catch('') });
+
+/** Times are absent when the issuer names no lifetime. */
+export interface AccessToken {
+  value: string;
+  /** From then on it is renewed in the background. */
+  renewAt?: number;
+  /** From then on it is not sent, since it could expire on the way. */
+  usableUntil?: number;
+}
+
+export interface Tokens {
+  access: AccessToken;
+  refresh?: string;
+}
+
+export function isUsable({ usableUntil = Infinity }: AccessToken): boolean {
+  return Date.now() < usableUntil;
+}
+
+/** A token endpoint's considered no. `reason` is the standard OAuth error, such as `invalid_grant`. */
+export class TokenRefusal extends McpCatalogError {
+  constructor(
+    readonly reason: string,
+    said: string,
+  ) {
+    const advice =
+      reason === 'invalid_grant' ? 'Sign in again' : 'Check the OAuth client and scopes';
+    super('server_misconfigured', `The token request was refused (${said}). ${advice}.`);
+  }
+}
+
+/** Asks for tokens. The SDK's own token request refuses plain http even to `allowedPrivateHosts`. */
+@Injectable()
+export class TokenEndpoint {
+  constructor(private readonly http: OAuthHttp) {}
+
+  async request(
+    authority: Authority,
+    proof: ClientProof,
+    parameters: Record<string, string>,
+  ): Promise<Tokens> {
+    const askedAt = Date.now();
+    const { token_endpoint, resource } = authority;
+    const response = await this.post(token_endpoint, proof, { ...parameters, resource });
+    const body = await jsonOf(response);
+    const issued = response.ok ? Issued.safeParse(body).data : undefined;
+    if (issued) return tokensOf(issued, askedAt);
+
+    const refusal = Refusal.safeParse(body).data;
+    const sent = [...proof.secrets, ...SECRET_PARAMETERS.flatMap((name) => parameters[name] ?? [])];
+    const said = refusal
+      ? excerpt(scrub(`${refusal.error} ${refusal.error_description}`, sent))
+      : `HTTP ${response.status}, and no usable token`;
+    const reason = refusal?.error ?? (response.status === 401 ? 'invalid_client' : undefined);
+    if (reason && !PASSING.includes(reason)) {
+      const standard = ENDED.includes(reason) ? 'invalid_grant' : excerpt(scrub(reason, sent));
+      throw new TokenRefusal(standard, said);
+    }
+    const message = `The token endpoint failed (${said}). Try again shortly.`;
+    throw new McpCatalogError('server_unreachable', message);
+  }
+
+  /** Also the way to the revocation endpoint, which takes the same kind of request. */
+  post(
+    endpoint: string,
+    proof: ClientProof,
+    parameters: Record<string, string>,
+    signal?: AbortSignal,
+  ): Promise<Response> {
+    return this.http.fetch(endpoint, {
+      method: 'POST',
+      headers: {
+        accept: 'application/json',
+        'content-type': 'application/x-www-form-urlencoded',
+        ...proof.headers,
+      },
+      body: new URLSearchParams({ ...parameters, ...proof.parameters }),
+      signal,
+    });
+  }
+}
+
+function tokensOf(issued: z.output<typeof Issued>, askedAt: number): Tokens {
+  const access: AccessToken = { value: issued.access_token };
+  if (issued.expires_in) {
+    const lifetime = issued.expires_in * SECOND;
+    access.renewAt = askedAt + lifetime - Math.min(lifetime / 4, MINUTE);
+    access.usableUntil = askedAt + lifetime - Math.min(lifetime / 10, 5 * SECOND);
+  }
+  return { access, refresh: issued.refresh_token };
+}

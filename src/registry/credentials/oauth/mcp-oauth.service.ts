@@ -1,0 +1,162 @@
+import { Injectable } from '@nestjs/common';
+import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
+import { type McpCaller, TENANT_OWNER } from '../../../core/common/caller';
+import { SECOND } from '../../../core/common/duration';
+import { McpCatalogError, invalid, limitExceeded, noSuch } from '../../../core/common/errors';
+import { randomSecret } from '../../../core/encryption/sealing';
+import { parseDto } from '../../../core/common/validation';
+import { Settings } from '../../../core/options/settings';
+import { withoutEndpointSecrets } from '../../servers/endpoint-masks';
+import { McpServerRepository } from '../../servers/mcp-server.repository';
+import { found, requireWholeView } from '../../../remote/server-status/mcp-servers.service';
+import { isPerUser } from '../../servers/server-definition';
+import { isServerName } from '../../servers/rules/server-rules';
+import type { Server } from '../../servers/server.entity';
+import { hasRole, requireRole } from '../../../core/tenancy/roles';
+import { DisconnectOptions } from './disconnect.dto';
+import { GrantWriter } from './grants/grant-writer';
+import { GrantRepository } from './grants/grant.repository';
+import { rethrowMasked } from './masked-errors';
+import { OAuthAddresses } from './oauth-addresses';
+import { OAuthClients } from './issuers/oauth-clients';
+import { addedScopes } from './issuers/scopes';
+import { type McpOAuthOutcome, SignInFinisher } from './sign-in/sign-in-finisher';
+import { type McpOAuthStart, SignInStarter } from './sign-in/sign-in-starter';
+import { isUsable } from './issuers/token-endpoint';
+
+/** For each user, on each replica. Every start makes requests and leaves a row. */
+const MAX_STARTS_PER_MINUTE = 30;
+
+/** The sign-in that a caller's calls to a server use. It never holds a token. */
+export interface McpOAuthStatus {
+  /** False without a sign-in, and once one has expired with no way to refresh it. */
+  connected: boolean;
+  connectedBy: string | null;
+  connectedAt: string | null;
+  issuer: string | null;
+  /** What the sign-in asked for. */
+  scopes: string[];
+  /** What the server has demanded since. Signing in again asks for these too. */
+  missingScopes: string[];
+  /** What to register with the provider. Null without `oauthCallbackBaseUri`. */
+  redirectUri: string | null;
+}
+
+@Injectable()
+export class McpOAuthService {
+  private readonly starts = new RateLimiterMemory({ points: MAX_STARTS_PER_MINUTE, duration: 60 });
+
+  constructor(
+    private readonly servers: McpServerRepository,
+    private readonly grants: GrantRepository,
+    private readonly writer: GrantWriter,
+    private readonly starter: SignInStarter,
+    private readonly finisher: SignInFinisher,
+    private readonly clients: OAuthClients,
+    private readonly addresses: OAuthAddresses,
+    private readonly settings: Settings,
+  ) {}
+
+  /**
+   * Begins a sign-in: an admin's for the tenant, or an agent's own on a per-user server. A
+   * callback that brings the same `browserSecret` completes it without asking to confirm.
+   */
+  async start(caller: McpCaller, name: string, browserSecret?: string): Promise<McpOAuthStart> {
+    const server = await this.manageable(caller, name);
+    this.requireSignIn(server);
+    await this.starts
+      .consume(JSON.stringify([caller.tenantId, caller.userId]))
+      .catch(({ msBeforeNext }: RateLimiterRes) => {
+        const message = `A user can start ${MAX_STARTS_PER_MINUTE} sign-ins a minute. Try again shortly.`;
+        const retryAfter = Math.ceil(msBeforeNext / SECOND);
+        throw limitExceeded(message, retryAfter);
+      });
+    const owner = ownerOf(server, caller);
+    return this.starter
+      .start(server, owner, caller.userId, browserSecret || randomSecret())
+      .catch(rethrowMasked(server));
+  }
+
+  /** Takes the query of the redirect from the issuer. Its state stands in for a caller. */
+  callback(name: string, query: URLSearchParams, browserSecret?: string): Promise<McpOAuthOutcome> {
+    return this.finisher.callback(name, query, browserSecret);
+  }
+
+  /** Answers a callback's `confirmation_required`, once. */
+  confirm(name: string, confirmation: string, accepted: boolean): Promise<McpOAuthOutcome> {
+    return this.finisher.confirm(name, confirmation, accepted);
+  }
+
+  /** Removes a sign-in, if there is one, and revokes it where the issuer allows. */
+  async disconnect(
+    caller: McpCaller,
+    name: string,
+    options: DisconnectOptions = {},
+  ): Promise<void> {
+    const server = await this.manageable(caller, name);
+    const { all, userId } = parseDto(DisconnectOptions, options);
+    if (all || (userId ?? caller.userId) !== caller.userId) requireRole(caller, 'admin');
+    if (userId && (all || !isPerUser(server.definition))) {
+      throw invalid([{ field: 'userId', message: 'is only for a per-user server, without all' }]);
+    }
+    const owner = all ? undefined : (userId ?? ownerOf(server, caller));
+    await this.writer.disconnect(server, owner, caller.userId);
+  }
+
+  async status(caller: McpCaller, name: string): Promise<McpOAuthStatus> {
+    requireRole(caller, 'reader');
+    const server = await this.visible(caller, name);
+    const row = await this.grants.find(server, ownerOf(server, caller));
+    const { tokens, scopes = [] } = row ? this.grants.open(server, row) : {};
+    const shown = (text: string) =>
+      hasRole(caller, 'admin') ? text : withoutEndpointSecrets(text, server.definition.endpoint);
+    return {
+      connected: tokens !== undefined && (tokens.refresh !== undefined || isUsable(tokens.access)),
+      connectedBy: row?.connectedBy ?? null,
+      connectedAt: row?.connectedAt ?? null,
+      issuer: row ? shown(row.issuer) : null,
+      scopes: scopes.map(shown),
+      missingScopes: addedScopes(scopes, row?.demandedScopes ?? []).map(shown),
+      redirectUri: this.settings.oauthCallbackBaseUri ? this.addresses.callback(name) : null,
+    };
+  }
+
+  /** The client ID metadata document. It is public, so it is the same whether or not a server exists. */
+  async clientMetadata(name: string): Promise<object> {
+    if (!isServerName(name)) throw noSuch('server', name);
+    return {
+      client_id: this.addresses.clientMetadata(name),
+      ...(await this.clients.describe(name)),
+    };
+  }
+
+  /** A caller that is confined to a toolset still has to sign in to a per-user server. */
+  private async visible(caller: McpCaller, name: string): Promise<Server> {
+    const server = await this.servers.find(caller.tenantId, name);
+    if (!server || !isPerUser(server.definition)) requireWholeView(caller);
+    return found(name, server);
+  }
+
+  private async manageable(caller: McpCaller, name: string): Promise<Server> {
+    requireRole(caller, 'agent');
+    const server = await this.visible(caller, name);
+    if (!isPerUser(server.definition)) requireRole(caller, 'admin');
+    return server;
+  }
+
+  private requireSignIn({ name, definition }: Server): void {
+    if (!definition.oauthEnabled || definition.oauthAuthorizationMode !== 'AuthorizationCode') {
+      throw new McpCatalogError(
+        'oauth_not_configured',
+        `"${name}" takes no sign-in, which needs oauthEnabled and the mode AuthorizationCode.`,
+      );
+    }
+    this.addresses.requireBase();
+    if (definition.enabled && this.settings.enabled) return;
+    throw new McpCatalogError('server_disabled', `"${name}" is disabled. Enable it first.`);
+  }
+}
+
+function ownerOf({ definition }: Server, caller: McpCaller): string {
+  return isPerUser(definition) ? caller.userId : TENANT_OWNER;
+}

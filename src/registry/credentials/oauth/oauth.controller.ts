@@ -1,0 +1,50 @@
+import { Param } from '@nestjs/common';
+import type { McpCaller } from '../../../core/common/caller';
+import { randomSecret } from '../../../core/encryption/sealing';
+import type { DisconnectOptions } from './disconnect.dto';
+import { McpOAuthService, type McpOAuthStatus } from './mcp-oauth.service';
+import type { McpOAuthStart } from './sign-in/sign-in-starter';
+import { Caller } from '../../../core/tenancy/tenant.guard';
+import { QueryString, Reply } from '../../../core/http/parameters';
+import type { HttpReply } from '../../../core/http/platform';
+import { McpController, Route } from '../../../core/http/route';
+import { OAuthCookie } from './sign-in/oauth-cookie';
+import { RefusesIgnoredInput } from '../../../core/http/ignored-input.guard';
+
+@McpController('mcp-servers/:name/oauth')
+export class OAuthController {
+  constructor(
+    private readonly oauth: McpOAuthService,
+    private readonly cookie: OAuthCookie,
+  ) {}
+
+  /** Show the sign-in that the caller's calls to a server use. */
+  @RefusesIgnoredInput()
+  @Route('GET', '', 'reader')
+  status(@Caller() caller: McpCaller, @Param('name') name: string): Promise<McpOAuthStatus> {
+    return this.oauth.status(caller, name);
+  }
+
+  /** Start a sign-in. One that the whole tenant shares takes an admin. */
+  @Route('POST', 'start', 'agent')
+  async start(
+    @Caller() caller: McpCaller,
+    @Param('name') name: string,
+    @Reply() reply: HttpReply,
+  ): Promise<McpOAuthStart> {
+    const browserSecret = randomSecret();
+    const started = await this.oauth.start(caller, name, browserSecret);
+    this.cookie.set(reply, name, browserSecret);
+    return started;
+  }
+
+  /** Remove a sign-in and revoke it. Any but the caller's own takes an admin. */
+  @Route('DELETE', '', 'agent')
+  disconnect(
+    @Caller() caller: McpCaller,
+    @Param('name') name: string,
+    @QueryString() options: DisconnectOptions,
+  ): Promise<void> {
+    return this.oauth.disconnect(caller, name, options);
+  }
+}

@@ -1,0 +1,57 @@
+import { Get, Param, Post, Req, Res } from '@nestjs/common';
+import { McpOAuthService } from '../mcp-oauth.service';
+import type { McpOAuthOutcome } from './sign-in-finisher';
+import { QueryString } from '../../../../core/http/parameters';
+import { type HttpReply, type HttpRequest, send, sendJson } from '../../../../core/http/platform';
+import { problemOf } from '../../../../core/http/problem';
+import { OpenController } from '../../../../core/http/route';
+import { OAuthCookie } from './oauth-cookie';
+import { PAGE_HEADERS, failurePage, outcomePage } from './oauth-pages';
+
+type Query = Record<string, string>;
+
+/** Unguarded: issuers, and the browsers that they send back, carry none of the host's credentials. */
+@OpenController('api/mcp-servers/:name/oauth')
+export class OAuthCallbackController {
+  constructor(
+    private readonly oauth: McpOAuthService,
+    private readonly cookie: OAuthCookie,
+  ) {}
+
+  @Get('callback')
+  callback(
+    @Param('name') name: string,
+    @QueryString() query: Query,
+    @Req() request: HttpRequest,
+    @Res() reply: HttpReply,
+  ): Promise<void> {
+    const browserSecret = this.cookie.read(request, name);
+    return show(reply, this.oauth.callback(name, new URLSearchParams(query), browserSecret));
+  }
+
+  /** Not a POST to the callback, which an issuer could make by itself with `form_post`. */
+  @Post('confirm')
+  confirm(
+    @Param('name') name: string,
+    @QueryString() { confirmation = '', answer }: Query,
+    @Res() reply: HttpReply,
+  ): Promise<void> {
+    return show(reply, this.oauth.confirm(name, confirmation, answer === 'accept'));
+  }
+
+  @Get('client-metadata.json')
+  async clientMetadata(@Param('name') name: string, @Res() reply: HttpReply): Promise<void> {
+    const document = await this.oauth.clientMetadata(name);
+    sendJson(reply, 200, document, { 'cache-control': 'public, max-age=3600' });
+  }
+}
+
+/** A person reads the answer, so a failure is a page too. */
+async function show(reply: HttpReply, outcome: Promise<McpOAuthOutcome>): Promise<void> {
+  try {
+    send(reply, 200, PAGE_HEADERS, outcomePage(await outcome));
+  } catch (error) {
+    const { status, detail } = problemOf(error);
+    send(reply, status, PAGE_HEADERS, failurePage(detail));
+  }
+}

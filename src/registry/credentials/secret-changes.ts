@@ -1,0 +1,26 @@
+import { Injectable } from '@nestjs/common';
+import { ChangeFeed } from '../../core/events/change-feed';
+import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
+import type { Server } from '../servers/server.entity';
+
+declare module '../../core/events/event-bus' {
+  interface EventMap {
+    /** The values of these servers' configuration keys may have changed. */
+    'secrets.changed': { serverIds: string[] };
+  }
+}
+
+export function hasSecrets({ definition }: Server): boolean {
+  return configurationKeysOf(definition).length > 0;
+}
+
+/** A secret's value is in no row, so nothing else would tell the replicas to read it again. */
+@Injectable()
+export class SecretChanges {
+  constructor(private readonly feed: ChangeFeed) {}
+
+  async announce(servers: Server[]): Promise<void> {
+    const serverIds = servers.filter(hasSecrets).map(({ id }) => id);
+    if (serverIds.length > 0) await this.feed.broadcast(['secrets.changed', { serverIds }]);
+  }
+}

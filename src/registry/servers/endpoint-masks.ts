@@ -1,0 +1,94 @@
+import { unescape } from 'node:querystring';
+import { scrub } from '../../core/common/scrub';
+import { hasTokenPrefix, readsAsWords } from './rules/token-shapes';
+import { namesCredential, namesIdentifier } from './rules/credential-names';
+import { MASK } from './server-definition';
+
+// Some servers take their token in the path, where no rule can tell it from an id. An agent that
+// read it could call the server itself, past every approval. So only admins see such parts.
+
+const SHORTEST_TOKEN = 20;
+/** A segment of the path or a value in the query, after the name and the `=` if it has them. */
+const PART = /(?<=[/?&#=])[^/?&=#]+/g;
+/** The end of a text that was cut short, if it is long enough to give part of a token away. */
+const SHORTEST_STUMP = 4;
+
+interface HiddenPart {
+  /** As the URL has it, so perhaps percent-encoded. */
+  text: string;
+  /** The parameter's name, or the segment before. */
+  name: string;
+  /** The path and query up to the end of this part. */
+  upTo: string;
+}
+
+/** An endpoint as roles below admin see it. */
+export function maskedEndpoint(endpoint: string): string {
+  const url = new URL(endpoint);
+  const parts = hiddenParts(url);
+  if (parts.length === 0) return endpoint;
+  const masked = parts.reduceRight(
+    (rest, { text, upTo }) =>
+      rest.slice(0, upTo.length - text.length) + MASK + rest.slice(upTo.length),
+    afterOrigin(url),
+  );
+  return url.origin + masked;
+}
+
+/** Every part that `maskedEndpoint` hides, to be scrubbed from errors. */
+export function endpointSecrets(endpoint: string): string[] {
+  return hiddenParts(new URL(endpoint)).flatMap(({ text }) => spellingsOf(text));
+}
+
+/**
+ * What to scrub from a true answer. A part that is evidently a name or an id, such as that of a
+ * repository, belongs in answers, and goes only where the answer repeats the endpoint itself.
+ */
+export function endpointCredentials(endpoint: string): string[] {
+  const url = new URL(endpoint);
+  return hiddenParts(url).flatMap((part) => {
+    if (mayBeToken(part)) return spellingsOf(part.text);
+    // Other URLs may share a path such as `/owner/repository`, but not one that ends in `/mcp`.
+    const isOwnPath = /\/(mcp|sse)\/?$/.test(url.pathname) && url.pathname.includes(part.text);
+    return spellingsOf(isOwnPath ? url.pathname : url.host + part.upTo);
+  });
+}
+
+/** A message without the hidden parts of an endpoint, even one that an excerpt has cut in two. */
+export function withoutEndpointSecrets(message: string, endpoint: string): string {
+  const secrets = endpointSecrets(endpoint);
+  const pieces = scrub(message, secrets).split('…');
+  const cut = pieces.slice(0, -1).map((piece) => secrets.reduce(withoutStump, piece));
+  return [...cut, pieces.at(-1)].join('…');
+}
+
+function withoutStump(text: string, secret: string): string {
+  for (let length = Math.min(secret.length, text.length); length >= SHORTEST_STUMP; length--) {
+    if (text.endsWith(secret.slice(0, length))) return text.slice(0, -length) + MASK;
+  }
+  return text;
+}
+
+function hiddenParts(url: URL): HiddenPart[] {
+  const rest = afterOrigin(url);
+  return [...rest.matchAll(PART)].flatMap(({ 0: text, index }, position, all) => {
+    const name = all[position - 1]?.[0] ?? '';
+    const isHidden =
+      text.length >= SHORTEST_TOKEN || (rest[index - 1] === '=' && namesCredential(name, text));
+    return isHidden ? { text, name, upTo: rest.slice(0, index + text.length) } : [];
+  });
+}
+
+function mayBeToken({ text, name }: HiddenPart): boolean {
+  const value = unescape(text);
+  if (namesCredential(name, value) || hasTokenPrefix(value)) return true;
+  return !namesIdentifier(name) && !readsAsWords(value);
+}
+
+function afterOrigin({ pathname, search, hash }: URL): string {
+  return pathname + search + hash;
+}
+
+function spellingsOf(text: string): string[] {
+  return [...new Set([text, unescape(text)])];
+}

@@ -1,0 +1,72 @@
+import { Injectable } from '@nestjs/common';
+import { Database, type Sql, type Transaction } from '../../core/database/database';
+import { isServerName } from './rules/server-rules';
+import { Server } from './server.entity';
+
+const lockOf = (tenantId: string) => `servers:${tenantId}`;
+
+/** The stored definitions. Every query names its tenant. */
+@Injectable()
+export class McpServerRepository {
+  constructor(private readonly database: Database) {}
+
+  list(tenantId: string): Promise<Server[]> {
+    return this.database.orm((manager) =>
+      manager.find(Server, { where: { tenantId }, order: { name: 'ASC' } }),
+    );
+  }
+
+  async find(
+    tenantId: string,
+    name: string,
+    sql: Sql = this.database,
+  ): Promise<Server | undefined> {
+    if (!isServerName(name)) return undefined;
+    return (await sql.orm((manager) => manager.findOneBy(Server, { tenantId, name }))) ?? undefined;
+  }
+
+  /** A tenant's writes take turns, since the rules on names and counts span its servers. */
+  inTurn<Result>(tenantId: string, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+    return this.database.transactionInTurn(lockOf(tenantId), work);
+  }
+
+  /** Takes that turn in a transaction that has already begun. */
+  async findForUpdate(tx: Transaction, tenantId: string, name: string) {
+    await tx.lock(lockOf(tenantId));
+    return this.find(tenantId, name, tx);
+  }
+
+  /** How many servers the tenant has, and one whose tool names could be mistaken for `name`'s. */
+  async neighbours(tx: Transaction, tenantId: string, name: string) {
+    const [row] = await tx.query<{ count: number; overlapping: string | null }>(
+      `SELECT count(*)::int AS count,
+         min(name) FILTER (WHERE starts_with(name, $2 || '_') OR starts_with($2, name || '_')) AS overlapping
+       FROM mcp.servers WHERE tenant_id = $1`,
+      [tenantId, name],
+    );
+    return { count: 0, overlapping: null, ...row };
+  }
+
+  /** Starts above the version of every deleted server, so that none of their ETags matches it. */
+  async insert(tx: Transaction, server: Server): Promise<void> {
+    const [deleted] = await tx.query<{ version: number }>(
+      'SELECT highest_version AS version FROM mcp.deleted_servers WHERE tenant_id = $1',
+      [server.tenantId],
+    );
+    server.version += deleted?.version ?? 0;
+    await tx.orm((manager) => manager.insert(Server, server));
+  }
+
+  async update(tx: Transaction, { tenantId, id, ...fields }: Server): Promise<void> {
+    await tx.orm((manager) => manager.update(Server, { tenantId, id }, fields));
+  }
+
+  async delete(tx: Transaction, { tenantId, id, version }: Server): Promise<void> {
+    await tx.orm((manager) => manager.delete(Server, { tenantId, id }));
+    await tx.query(
+      `INSERT INTO mcp.deleted_servers AS stored VALUES ($1, $2)
+       ON CONFLICT (tenant_id) DO UPDATE SET highest_version = greatest(stored.highest_version, $2)`,
+      [tenantId, version],
+    );
+  }
+}

@@ -1,0 +1,33 @@
+import type { FieldProblem } from '../../../core/common/errors';
+import { type KeySpace, keyProblem } from './key-space';
+import type { McpServerDefinition } from '../server-definition';
+
+export const PARAMETER_NAME = /^[A-Za-z0-9$][\w$.~[\]-]{0,127}$/;
+
+/** Every configuration key that a definition names, with the field that names it. */
+export function configurationKeysOf(
+  definition: Partial<McpServerDefinition>,
+): { field: string; key: string }[] {
+  const inMaps = (['headerConfigurationKeys', 'queryConfigurationKeys'] as const).flatMap((map) =>
+    Object.entries(definition[map] ?? {}).map(([name, key]) => ({
+      field: PARAMETER_NAME.test(name) ? `${map}.${name}` : map,
+      key,
+    })),
+  );
+  const single = (
+    ['oauthClientSecretConfigurationKey', 'oauthPrivateKeyConfigurationKey'] as const
+  ).flatMap((field) => (definition[field] ? [{ field, key: definition[field] }] : []));
+  return [...inMaps, ...single];
+}
+
+/** Checks that every key lies in the tenant's own key space. */
+export function configurationKeyProblems(
+  definition: Partial<McpServerDefinition>,
+  tenantId: string,
+  space: KeySpace,
+): FieldProblem[] {
+  return configurationKeysOf(definition).flatMap(({ field, key }) => {
+    const message = keyProblem(key, tenantId, space);
+    return message ? [{ field, message }] : [];
+  });
+}

@@ -1,0 +1,103 @@
+import type { McpServerState } from '../../core/common/mcp-types';
+
+export const TRANSPORTS = ['Auto', 'StreamableHttp', 'Sse'] as const;
+export const SESSION_SCOPES = ['User', 'Shared'] as const;
+export const OAUTH_MODES = ['AuthorizationCode', 'ClientCredentials'] as const;
+export const GRANT_OWNERS = ['Tenant', 'User'] as const;
+
+/** What an answer shows in place of a plain header's value, or of a long part of an endpoint. */
+export const MASK = '***';
+
+/** A remote MCP server, as an admin describes it. It never holds a secret. */
+export interface McpServerDefinition {
+  /** An http or https URL. */
+  endpoint: string;
+  description: string | null;
+  /** Default true. */
+  enabled: boolean;
+  /** Default `"Auto"`. */
+  transport: (typeof TRANSPORTS)[number];
+  /** Whose calls share one session with a server that keeps sessions. Default `"User"`. */
+  sessionScope: (typeof SESSION_SCOPES)[number];
+  /** Sent as given, stored as plain text, and shown as `***`. */
+  headers: Record<string, string>;
+  /** Header name to the configuration key that holds its value. */
+  headerConfigurationKeys: Record<string, string>;
+  /** Query parameter to the configuration key that holds its value. */
+  queryConfigurationKeys: Record<string, string>;
+  /** Default true. */
+  requiresApproval: boolean;
+  /** Holds new and changed tools back until an admin accepts them. Default false. */
+  pinTools: boolean;
+  /** Globs over the server's own tool names. Null, the default, allows all. */
+  allowedTools: string[] | null;
+  /** Globs over the server's own tool names. They win over `allowedTools`. */
+  blockedTools: string[];
+  /** Default false. */
+  oauthEnabled: boolean;
+  /** Default `"AuthorizationCode"`. */
+  oauthAuthorizationMode: (typeof OAUTH_MODES)[number];
+  /** Whether the tenant shares one sign-in or each user has their own. Default `"Tenant"`. */
+  oauthGrantOwner: (typeof GRANT_OWNERS)[number];
+  oauthClientId: string | null;
+  oauthClientSecretConfigurationKey: string | null;
+  /** The configuration key of a private key, PEM or JWK, for `private_key_jwt`. */
+  oauthPrivateKeyConfigurationKey: string | null;
+  /** Separated by spaces. */
+  oauthScopes: string | null;
+}
+
+/** What a save takes. */
+export type McpServerInput = Pick<McpServerDefinition, 'endpoint'> & Partial<McpServerDefinition>;
+
+export interface McpServerStatus {
+  state: McpServerState;
+  toolCount: number;
+  lastListedAt: string | null;
+  protocolVersion: string | null;
+  /** What is wrong and what to do about it. */
+  error: string | null;
+  warnings: string[];
+}
+
+/** What the API answers. It can be sent back as a definition, without its masked `headers`. */
+export interface McpServer extends McpServerDefinition {
+  id: string;
+  tenantId: string;
+  name: string;
+  /** Rises with every change; the ETag is this number in quotes. */
+  version: number;
+  createdAt: string;
+  updatedAt: string;
+  status: McpServerStatus;
+}
+
+export const DEFAULTS: Omit<McpServerDefinition, 'endpoint'> = {
+  description: null,
+  enabled: true,
+  transport: 'Auto',
+  sessionScope: 'User',
+  headers: {},
+  headerConfigurationKeys: {},
+  queryConfigurationKeys: {},
+  requiresApproval: true,
+  pinTools: false,
+  allowedTools: null,
+  blockedTools: [],
+  oauthEnabled: false,
+  oauthAuthorizationMode: 'AuthorizationCode',
+  oauthGrantOwner: 'Tenant',
+  oauthClientId: null,
+  oauthClientSecretConfigurationKey: null,
+  oauthPrivateKeyConfigurationKey: null,
+  oauthScopes: null,
+};
+
+/** A definition that was stored before a field existed has that field's default. */
+export function withDefaults(stored: McpServerInput): McpServerDefinition {
+  return { ...DEFAULTS, ...stored };
+}
+
+export function isPerUser(definition: McpServerDefinition): boolean {
+  return definition.oauthEnabled && definition.oauthGrantOwner === 'User';
+}

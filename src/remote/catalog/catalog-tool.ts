@@ -1,0 +1,64 @@
+import type { JsonObject } from '../../core/common/json/json';
+import type { ConnectionTarget, ServerProfile } from '../connections/connection';
+import type { CodeTool } from '../../core/options/code-tool';
+import type { McpServerStatus } from '../../registry/servers/server-definition';
+import type { ListedTool } from './tool-checks';
+
+/** A server as one owner sees it. Immutable, like all of a catalog. */
+export interface CatalogServer extends ConnectionTarget {
+  /** As of the last change; `lastListedAt` may be behind. */
+  status: McpServerStatus;
+  /** Empty while nothing is served. */
+  capabilities: ServerProfile['capabilities'];
+  tools: CatalogTool[];
+  /** New and changed tools that `pinTools` keeps out until an admin accepts them. */
+  held: ListedTool[];
+}
+
+interface NamedTool extends ListedTool {
+  /** The name in the catalog. `definition.name` is the server's own. */
+  name: string;
+  requiresApproval: boolean;
+}
+
+export type CatalogTool =
+  | (NamedTool & { kind: 'remote' | 'resource'; source: CatalogServer })
+  | (NamedTool & { kind: 'code'; source?: undefined; code: CodeTool });
+
+/** A tool as the API lists it. Its schemas are shared and frozen: copy one before changing it. */
+export interface McpToolInfo {
+  name: string;
+  /** Null for a code tool. */
+  server: string | null;
+  originalName: string;
+  title?: string;
+  description: string;
+  inputSchema: JsonObject;
+  outputSchema?: JsonObject;
+  /** The server's own hints, such as `readOnlyHint`. They are shown, never trusted. */
+  annotations?: JsonObject;
+  /** Whether a call needs approval when no rule or policy says otherwise. */
+  requiresApproval: boolean;
+  /** Changes whenever the tool's definition does. */
+  version: string;
+}
+
+export function presentTool(tool: CatalogTool): McpToolInfo {
+  const { title, description = '', inputSchema, outputSchema, annotations } = tool.definition;
+  return {
+    name: tool.name,
+    server: serverNameOf(tool),
+    originalName: tool.definition.name,
+    title,
+    description,
+    inputSchema,
+    outputSchema,
+    annotations,
+    requiresApproval: tool.requiresApproval,
+    version: tool.version,
+  };
+}
+
+export function serverNameOf(tool: CatalogTool): string | null {
+  return tool.source?.server.name ?? null;
+}

@@ -1,0 +1,47 @@
+import { McpCatalogError } from '../../core/common/errors';
+import { excerpt } from '../../core/common/text';
+import type { CatalogServer, CatalogTool } from './catalog-tool';
+
+/** All that one user can see, at one moment. A change makes a new one. */
+export class Catalog {
+  readonly servers: ReadonlyMap<string, CatalogServer>;
+  /** Code tools first, then by server, in the order that each server lists them. */
+  readonly tools: readonly CatalogTool[];
+  private readonly byName: ReadonlyMap<string, CatalogTool>;
+
+  constructor(servers: CatalogServer[], codeTools: Iterable<CatalogTool>) {
+    this.servers = new Map(servers.map((entry) => [entry.server.name, entry]));
+    this.tools = [...codeTools, ...servers.flatMap((entry) => entry.tools)];
+    this.byName = new Map(this.tools.map((tool) => [tool.name, tool]));
+  }
+
+  find(name: string): CatalogTool | undefined {
+    return this.byName.get(name);
+  }
+
+  /** The tool, or an error that says why it is not there. */
+  require(name: string): CatalogTool {
+    const tool = this.byName.get(name);
+    if (tool) return tool;
+
+    const missing = `There is no tool named "${excerpt(String(name), 64)}".`;
+    const entry = this.serverOf(String(name));
+    if (!entry || entry.status.state === 'ready')
+      throw new McpCatalogError('tool_not_found', missing);
+    const { state, error } = entry.status;
+    const needsSignIn = state === 'needs_authorization' && entry.server.definition.oauthEnabled;
+    throw new McpCatalogError(
+      needsSignIn ? 'authorization_required' : 'tool_not_found',
+      `${missing} The server "${entry.server.name}" is in the state ${state}. ${error ?? ''}`.trim(),
+    );
+  }
+
+  /** The one server whose prefix a tool name has. */
+  serverOf(toolName: string): CatalogServer | undefined {
+    for (const { index } of toolName.slice(0, 64).matchAll(/_/g)) {
+      const entry = this.servers.get(toolName.slice(0, index));
+      if (entry) return entry;
+    }
+    return undefined;
+  }
+}

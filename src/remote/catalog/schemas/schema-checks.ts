@@ -1,0 +1,58 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { describeProblems, invalid } from '../../../core/common/errors';
+import type { JsonObject } from '../../../core/common/json/json';
+import type { McpToolResult } from '../../../core/common/mcp-types';
+import type { CatalogTool } from '../catalog-tool';
+import { type SchemaCheck, compileSchema } from './schema-compiler';
+
+const MAX_COMPILED_TOOLS = 2000;
+
+interface Checks {
+  input?: SchemaCheck;
+  output?: SchemaCheck;
+}
+
+/** Checks values against a tool's schemas, which are compiled on its first call. */
+@Injectable()
+export class SchemaChecks {
+  // Apart, so that a server cannot copy a code tool's definition and share its trusted check.
+  private readonly ofCode = new Map<string, Checks>();
+  private readonly ofServers = new LRUCache<string, Checks>({ max: MAX_COMPILED_TOOLS });
+
+  /** What we cannot check is left to the server, but a code tool's handler relies on us. */
+  checkArguments(tool: CatalogTool, args: JsonObject): void {
+    const tooComplex = [{ field: 'arguments', message: 'are too complex to check in time' }];
+    const problems =
+      this.checksOf(tool).input?.(args, 'arguments') ?? (tool.kind === 'code' ? tooComplex : []);
+    if (problems.length > 0) throw invalid(problems, 'invalid_arguments');
+  }
+
+  /** A warning for the call's record, if the result misses the tool's output schema. */
+  resultWarning(tool: CatalogTool, result: McpToolResult): string | undefined {
+    if (!tool.definition.outputSchema || result.isError) return undefined;
+    const problems = this.checksOf(tool).output?.(result.structuredContent, 'structuredContent');
+    if (!problems?.length) return undefined;
+    // Without the path, whose keys are part of the result and so stay out of the record.
+    const rules = problems.slice(0, 3).map(({ message }) => ({ field: 'A value', message }));
+    return `The result misses the tool's output schema. ${describeProblems(rules)}`;
+  }
+
+  private checksOf({ kind, version, definition }: CatalogTool): Checks {
+    const trusted = kind === 'code';
+    const cache = trusted ? this.ofCode : this.ofServers;
+    let checks = cache.get(version);
+    if (!checks) {
+      const compile = (schema?: JsonObject) => {
+        try {
+          return schema && compileSchema(schema, { trusted });
+        } catch {
+          return undefined;
+        }
+      };
+      checks = { input: compile(definition.inputSchema), output: compile(definition.outputSchema) };
+      cache.set(version, checks);
+    }
+    return checks;
+  }
+}

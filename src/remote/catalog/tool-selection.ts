@@ -1,0 +1,118 @@
+import { globMatcher, isGlob } from '../../core/common/globs';
+import { excerpt } from '../../core/common/text';
+import type { Server } from '../../registry/servers/server.entity';
+import { READ_RESOURCE } from './read-resource-tool';
+import type { ListedTool } from './tool-checks';
+import { toolNamer } from './tool-names';
+
+const MAX_NAMED_ENTRIES = 10;
+
+/**
+ * The tools that a server's filters and then the cap let in, with warnings of entries that match
+ * nothing and of tools that the cap dropped. `admits` also answers for `read_resource`.
+ */
+export function selectTools(server: Server, listed: readonly ListedTool[], maxTools: number) {
+  const { admits, warnings } = toolFilter(server, listed);
+  const selected = listed.filter((tool) => admits(tool.definition.name));
+  const dropped = selected.splice(maxTools).length;
+  if (dropped > 0) {
+    warnings.push(
+      `The server offers ${maxTools + dropped} tools, and only the first ${maxTools} are used. Choose among them with allowedTools, or raise maxToolsPerServer.`,
+    );
+  }
+  return { selected, warnings, admits };
+}
+
+function toolFilter({ name, definition }: Server, listed: readonly ListedTool[]) {
+  const { allowedTools, blockedTools } = definition;
+  const warnings: string[] = [];
+  if (!allowedTools && blockedTools.length === 0) return { admits: () => true, warnings };
+
+  const tools = new ToolLookup(name, listed);
+  const resolve = (field: string, entries: string[], find: (entry: string) => string[]) => {
+    const found = new Set<string>();
+    const idle = entries.filter((entry) => {
+      const matching = find(entry);
+      for (const tool of matching) found.add(tool);
+      return matching.length === 0;
+    });
+    if (idle.length > 0) warnings.push(idleWarning(field, idle, name));
+    return found;
+  };
+  const allowed = allowedTools && resolve('allowedTools', allowedTools, tools.allowedBy);
+  const blocked = resolve('blockedTools', blockedTools, tools.blockedBy);
+  return { admits: (tool: string) => (allowed?.has(tool) ?? true) && !blocked.has(tool), warnings };
+}
+
+/**
+ * Finds the tools that an entry means. One that starts with `{server}_` may be the server's own name
+ * for a tool or a copy from the catalog. An allow-list takes the narrower reading, and a block both.
+ */
+class ToolLookup {
+  private readonly prefix: string;
+  private readonly own: NameIndex;
+  private readonly inCatalog: NameIndex;
+  private readonly usesPrefixItself: boolean;
+
+  constructor(server: string, listed: readonly ListedTool[]) {
+    const originals = listed.map((tool) => tool.definition.name);
+    const tools = [...originals, READ_RESOURCE.definition.name];
+    this.prefix = `${server.toLowerCase()}_`;
+    this.own = new NameIndex(tools, (tool) => tool);
+    this.inCatalog = new NameIndex(tools, toolNamer(server, originals));
+    this.usesPrefixItself = originals.some((tool) => this.hasPrefix(tool));
+  }
+
+  readonly allowedBy = (entry: string): string[] => {
+    const own = this.own.find(entry);
+    // Every catalog name starts with the prefix, so a glob over those could let in any tool.
+    if (isGlob(entry)) return own;
+    if (own.length > 0) return own.includes(entry) ? [entry] : own;
+    // Among a server's own `jira_get` and `jira_put`, `jira_delete` does not mean its `delete`.
+    const copied = this.inCatalog
+      .find(entry)
+      .filter((tool) => !this.usesPrefixItself || this.hasPrefix(tool));
+    const bare = entry.slice(this.prefix.length);
+    return copied.includes(bare) ? [bare] : copied;
+  };
+
+  readonly blockedBy = (entry: string): string[] => {
+    const own = this.own.find(entry);
+    if (!this.hasPrefix(entry)) return own;
+    const bare = entry.slice(this.prefix.length);
+    return [...own, ...this.own.find(bare), ...this.inCatalog.find(entry)];
+  };
+
+  private hasPrefix(name: string): boolean {
+    return name.toLowerCase().startsWith(this.prefix);
+  }
+}
+
+/** Tools by one of their names, in any letter case. */
+class NameIndex {
+  private readonly byName = new Map<string, string[]>();
+
+  constructor(tools: string[], nameOf: (tool: string) => string) {
+    for (const tool of tools) {
+      const name = nameOf(tool).toLowerCase();
+      const namesakes = this.byName.get(name);
+      if (namesakes) namesakes.push(tool);
+      else this.byName.set(name, [tool]);
+    }
+  }
+
+  find(entry: string): string[] {
+    const pattern = entry.toLowerCase();
+    if (!isGlob(pattern)) return this.byName.get(pattern) ?? [];
+    const matches = globMatcher([pattern]);
+    const found: string[] = [];
+    for (const [name, tools] of this.byName) if (matches(name)) found.push(...tools);
+    return found;
+  }
+}
+
+function idleWarning(field: string, entries: string[], server: string): string {
+  const named = entries.slice(0, MAX_NAMED_ENTRIES).map((entry) => `"${excerpt(entry, 80)}"`);
+  const more = entries.length > named.length ? ` and ${entries.length - named.length} more` : '';
+  return `No tool matches ${named.join(', ')}${more} in ${field}. Entries are the server's own names for its tools, without the "${server}_" that the catalog adds.`;
+}

@@ -1,0 +1,112 @@
+import type { JsonObject } from '../../core/common/json/json';
+import type { McpRequestHooks, McpToolDefinition, McpToolResult } from '../../core/common/mcp-types';
+import type { Server } from '../../registry/servers/server.entity';
+
+/** How a server turned out to speak. It is stored, so that `Auto` probes only once. */
+export type Dialect = 'streamable-http' | 'sse' | 'stateless';
+
+/** One server, as reached with one owner's credentials. */
+export interface ConnectionTarget {
+  server: Server;
+  /** A user id, or `TENANT_OWNER`. */
+  owner: string;
+  /** What worked last time, to be tried first. */
+  dialect: Dialect | null;
+}
+
+/** The same, for one user's requests. */
+export interface UserTarget extends ConnectionTarget {
+  userId: string;
+}
+
+/** The one definition of a tool for which a call was permitted. */
+export interface ExpectedTool {
+  version: string;
+  /** The versions of the tools in a server's list. */
+  versionsOf(items: unknown[]): ReadonlySet<string>;
+  /** Called if the session lacks that version. The call fails once this has resolved. */
+  onMissing(): Promise<void>;
+}
+
+/** What a server said of itself when we connected. */
+export interface ServerProfile {
+  dialect: Dialect;
+  protocolVersion: string;
+  /** Only the flags that we act on, so that a server cannot make us store more. */
+  capabilities: {
+    tools?: { listChanged?: boolean };
+    resources?: { listChanged?: boolean; subscribe?: boolean };
+    prompts?: { listChanged?: boolean };
+    completions?: object;
+    logging?: object;
+  };
+}
+
+export interface RequestOptions extends McpRequestHooks {
+  /** Progress restarts it, up to ten times its length. */
+  timeout: number;
+
+  /** Told the size in bytes of each reply, so that nobody has to serialize a result to learn it. */
+  onReplySize?: (bytes: number) => void;
+  /** Told of something about the reply that belongs on the call's record. */
+  onWarning?: (warning: string) => void;
+}
+
+export type ListKind = 'tools' | 'resources' | 'resourceTemplates' | 'prompts';
+
+export interface Listed {
+  /** Unchecked items from every page. Empty if the server lacks the capability. */
+  items: unknown[];
+  /** Why the list may be incomplete. */
+  warnings: string[];
+  /** True if the server has more pages than were read. */
+  isCutShort?: boolean;
+}
+
+/**
+ * A server of any protocol version and transport. It connects on first use and again whenever it
+ * must. Every failure is an `McpCatalogError` that is free of secrets.
+ */
+export interface Connection {
+  /** Whether what it returns may come from a session that is one user's alone. */
+  readonly isPersonal: boolean;
+  /** Reads the secrets again, connects if need be, and lists tools, within `connectionTimeout`. */
+  discover(): Promise<Listed & { profile: ServerProfile }>;
+  list(kind: ListKind, signal?: AbortSignal): Promise<Listed>;
+  /** With `expected`, it fails with `tool_changed` unless the session lists that version. */
+  callTool(
+    tool: McpToolDefinition,
+    args: JsonObject,
+    options: RequestOptions,
+    expected?: ExpectedTool,
+  ): Promise<McpToolResult>;
+  request(
+    method: 'resources/read' | 'prompts/get' | 'completion/complete',
+    params: JsonObject,
+    options: RequestOptions,
+  ): Promise<JsonObject>;
+  /**
+   * Resolves once subscribed. It then calls `onUpdate` whenever the resource changes, or may have,
+   * until the signal aborts. `onEnd` says that the watch is over before that: the connection was
+   * retired, or a new session could not subscribe again.
+   */
+  watchResource(
+    uri: string,
+    onUpdate: () => void,
+    signal: AbortSignal,
+    onEnd?: () => void,
+  ): Promise<void>;
+}
+
+declare module '../../core/events/event-bus' {
+  interface EventMap {
+    /** A server said that a list changed, or may have changed it while we were not listening. */
+    'list.changed': {
+      tenantId: string;
+      serverId: string;
+      server: string;
+      owner: string;
+      kind: 'tools' | 'resources' | 'prompts';
+    };
+  }
+}

@@ -1,0 +1,107 @@
+import { isDeeperThan, isObject, type JsonObject } from '../../core/common/json/json';
+import { excerpt } from '../../core/common/text';
+import { scrub, scrubJson } from '../../core/common/scrub';
+import type { ListKind, Listed } from './connection';
+import { mirrorsOf } from './transport/mirrored-headers';
+import { METHOD_NOT_FOUND, invalidReply, remoteCode } from './transport/refusal';
+import type { RemoteCall } from './remote-call';
+import type { Session } from './sessions/session';
+
+export const MAX_ITEMS = 5000;
+export const MAX_PAGES = 100;
+/** Past this, code that walks an item would overflow the stack. */
+const MAX_DEPTH = 256;
+const MAX_WARNINGS = 20;
+
+export const LISTS = {
+  tools: { method: 'tools/list', capability: 'tools', key: 'name' },
+  prompts: { method: 'prompts/list', capability: 'prompts', key: 'name' },
+  resources: { method: 'resources/list', capability: 'resources', key: 'uri' },
+  resourceTemplates: {
+    method: 'resources/templates/list',
+    capability: 'resources',
+    key: 'uriTemplate',
+  },
+} as const;
+
+/** Every page of a list, within limits that no server can talk its way past. */
+export async function listAll(
+  session: Session,
+  kind: ListKind,
+  call: RemoteCall,
+  trace?: JsonObject,
+): Promise<Listed> {
+  if (!session.profile.capabilities[LISTS[kind].capability]) return { items: [], warnings: [] };
+  const { items, warnings, isCutShort } = await readPages(session, kind, call, trace);
+  const { endpoint } = session.transport;
+
+  const usable = items.filter((item) => {
+    const problem = problemWith(item, kind === 'tools' && session.profile.dialect === 'stateless');
+    if (problem && warnings.length < MAX_WARNINGS) {
+      const name = scrub(keyOf(item, kind) ?? '', endpoint.secrets());
+      warnings.push(`"${excerpt(name, 80)}" is left out: ${problem}.`);
+    }
+    return !problem;
+  });
+  // A resource is read by the URI that is listed, so an id in that URI has to stay.
+  const secrets = kind === 'tools' ? endpoint.configuredSecrets() : endpoint.credentials();
+  return { items: scrubJson(usable, secrets), warnings, isCutShort };
+}
+
+async function readPages(
+  session: Session,
+  kind: ListKind,
+  call: RemoteCall,
+  trace?: JsonObject,
+): Promise<Listed> {
+  const { maxBytes } = session.transport.endpoint;
+  const items: unknown[] = [];
+  const earlier = new Set<string | undefined>();
+  const cursors = new Set<string>();
+  const cut = (why: string) => ({
+    items,
+    warnings: [`The list of ${kind} may be incomplete: ${why}.`],
+    isCutShort: true,
+  });
+  call.bytesReceived = 0;
+
+  for (let cursor: string | undefined; ;) {
+    const page = await session
+      .request(LISTS[kind].method, { cursor, _meta: trace && { ...trace } }, call)
+      .catch((error: unknown) => {
+        // Servers often declare resources, and then have no method for their templates.
+        if (cursor === undefined && remoteCode(error) === METHOD_NOT_FOUND) return { [kind]: [] };
+        throw error;
+      });
+    // Go writes an empty list as null.
+    const listed = page[kind] === null ? [] : page[kind];
+    if (!Array.isArray(listed)) throw invalidReply(`it has no list of ${kind}`);
+
+    const fresh = listed.filter((item) => !earlier.has(keyOf(item, kind)));
+    const room = MAX_ITEMS - items.length;
+    items.push(...fresh.slice(0, room));
+    if (fresh.length > room) return cut(`only the first ${MAX_ITEMS} are read`);
+
+    const next: unknown = page.nextCursor;
+    if (typeof next !== 'string' || next === '') return { items, warnings: [] };
+    if (cursors.has(next)) return cut('the server repeated a cursor');
+    if (cursors.add(next).size >= MAX_PAGES) return cut(`only ${MAX_PAGES} pages are read`);
+    if (call.bytesReceived >= maxBytes) return cut(`no page is read after ${maxBytes} bytes`);
+    for (const item of fresh) earlier.add(keyOf(item, kind));
+    earlier.delete(undefined);
+    cursor = next;
+  }
+}
+
+function keyOf(item: unknown, kind: ListKind): string | undefined {
+  const key = isObject(item) ? item[LISTS[kind].key] : undefined;
+  return typeof key === 'string' ? key : undefined;
+}
+
+function problemWith(item: unknown, mirrorsArguments: boolean): string | undefined {
+  if (isDeeperThan(item, MAX_DEPTH)) return `it is nested more than ${MAX_DEPTH} levels deep`;
+  if (mirrorsArguments && isObject(item) && !mirrorsOf(item.inputSchema)) {
+    return 'its input schema has an invalid x-mcp-header';
+  }
+  return undefined;
+}

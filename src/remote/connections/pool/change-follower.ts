@@ -1,0 +1,139 @@
+import { McpCatalogError } from '../../../core/common/errors';
+import type { EventBus } from '../../../core/events/event-bus';
+import { isObject } from '../../../core/common/json/json';
+import { Reopener } from '../backoff';
+import type { ConnectionTarget } from '../connection';
+import type { HttpTransport } from '../transport/http-transport';
+import { RemoteCall } from '../remote-call';
+import { ResourceWatches, type Watcher } from './resource-watches';
+import type { SeenTools } from '../sessions/seen-tools';
+import { LIST_KINDS, changingLists, type Session, type SessionListener } from '../sessions/session';
+import type { SessionKeeper } from '../sessions/session-keeper';
+
+/** Keeps a server's news of changed lists and resources coming, from one session to the next. */
+export class ChangeFollower implements SessionListener {
+  /** How many listings of the tools are under way. */
+  discoveries = 0;
+
+  private readonly reopener = new Reopener();
+  private watches: ResourceWatches | undefined;
+  private hadSession = false;
+
+  constructor(
+    private readonly target: ConnectionTarget,
+    private readonly sessions: SessionKeeper,
+    private readonly seenTools: SeenTools,
+    /** A user's session is not kept open for news alone, which discovery's session brings. */
+    private readonly isPersonal: boolean,
+    private readonly timeout: number,
+    private readonly events: EventBus,
+  ) {
+    sessions.listener = this;
+  }
+
+  get isWatching(): boolean {
+    return (this.watches?.size ?? 0) > 0;
+  }
+
+  async watchResource(uri: string, watcher: Watcher, signal: AbortSignal): Promise<void> {
+    if (this.sessions.retired) {
+      throw new McpCatalogError('unavailable', 'The server has just been changed. Try again.');
+    }
+    this.watches ??= new ResourceWatches((watched) => this.subscribe(watched));
+    await this.watches.add(uri, watcher, signal);
+  }
+
+  stop(): void {
+    this.reopener.cancel();
+    this.watches?.endAll();
+  }
+
+  onNotification(method: string, params: unknown): void {
+    if (method === 'notifications/resources/updated' && isObject(params)) {
+      this.watches?.updated(params.uri as string);
+    }
+    const kind = LIST_KINDS.find((name) => method === `notifications/${name}/list_changed`);
+    if (kind === 'tools') this.seenTools.forgetInAllSessions();
+    if (kind) this.announce(kind);
+  }
+
+  onInterrupted(): void {
+    this.seenTools.forget();
+  }
+
+  onGap(): void {
+    this.seenTools.forget();
+    this.catchUp(false);
+  }
+
+  /** Other credentials may see other lists, whether or not the server reports changes. */
+  announceAll(): void {
+    for (const kind of LIST_KINDS) {
+      if (kind !== 'tools' || this.discoveries === 0) this.announce(kind);
+    }
+  }
+
+  onLost(transport: HttpTransport): void {
+    const session = this.sessions.current;
+    if (session?.transport !== transport) return;
+    this.sessions.drop(session);
+    if (this.isWatching || (!this.isPersonal && changingLists(session.profile).length > 0)) {
+      this.reconnectLater();
+    }
+  }
+
+  onOpened(session: Session): void {
+    if (this.sessions.retired) return;
+    this.reopener.cancel();
+    this.reopener.opened();
+    const isRenewal = this.hadSession;
+    this.hadSession = true;
+    // Otherwise a discovery that needs a new session would ask for the next one, without end.
+    const toolsAreListed = this.discoveries > 0;
+    const listening = this.isPersonal || session.listen();
+    void Promise.allSettled([listening, isRenewal && this.watches?.renew()]).then(() => {
+      if (isRenewal) return this.catchUp(toolsAreListed);
+      // The replica that listed the tools may be gone, and then nobody has listened since.
+      const mayHaveMissed = !this.isPersonal && !toolsAreListed;
+      if (mayHaveMissed && session.profile.capabilities.tools?.listChanged) this.announce('tools');
+    });
+  }
+
+  private catchUp(toolsAreListed: boolean): void {
+    const profile = this.sessions.current?.profile;
+    for (const kind of profile ? changingLists(profile) : []) {
+      if (kind !== 'tools' || !toolsAreListed) this.announce(kind);
+    }
+    this.watches?.allMayHaveChanged();
+  }
+
+  /** Without this, a server's notifications would stop until somebody next used it. */
+  private reconnectLater(): void {
+    if (this.sessions.retired) return;
+    this.reopener.schedule(() => {
+      if (this.isPersonal && !this.isWatching) return;
+      RemoteCall.within({ timeout: this.timeout }, (call) =>
+        this.sessions.run(call, async () => {}, true),
+      ).catch(() => this.reconnectLater());
+    });
+  }
+
+  private subscribe(uri: string): Promise<() => void> {
+    return RemoteCall.within({ timeout: this.timeout }, (call) =>
+      this.sessions.run(call, (session) => {
+        if (session.profile.capabilities.resources?.subscribe) return session.subscribe(uri, call);
+        throw new McpCatalogError(
+          'invalid_request',
+          'This server does not report changes to resources.',
+        );
+      }),
+    );
+  }
+
+  private announce(kind: (typeof LIST_KINDS)[number]): void {
+    if (this.sessions.retired) return;
+    const { server, owner } = this.target;
+    const { tenantId, id: serverId, name } = server;
+    this.events.emit('list.changed', { tenantId, serverId, server: name, owner, kind });
+  }
+}

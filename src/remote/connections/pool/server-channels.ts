@@ -1,0 +1,139 @@
+import { SECOND } from '../../../core/common/duration';
+import type { EventBus } from '../../../core/events/event-bus';
+import { Channel } from './channel';
+import type { ConnectionTarget, ExpectedTool } from '../connection';
+import { RemoteCall } from '../remote-call';
+import type { Session } from '../sessions/session';
+import type { ConnectionPlan } from '../sessions/session-keeper';
+import type { UserSessionLimits } from './user-session-limits';
+
+/** A server that shows other tools in each session changes the catalog at most this often. */
+const RENEWAL_INTERVAL = 30 * SECOND;
+const NEEDS_OWN_SESSION = Symbol('needs a session of its own');
+
+type Work<Result> = (session: Session, channel: Channel) => Promise<Result>;
+
+/** All the sessions with one server under one owner's credentials: discovery's, and each user's. */
+export class ServerChannels {
+  /** Set by the pool on each use, and cleared by its sweep. */
+  used = true;
+  /** For discovery, and for everyone if sessions are shared or the server keeps none. */
+  readonly main: Channel;
+
+  private readonly users = new Map<string, Channel>();
+  private renewedAt = -Infinity;
+
+  constructor(
+    readonly target: ConnectionTarget,
+    readonly plan: ConnectionPlan,
+    private readonly limits: UserSessionLimits,
+    private readonly events: EventBus,
+  ) {
+    this.main = new Channel(target, undefined, plan, events);
+  }
+
+  get isIdle(): boolean {
+    return this.main.isIdle && this.users.size === 0;
+  }
+
+  mayHaveOwnSession(userId: string): boolean {
+    return this.plan.keepsSessions !== false || this.users.has(userId);
+  }
+
+  /** Runs `work` in the session that is right for this user, and then ends the call. */
+  async run<Result>(
+    userId: string | undefined,
+    call: RemoteCall,
+    work: Work<Result>,
+  ): Promise<Result> {
+    const { main } = this;
+    try {
+      if (userId === undefined) return await main.sessions.run(call, (it) => work(it, main));
+      if (!this.plan.keepsSessions && !this.users.has(userId) && !main.sessions.retired) {
+        // Only a handshake tells whether the server keeps sessions, and a new one may say otherwise.
+        const result = await main.sessions.run<Result | typeof NEEDS_OWN_SESSION>(
+          call,
+          (session) =>
+            session.transport.inSession ? Promise.resolve(NEEDS_OWN_SESSION) : work(session, main),
+        );
+        if (result !== NEEDS_OWN_SESSION) return result;
+      }
+      const own = this.channelOf(userId);
+      return await own.sessions.run(call, (session) =>
+        session === own.doubted
+          ? own.settleDoubt(session, call).then(() => work(session, own))
+          : work(session, own),
+      );
+    } finally {
+      call.finish();
+    }
+  }
+
+  /** For when the server has lost discovery's session, and so perhaps the users' too. */
+  doubtUsers(): void {
+    for (const channel of this.users.values()) channel.doubted = channel.sessions.current;
+  }
+
+  onCatalogChanged(): void {
+    for (const channel of this.all()) channel.onCatalogChanged();
+  }
+
+  /**
+   * Brings the catalog and a session that lacks one of its tools into step. Many servers fix their
+   * tools when a session begins, so either that session or discovery's may be the outdated one.
+   */
+  async reconcile(channel: Channel, expected: ExpectedTool): Promise<void> {
+    const { main } = this;
+    if (channel === main) return expected.onMissing();
+    if (performance.now() - this.renewedAt >= RENEWAL_INTERVAL) {
+      this.renewedAt = performance.now();
+      main.startOver();
+    }
+    const mayBeOutdated = channel.predatesCatalog;
+    await expected.onMissing();
+    if (!mayBeOutdated) return;
+    const call = new RemoteCall({ timeout: this.plan.timeout });
+    const isCatalogRight = await this.run(undefined, call, (session) =>
+      main.seenTools.shows(session, expected, call),
+    ).catch(() => false);
+    if (isCatalogRight && channel.predatesCatalog) channel.startOver();
+  }
+
+  /** Nothing that was opened, listed or refused under the old credentials holds for the new. */
+  startOver(): void {
+    for (const channel of this.all()) channel.startOver();
+    this.main.seenTools.forgetInAllSessions();
+    this.plan.availability.reset();
+    this.main.follower.announceAll();
+  }
+
+  retire(): void {
+    this.main.retire();
+    for (const channel of this.users.values()) this.limits.end(channel);
+  }
+
+  close(): void {
+    for (const channel of this.all()) channel.close();
+    this.retire();
+  }
+
+  private all(): Channel[] {
+    return [this.main, ...this.users.values()];
+  }
+
+  private channelOf(userId: string): Channel {
+    const known = this.users.get(userId);
+    if (known) return known;
+    const channel = new Channel(this.target, userId, this.plan, this.events);
+    if (this.main.sessions.retired) {
+      channel.retire();
+      return channel;
+    }
+    this.limits.admit(channel, () => {
+      this.users.delete(userId);
+      channel.retire();
+    });
+    this.users.set(userId, channel);
+    return channel;
+  }
+}

@@ -1,0 +1,177 @@
+import { McpCatalogError, hasCode } from '../../core/common/errors';
+import type { JsonObject } from '../../core/common/json/json';
+import type { McpToolDefinition, McpToolResult } from '../../core/common/mcp-types';
+import { observe } from '../../core/common/telemetry';
+import { hostOf, portOf } from '../../core/outbound/address-rules';
+import type { Server } from '../../registry/servers/server.entity';
+import type { Channel } from './pool/channel';
+import type {
+  Connection,
+  ExpectedTool,
+  ListKind,
+  Listed,
+  RequestOptions,
+  ServerProfile,
+} from './connection';
+import { LISTS, listAll } from './paging';
+import { RemoteCall } from './remote-call';
+import { toolResultOf, withoutCredentials } from './results';
+import type { ServerChannels } from './pool/server-channels';
+import type { Session } from './sessions/session';
+
+type Discovered = Listed & { profile: ServerProfile };
+
+/** What can be asked of one server: in a user's own session, or without `userId` in the shared one. */
+export class RemoteConnection implements Connection {
+  constructor(
+    private readonly channels: ServerChannels,
+    private readonly userId?: string,
+  ) {}
+
+  get isPersonal(): boolean {
+    return this.userId !== undefined && this.channels.mayHaveOwnSession(this.userId);
+  }
+
+  discover(): Promise<Discovered> {
+    const { follower } = this.channels.main;
+    return this.observed('tools/list', undefined, (trace) => {
+      follower.discoveries++;
+      return this.listToolsAfresh(trace).finally(() => follower.discoveries--);
+    });
+  }
+
+  list(kind: ListKind, signal?: AbortSignal): Promise<Listed> {
+    return this.observed(LISTS[kind].method, undefined, (trace) => {
+      const call = new RemoteCall({ timeout: this.channels.plan.timeout, signal });
+      return this.channels.run(this.userId, call, (session, channel) => {
+        // The list is cached, and a change within this session is told to this session only.
+        if (!channel.sessions.retired) void session.listen();
+        return listAll(session, kind, call, trace);
+      });
+    });
+  }
+
+  callTool(
+    tool: McpToolDefinition,
+    args: JsonObject,
+    options: RequestOptions,
+    expected?: ExpectedTool,
+  ): Promise<McpToolResult> {
+    const { channels } = this;
+    return this.observed('tools/call', tool.name, (trace) => {
+      const call = new RemoteCall(options, true);
+      return channels.run(this.userId, call, async (session, channel) => {
+        // In here, so that it is done again if the call moves to a new session.
+        if (expected && !channel.seenTools.knows(session, expected.version)) {
+          await this.requireVersion(session, channel, expected, call);
+        }
+        const params = { name: tool.name, arguments: args, _meta: metaOf(trace) };
+        const result = await session.request('tools/call', params, call, tool);
+        return toolResultOf(result, channels.plan.endpoint, options);
+      });
+    });
+  }
+
+  request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    return this.observed(method, params.name as string | undefined, (trace) => {
+      const call = new RemoteCall(options, true);
+      return this.channels.run(this.userId, call, async (session) =>
+        withoutCredentials(
+          await session.request(method, { ...params, _meta: metaOf(trace) }, call),
+          this.channels.plan.endpoint,
+          options,
+        ),
+      );
+    });
+  }
+
+  async watchResource(
+    uri: string,
+    onUpdate: () => void,
+    signal: AbortSignal,
+    onEnd?: () => void,
+  ): Promise<void> {
+    const call = new RemoteCall({ timeout: this.channels.plan.timeout });
+    const { follower } = await this.channels.run(this.userId, call, async (_, channel) => channel);
+    await follower.watchResource(uri, { onUpdate, onEnd }, signal);
+  }
+
+  private async requireVersion(
+    session: Session,
+    channel: Channel,
+    expected: ExpectedTool,
+    call: RemoteCall,
+  ): Promise<void> {
+    if (await channel.seenTools.shows(session, expected, call)) return;
+    await call.wait(this.channels.reconcile(channel, expected));
+    const advice =
+      channel.userId === undefined
+        ? ''
+        : ' If the server shows other tools in each session, set its sessionScope to Shared.';
+    const message = `The server has changed or removed this tool, so the call was not sent. Try again.${advice}`;
+    throw new McpCatalogError('tool_changed', message);
+  }
+
+  private observed<Result>(
+    method: string,
+    name: string | undefined,
+    work: (trace?: JsonObject) => Promise<Result>,
+  ): Promise<Result> {
+    const { plan, target } = this.channels;
+    const describe = () => spanAttributes(target.server);
+    const { protocolVersion } = plan;
+    return observe({ side: 'client', method, name, protocolVersion, describe }, work);
+  }
+
+  private async listToolsAfresh(trace?: JsonObject): Promise<Discovered> {
+    const { plan, main } = this.channels;
+    const began = Date.now();
+    const timeLeft = () => plan.timeout - (Date.now() - began);
+    // First, since a new value ends the session. Without one, the handshake reads the secrets.
+    if (main.sessions.current) {
+      await RemoteCall.within({ timeout: plan.timeout }, (call) =>
+        call.wait(plan.endpoint.reload()),
+      );
+    }
+    const existing = main.sessions.current;
+    try {
+      return await this.listTools(timeLeft(), trace, existing);
+    } catch (error) {
+      if (!existing || hasCode(error, 'server_busy', 'response_too_large')) throw error;
+      // Servers have many ways to say that they forgot a session, and listing twice does no harm.
+      main.sessions.drop(existing);
+      this.channels.doubtUsers();
+      const left = timeLeft();
+      if (left <= 0 || hasCode(error, 'server_timeout')) throw error;
+      return this.listTools(left, trace);
+    }
+  }
+
+  private listTools(timeout: number, trace?: JsonObject, existing?: Session): Promise<Discovered> {
+    const { sessions } = this.channels.main;
+    return RemoteCall.within({ timeout }, (call) => {
+      const work = async (session: Session) => {
+        if (session === existing) await session.revisit?.(call);
+        // Listening comes first, so that no change falls between the list and the stream.
+        if (!sessions.retired) await call.wait(session.listen());
+        return { ...(await listAll(session, 'tools', call, trace)), profile: session.profile };
+      };
+      return sessions.run(call, work, true);
+    });
+  }
+}
+
+/** The transport fills the token in, with the request's id. */
+function metaOf(trace: JsonObject | undefined): JsonObject {
+  return { progressToken: 0, ...trace };
+}
+
+function spanAttributes({ tenantId, name, definition }: Server) {
+  const url = new URL(definition.endpoint);
+  return {
+    'server.address': hostOf(url),
+    'server.port': portOf(url),
+    'mcp_catalog.tenant.id': tenantId,
+    'mcp_catalog.server.name': name,
+  };
+}

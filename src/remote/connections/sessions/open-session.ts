@@ -1,0 +1,99 @@
+import type { LRUCache } from 'lru-cache';
+import { SECOND } from '../../../core/common/duration';
+import { McpCatalogError, hasCode, messageOf, neverRan } from '../../../core/common/errors';
+import { excerpt } from '../../../core/common/text';
+import { scrub } from '../../../core/common/scrub';
+import type { McpServerDefinition } from '../../../registry/servers/server-definition';
+import type { Dialect } from '../connection';
+import type { Endpoint } from '../transport/endpoint';
+import { HttpTransport } from '../transport/http-transport';
+import { Refusal, UNSUPPORTED_VERSION, remoteCode } from '../transport/refusal';
+import { RemoteCall } from '../remote-call';
+import type { Session, SessionListener } from './session';
+import { StatefulSession } from './stateful-session';
+import { StatelessSession, offersStateless } from './stateless-session';
+
+/** Newest first, as the protocol says: a server that speaks both eras then needs no session. */
+const DIALECTS: Record<McpServerDefinition['transport'], Dialect[]> = {
+  Auto: ['stateless', 'streamable-http', 'sse'],
+  StreamableHttp: ['stateless', 'streamable-http'],
+  Sse: ['sse'],
+};
+
+/** Some servers leave what they do not understand unanswered, so a guess gets only so long. */
+const GUESS_TIMEOUT = 5 * SECOND;
+
+export interface SessionPlan {
+  endpoint: Endpoint;
+  transport: McpServerDefinition['transport'];
+  remembered: Dialect | null;
+  /** Origins that have just refused 2026-07-28. Tenants often have a URL each on the same one. */
+  olderOrigins: LRUCache<string, true>;
+  timeout: number;
+  signal: AbortSignal;
+  listener: SessionListener;
+}
+
+/** Finds out how a server speaks, and shakes hands. Every failure means that nothing ran. */
+export async function openSession(plan: SessionPlan): Promise<Session> {
+  const { endpoint, olderOrigins, signal } = plan;
+  const remembered =
+    plan.remembered ?? (olderOrigins.has(endpoint.origin) ? 'streamable-http' : null);
+  const deadline = Date.now() + plan.timeout;
+  const allowed = DIALECTS[plan.transport];
+  const queue = allowed.toSorted((a, b) => Number(b === remembered) - Number(a === remembered));
+  const likeliest = remembered && allowed.includes(remembered) ? remembered : (allowed[1] ?? 'sse');
+  const failures = new Map<Dialect, unknown>();
+  let confirmed: Dialect | undefined;
+
+  for (let dialect; (dialect = queue.shift()) && Date.now() < deadline;) {
+    const left = deadline - Date.now();
+    const isGuess = dialect !== likeliest && dialect !== confirmed && dialect !== 'streamable-http';
+    const timeout = isGuess ? Math.min(GUESS_TIMEOUT, plan.timeout / 3, left) : left;
+    const transport = new HttpTransport(endpoint, dialect);
+    const session = new (dialect === 'stateless' ? StatelessSession : StatefulSession)(
+      transport,
+      plan.listener,
+    );
+    const call = new RemoteCall({ timeout, signal });
+    try {
+      await session.open(call);
+      if (dialect === 'streamable-http' && failures.has('stateless'))
+        olderOrigins.set(endpoint.origin, true);
+      return session;
+    } catch (error) {
+      session.close();
+      const isLate = call.stopped === 'timeout';
+      if (!isLate && !mayBeWrongDialect(error)) throw error;
+      failures.set(dialect, isLate ? noAnswer(plan.timeout) : error);
+      if (offersStateless(error) && !confirmed) queue.unshift((confirmed = 'stateless'));
+    } finally {
+      call.finish();
+    }
+  }
+  const failure = failures.get(confirmed ?? likeliest) ?? noAnswer(plan.timeout);
+  throw asFailureToConnect(failure, endpoint);
+}
+
+/** False for what every dialect would run into: no route, a redirect, a sign-in, a busy server. */
+function mayBeWrongDialect(error: unknown): boolean {
+  // Gateways answer 403 to a method that they have no route for.
+  if (error instanceof Refusal && error.status === 403) return true;
+  if (hasCode(error, 'server_unreachable')) return error instanceof Refusal;
+  return !neverRan(error) && !hasCode(error, 'cancelled', 'oauth_failed');
+}
+
+function noAnswer(timeout: number): McpCatalogError {
+  const message = `The server did not answer within ${timeout} ms. Check that it is running.`;
+  return new McpCatalogError('server_unreachable', message);
+}
+
+function asFailureToConnect(error: unknown, endpoint: Endpoint): McpCatalogError {
+  if (hasCode(error, 'authorization_required')) return error;
+  const details = error instanceof McpCatalogError ? error.details : {};
+  const cause =
+    remoteCode(error) === UNSUPPORTED_VERSION
+      ? 'The server speaks none of the protocol versions from 2024-11-05 to 2026-07-28.'
+      : excerpt(scrub(messageOf(error), endpoint.secrets()), 500);
+  return new McpCatalogError('server_unreachable', `Could not connect. ${cause}`, details);
+}

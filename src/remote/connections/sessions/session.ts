@@ -1,0 +1,61 @@
+import { SECOND } from '../../../core/common/duration';
+import { isObject, type JsonObject } from '../../../core/common/json/json';
+import type { McpToolDefinition } from '../../../core/common/mcp-types';
+import type { ServerProfile } from '../connection';
+import type { HttpTransport } from '../transport/http-transport';
+import type { RemoteCall } from '../remote-call';
+
+/** How long a stream for the server's own messages may take to open before we go on without it. */
+export const OPENING_WAIT = SECOND;
+
+/** What a connection is told of its sessions. */
+export interface SessionListener {
+  onOpened(session: Session): void;
+  onNotification(method: string, params: unknown): void;
+  /** The stream of notifications has dropped, and may be opened again. */
+  onInterrupted(): void;
+  /** We were not listening for a while. */
+  onGap(): void;
+  /** The session on this transport can no longer bring notifications. */
+  onLost(transport: HttpTransport): void;
+}
+
+/** A server after a successful handshake, in one of the protocol's two eras. */
+export interface Session {
+  readonly transport: HttpTransport;
+  readonly profile: ServerProfile;
+  /** Operations under way. A session that has been replaced is closed when the last one ends. */
+  users: number;
+  /** Takes `params` over, and may add to it. */
+  request(
+    method: string,
+    params: JsonObject,
+    call: RemoteCall,
+    tool?: McpToolDefinition,
+  ): Promise<JsonObject>;
+  /** Asks again what the server offers, where no session's end would tell us of a restart. */
+  revisit?(call: RemoteCall): Promise<void>;
+  /** Starts to receive `list_changed`, if the server advertises it. It never rejects. */
+  listen(): Promise<void>;
+  /** Resolves to the function that unsubscribes. */
+  subscribe(uri: string, call: RemoteCall): Promise<() => void>;
+  close(): void;
+}
+
+export const LIST_KINDS = ['tools', 'resources', 'prompts'] as const;
+
+export function changingLists({ capabilities }: ServerProfile): (typeof LIST_KINDS)[number][] {
+  return LIST_KINDS.filter((kind) => capabilities[kind]?.listChanged);
+}
+
+/** The flags that we act on, out of whatever a server declared. */
+export function capabilitiesOf(declared: unknown): ServerProfile['capabilities'] {
+  const capabilities: Record<string, Record<string, true>> = {};
+  for (const name of [...LIST_KINDS, 'completions', 'logging']) {
+    const value = isObject(declared) ? declared[name] : undefined;
+    if (!value) continue;
+    const flags = ['listChanged', 'subscribe'].filter((flag) => isObject(value) && value[flag]);
+    capabilities[name] = Object.fromEntries(flags.map((flag) => [flag, true]));
+  }
+  return capabilities;
+}

@@ -1,0 +1,141 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import {
+  ErrorCode,
+  McpError,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+} from '@modelcontextprotocol/sdk/types.js';
+import { z } from 'zod';
+import { MINUTE, timerDelay } from '../../../core/common/duration';
+import type { JsonObject } from '../../../core/common/json/json';
+import { scrubJson } from '../../../core/common/scrub';
+import { CLIENT_INFO, CLIENT_OPTIONS } from '../client-info';
+import type { ServerProfile } from '../connection';
+import { elicit } from './elicitation';
+import type { HttpTransport } from '../transport/http-transport';
+import { LegacySseStream } from '../transport/legacy-sse-stream';
+import { RemoteCall } from '../remote-call';
+import { CALL, SdkTransport, unwrap, type OfCall } from './sdk-transport';
+import { capabilitiesOf, changingLists, type Session, type SessionListener } from './session';
+import { StandingStream } from '../transport/standing-stream';
+
+/** Deadlines are the call's. */
+const NO_TIMEOUT = { timeout: timerDelay(Infinity) };
+/** A result is passed on unchanged, so a schema would only cost time, and refuse too much. */
+const ANY_RESULT = z.unknown();
+/** How long a stream that was opened only for a caller's questions outlives the last such call. */
+const QUESTION_STREAM_LINGER = MINUTE;
+
+/** Protocol versions up to 2025-11-25, over Streamable HTTP or legacy SSE, on the SDK's `Client`. */
+export class StatefulSession implements Session {
+  profile!: ServerProfile;
+  users = 0;
+
+  private readonly client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
+  private readonly adapter: SdkTransport;
+  private stream: StandingStream | LegacySseStream | undefined;
+  private keepStream = false;
+  private linger: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly transport: HttpTransport,
+    private readonly listener: SessionListener,
+  ) {
+    this.adapter = new SdkTransport(transport);
+    transport.onMessage = (message, call) => this.receive(message, call);
+    this.client.fallbackRequestHandler = (request, { signal }) => this.answer(request, signal);
+  }
+
+  async open(call: RemoteCall): Promise<void> {
+    const { adapter, transport } = this;
+    if (transport.dialect === 'sse') {
+      this.stream = new LegacySseStream(transport, this.listener);
+      this.keepStream = true;
+      await call.wait(this.stream.ready);
+    }
+    adapter.handshake = call;
+    await this.client.connect(adapter, NO_TIMEOUT).catch(unwrap);
+    const { protocolVersion, capabilities } = adapter.greeting as JsonObject;
+    adapter.handshake = adapter.greeting = undefined;
+    this.profile = {
+      dialect: transport.dialect,
+      protocolVersion: protocolVersion as string,
+      capabilities: capabilitiesOf(capabilities),
+    };
+  }
+
+  request(method: string, params: JsonObject, call: RemoteCall): Promise<JsonObject> {
+    if (!call.options.onElicitation) return this.send(method, params, call);
+    // Many servers put their questions on the GET stream, and drop them if there is none.
+    if (!this.keepStream) {
+      this.linger ??= setTimeout(() => this.closeIdleStream(), QUESTION_STREAM_LINGER).unref();
+      this.linger.refresh();
+    }
+    return call.wait(this.openStream()).then(() => this.send(method, params, call));
+  }
+
+  async listen(): Promise<void> {
+    if (changingLists(this.profile).length === 0) return;
+    this.keepStream = true;
+    await this.openStream();
+  }
+
+  async subscribe(uri: string, call: RemoteCall): Promise<() => void> {
+    this.keepStream = true;
+    await call.wait(this.openStream());
+    await this.send('resources/subscribe', { uri }, call);
+    return () => {
+      RemoteCall.within({ timeout: call.options.timeout }, (farewell) =>
+        this.send('resources/unsubscribe', { uri }, farewell),
+      ).catch(() => {});
+    };
+  }
+
+  close(): void {
+    clearTimeout(this.linger);
+    this.stream?.close();
+    this.transport.close();
+  }
+
+  private send(method: string, params: JsonObject, call: RemoteCall): Promise<JsonObject> {
+    // The SDK copies this and sets the first two, which V8 does three times faster if they exist.
+    const request = { jsonrpc: '2.0', id: 0, method, params, [CALL]: call };
+    return this.client
+      .request(request, ANY_RESULT, NO_TIMEOUT)
+      .catch(unwrap) as Promise<JsonObject>;
+  }
+
+  private async openStream(): Promise<void> {
+    if (this.transport.closed) return;
+    this.stream ??= new StandingStream(this.transport, this.listener);
+    await this.stream.ready;
+  }
+
+  private closeIdleStream(): void {
+    if (this.keepStream) return;
+    if (this.users > 0) return void this.linger?.refresh();
+    this.stream?.close();
+    this.stream = undefined;
+  }
+
+  private receive({ id, method, params }: JsonObject, call: RemoteCall | undefined): void {
+    if (id === undefined && method !== 'notifications/cancelled') {
+      return this.listener.onNotification(method as string, params);
+    }
+    const message = {
+      jsonrpc: '2.0',
+      method,
+      params,
+      ...(id !== undefined && { id, [CALL]: call }),
+    };
+    this.adapter.onmessage?.(message as JSONRPCMessage);
+  }
+
+  private async answer(request: JSONRPCRequest & OfCall, withdrawn: AbortSignal) {
+    if (request.method !== 'elicitation/create') {
+      throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
+    }
+    const question = scrubJson(request.params, this.transport.endpoint.credentials());
+    return elicit(question, request[CALL], { withdrawn });
+  }
+}

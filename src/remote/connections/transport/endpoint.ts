@@ -1,0 +1,98 @@
+import type { Authorizer, Challenge } from '../../../registry/credentials/oauth/tokens/oauth-tokens';
+import type { OutboundHttp } from '../../../core/outbound/outbound-http';
+import type { ResolvedEndpoint } from '../../../registry/credentials/server-credentials';
+import { CLIENT_INFO } from '../client-info';
+
+const USER_AGENT = `${CLIENT_INFO.name}/${CLIENT_INFO.version}`;
+
+const NONE: string[] = [];
+
+type Sent = Required<Pick<ResolvedEndpoint, 'secrets' | 'credentials' | 'hidden'>>;
+
+/** What to scrub from each kind of reply. */
+interface ScrubLists {
+  /** The OAuth tokens that the lists were made with. */
+  tokens: string[];
+  all: string[];
+  credentials: string[];
+  configured: string[];
+}
+
+/** Where a server is and the credentials for it, in the form that each request takes them. */
+export class Endpoint {
+  origin = '';
+  /** Where the configured path has led, so that a redirect is followed once and not on each call. */
+  path = '';
+  headers: string[] = [];
+  /** Rises whenever a credential turns out to have changed. */
+  revision = 0;
+
+  private configuredPath = '';
+  /** The current values, then those before the last rotation, which replies in flight may echo. */
+  private sent: Sent[] = [];
+  /** Kept between calls, since the scrubber works out the encodings of a list only once. */
+  private lists: ScrubLists | undefined;
+
+  constructor(
+    readonly outbound: OutboundHttp,
+    readonly maxBytes: number,
+    private readonly resolve: () => Promise<ResolvedEndpoint>,
+    readonly authorizer: Authorizer | undefined,
+  ) {}
+
+  /** Reads the configuration again, which picks up a rotated value. */
+  async reload(): Promise<void> {
+    const { url, headers, secrets, credentials = secrets, hidden = [] } = await this.resolve();
+    const [current] = this.sent;
+    if (current && secrets.every((value, index) => value === current.secrets[index])) return;
+    this.revision++;
+    this.origin = url.origin;
+    this.path = this.configuredPath = url.pathname + url.search;
+    this.headers = Object.entries(headers).flat();
+    if (!Object.keys(headers).some((name) => name.toLowerCase() === 'user-agent')) {
+      this.headers.push('user-agent', USER_AGENT);
+    }
+    this.sent = [{ secrets, credentials, hidden }, ...this.sent.slice(0, 1)];
+    this.lists = undefined;
+  }
+
+  forgetRedirect(): void {
+    this.path = this.configuredPath;
+  }
+
+  /** Everything that an error or a log must not repeat. */
+  secrets(): string[] {
+    return this.scrubLists().all;
+  }
+
+  /** What not even a true answer may repeat. It leaves out values such as a workspace's id. */
+  credentials(): string[] {
+    return this.scrubLists().credentials;
+  }
+
+  /** For tool lists. A tool's version is a hash of what is left, so this choice must not change. */
+  configuredSecrets(): string[] {
+    return this.scrubLists().configured;
+  }
+
+  /** Whether a refused request now has other credentials to be sent with. */
+  async reauthorize(challenge: Challenge, usedRevision: number): Promise<boolean> {
+    await this.reload();
+    if (this.revision !== usedRevision) return true;
+    return (await this.authorizer?.challenged(challenge)) ?? false;
+  }
+
+  private scrubLists(): ScrubLists {
+    const tokens = this.authorizer?.secrets() ?? NONE;
+    if (this.lists?.tokens === tokens) return this.lists;
+    const of = (...kinds: (keyof Sent)[]) => [
+      ...new Set([...this.sent.flatMap((sent) => kinds.flatMap((kind) => sent[kind])), ...tokens]),
+    ];
+    return (this.lists = {
+      tokens,
+      all: of('secrets', 'credentials', 'hidden'),
+      credentials: of('credentials'),
+      configured: of('secrets'),
+    });
+  }
+}

@@ -1,0 +1,60 @@
+import { StringDecoder } from 'node:string_decoder';
+import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser';
+import { MINUTE, SECOND } from '../../../core/common/duration';
+
+const LONGEST_RETRY = 5 * MINUTE;
+/** Each line or event that cannot be read costs an `Error`, so a flood would stall the process. */
+const MAX_NOISE_PER_SECOND = 1000;
+/** An id goes back in a header, so it must be able to stand in one. */
+const USABLE_ID = /^[\x20-\x7e]{1,1024}$/;
+
+/** Where a dropped stream can be picked up, and how soon. */
+export interface ResumePoint {
+  lastEventId: string | undefined;
+  retry: number | undefined;
+}
+
+/** Server-sent events, from bytes. */
+export class EventStreamReader {
+  private readonly decoder = new StringDecoder();
+  private readonly parser: EventSourceParser;
+  private started = false;
+  private ended = false;
+  private noise = 0;
+  private noiseSince = 0;
+
+  constructor(point: ResumePoint, onEvent: (event: EventSourceMessage) => void) {
+    this.parser = createParser({
+      onEvent: (event) => {
+        if (event.id && !this.ended && USABLE_ID.test(event.id)) point.lastEventId = event.id;
+        onEvent(event);
+      },
+      onRetry: (retry) => (point.retry = Math.min(retry, LONGEST_RETRY)),
+      onError: () => this.countNoise(),
+    });
+  }
+
+  get isFlooded(): boolean {
+    return this.noise > MAX_NOISE_PER_SECOND;
+  }
+
+  countNoise(): void {
+    if (this.isFlooded) return;
+    const now = Date.now();
+    if (now - this.noiseSince > SECOND) [this.noise, this.noiseSince] = [0, now];
+    this.noise++;
+  }
+
+  write(chunk: Buffer): void {
+    const text = this.decoder.write(chunk);
+    // The format allows a byte order mark, which the parser would take for part of a field's name.
+    this.parser.feed(this.started ? text : text.replace(/^\uFEFF/, ''));
+    this.started ||= text !== '';
+  }
+
+  /** Some servers leave out the last blank line. That event may be cut short, so its id is not kept. */
+  end(): void {
+    this.ended = true;
+    this.parser.feed('\n\n');
+  }
+}

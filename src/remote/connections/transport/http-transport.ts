@@ -1,0 +1,224 @@
+import { MINUTE, SECOND } from '../../../core/common/duration';
+import { isExactNumber } from '../../../core/common/json/exact-number';
+import { isObject, type JsonObject } from '../../../core/common/json/json';
+import type { McpLogMessage, McpProgress } from '../../../core/common/mcp-types';
+import { headerOf, type ResponseHeaders } from '../../../core/outbound/exchange';
+import { scrubJson } from '../../../core/common/scrub';
+import type { Dialect } from '../connection';
+import type { Endpoint } from './endpoint';
+import { McpExchange, type ExchangeListener, type McpRequest } from './mcp-exchange';
+import { PendingRequest, type RequestId } from './pending-request';
+import { sessionGone } from './refusal';
+import type { RemoteCall } from '../remote-call';
+
+const POST_HEADERS = [
+  ['content-type', 'application/json'],
+  ['accept', 'application/json, text/event-stream'],
+].flat();
+const ONE_WAY_TIMEOUT = 10 * SECOND;
+/** Past this, notifications and answers are dropped, so a flood of pings cannot use up sockets. */
+const MAX_ONE_WAY_IN_FLIGHT = 256;
+/** How long a call that we gave up on is assumed to go on running at the server. */
+const ABANDONED_CALL_LIFE = 10 * MINUTE;
+
+export interface JsonRpcRequest {
+  jsonrpc: '2.0';
+  id: RequestId;
+  method: string;
+  params?: JsonObject;
+}
+
+/** Carries one session's JSON-RPC over HTTP, and knows which call each message belongs to. */
+export class HttpTransport {
+  /** Gets the server's requests and notifications, but for progress and log messages. */
+  onMessage: ((message: JsonObject, call: RemoteCall | undefined) => void) | undefined;
+  /** Where a legacy SSE server takes messages. */
+  postPath: string | undefined;
+  closed = false;
+
+  private readonly pending = new Map<unknown, PendingRequest>();
+  private sessionHeaders: string[] = [];
+  private postHeaders = POST_HEADERS;
+  private hasSessionId = false;
+  private oneWayInFlight = 0;
+  private doubtUntil = 0;
+
+  constructor(
+    readonly endpoint: Endpoint,
+    readonly dialect: Dialect,
+  ) {}
+
+  get repliesElsewhere(): boolean {
+    return this.dialect === 'sse';
+  }
+
+  get canResume(): boolean {
+    return this.dialect === 'streamable-http';
+  }
+
+  get inFlight(): number {
+    return this.pending.size;
+  }
+
+  /** Whether the server can tell our requests from other clients', and so keep state for them. */
+  get inSession(): boolean {
+    return this.hasSessionId || this.repliesElsewhere;
+  }
+
+  request(message: JsonRpcRequest, call: RemoteCall, headers?: string[]): Promise<JsonObject> {
+    return new Promise((resolve, reject) => {
+      if (call.stopped) throw call.failure();
+      if (this.closed) throw sessionGone();
+      const { id, method, params } = message;
+      if (call.forUser && isObject(params?._meta)) params._meta.progressToken = id;
+      const request = this.post(message, headers);
+      request.standing = method === 'subscriptions/listen';
+      const pending = new PendingRequest(this, id, method, call, resolve, reject);
+      this.pending.set(id, pending);
+      call.step = pending;
+      pending.exchange = new McpExchange(this.endpoint, request, pending);
+      pending.exchange.start();
+    });
+  }
+
+  /** Posts what gets no reply. It never rejects: a real fault shows in the next request. */
+  async notify(message: object): Promise<void> {
+    if (this.closed || this.oneWayInFlight >= MAX_ONE_WAY_IN_FLIGHT) return;
+    const request = this.post(message);
+    this.oneWayInFlight++;
+    await this.sendOneWay(request);
+    this.oneWayInFlight--;
+  }
+
+  /** A GET for the server's own messages, or for the rest of a stream that dropped. */
+  stream(listener: ExchangeListener): McpExchange {
+    const headers = ['accept', 'text/event-stream', ...this.sessionHeaders];
+    if (listener.lastEventId !== undefined) headers.push('last-event-id', listener.lastEventId);
+    return new McpExchange(
+      this.endpoint,
+      { method: 'GET', headers, inSession: this.hasSessionId, standing: true },
+      listener,
+    );
+  }
+
+  /** `via` is the request in whose response the message came, if any. */
+  receive(message: JsonObject, bytes: number, via?: PendingRequest): void {
+    const { id, method, params } = message;
+    if (typeof method !== 'string') {
+      // An error with no id is about the request that it came in answer to.
+      (id === null || id === undefined ? via : this.find(id))?.answer(message, bytes);
+    } else if (method === 'notifications/progress') {
+      if (isObject(params)) this.onProgress(params);
+    } else if (method === 'notifications/message') {
+      // Outside a call's own response, it could be about a call of another user that has ended.
+      if (isObject(params)) this.tell(via?.call.options.onLog, params as McpLogMessage);
+    } else if (id === undefined) this.onMessage?.(message, undefined);
+    // There is no point in working out an answer that would be dropped.
+    else if (this.oneWayInFlight < MAX_ONE_WAY_IN_FLIGHT)
+      this.onMessage?.(message, this.ownerOf(via));
+  }
+
+  joinSession(headers: ResponseHeaders): void {
+    const id = headerOf(headers, 'mcp-session-id');
+    if (!id || this.hasSessionId || this.dialect !== 'streamable-http') return;
+    this.hasSessionId = true;
+    this.addHeader('mcp-session-id', id);
+  }
+
+  setProtocolVersion(version: string): void {
+    this.addHeader('mcp-protocol-version', version);
+  }
+
+  /** Under 2026-07-28, closing the request's stream is all that it takes. */
+  cancel({ id, method }: PendingRequest): void {
+    if (this.dialect === 'stateless' || method === 'initialize') return;
+    const params = { requestId: id };
+    void this.notify({ jsonrpc: '2.0', method: 'notifications/cancelled', params });
+  }
+
+  abandoned({ call }: PendingRequest): void {
+    if (call.forUser) this.doubtUntil = Date.now() + ABANDONED_CALL_LIFE;
+  }
+
+  forget({ id }: PendingRequest): void {
+    this.pending.delete(id);
+  }
+
+  /** Fails whatever is in flight, and lets the server free the session. */
+  close(cause?: unknown): void {
+    if (this.closed) return;
+    this.closed = true;
+    for (const pending of this.pending.values()) {
+      pending.lose(cause ?? new Error('the connection was closed'));
+    }
+    if (!this.hasSessionId) return;
+    void this.sendOneWay({ method: 'DELETE', headers: this.sessionHeaders, inSession: true });
+  }
+
+  /**
+   * Calls share a session, perhaps those of several users, so a question outside any request's
+   * stream is given to a call only if no other call could have caused it.
+   */
+  private ownerOf(via: PendingRequest | undefined): RemoteCall | undefined {
+    if (via) return via.call;
+    // Without a session, the GET stream also carries what other replicas' calls cause.
+    if (!this.inSession || this.doubtUntil > Date.now()) return undefined;
+    const [only, another] = [...this.pending.values()].filter(({ call }) => call.forUser);
+    return another ? undefined : only?.call;
+  }
+
+  private onProgress({ progressToken, ...progress }: JsonObject): void {
+    const call = this.find(progressToken)?.call;
+    const isNumber = typeof progress.progress === 'number' || isExactNumber(progress.progress);
+    if (!call?.forUser || !isNumber) return;
+    call.restartClock();
+    this.tell(call.options.onProgress, progress as McpProgress);
+  }
+
+  private tell<Value>(hook: ((value: Value) => unknown) | undefined, value: Value): void {
+    // A host's hook may be async, and its rejection would end the process.
+    if (hook) Promise.resolve(hook(scrubJson(value, this.endpoint.secrets()))).catch(() => {});
+  }
+
+  /** Some servers echo a numeric id as a string. */
+  private find(id: unknown): PendingRequest | undefined {
+    return (
+      this.pending.get(id) ?? (typeof id === 'string' ? this.pending.get(Number(id)) : undefined)
+    );
+  }
+
+  private addHeader(name: string, value: string): void {
+    this.sessionHeaders = [...this.sessionHeaders, name, value];
+    this.postHeaders = [...POST_HEADERS, ...this.sessionHeaders];
+  }
+
+  private post(message: object, headers?: string[]): McpRequest {
+    return {
+      method: 'POST',
+      path: this.postPath,
+      headers: headers ? this.postHeaders.concat(headers) : this.postHeaders,
+      body: JSON.stringify(message),
+      inSession: this.inSession,
+      standing: false,
+    };
+  }
+
+  private sendOneWay(request: McpRequest): Promise<void> {
+    return new Promise((resolve) => {
+      const finish = () => {
+        clearTimeout(timer);
+        exchange.release();
+        resolve();
+      };
+      const timer = setTimeout(finish, ONE_WAY_TIMEOUT).unref();
+      const exchange = new McpExchange(this.endpoint, request, {
+        lastEventId: undefined,
+        retry: undefined,
+        onOpen: finish,
+        onMessage() {},
+        onClose: finish,
+      });
+      exchange.start();
+    });
+  }
+}

@@ -1,0 +1,239 @@
+import type { EventSourceMessage } from 'eventsource-parser';
+import type { JsonObject } from '../../../core/common/json/json';
+import {
+  headerOf,
+  redirectTarget,
+  type Exchange,
+  type OutboundRequest,
+  type Receiver,
+  type ResponseHeaders,
+} from '../../../core/outbound/exchange';
+import { tooLarge } from '../../../core/outbound/http-errors';
+import type { Endpoint } from './endpoint';
+import { EventStreamReader, type ResumePoint } from './event-stream-reader';
+import { invalidReply, refusalOf } from './refusal';
+import { isTooDeepToRelay, readMessages } from './server-messages';
+
+/** Enough for a new token and then more scopes; a server that always refuses ends it. */
+const MAX_REAUTHORIZATIONS = 2;
+const MAX_REFUSAL_BYTES = 64 * 1024;
+/** A batch is worked through in one go, while everything else waits. */
+const MAX_BATCH = 1000;
+/** How long a response may go on after its reply, so that its socket can be used again. */
+const LINGER = 250;
+
+const NO_HEADERS: ResponseHeaders = {};
+const UTF8 = new TextDecoder();
+
+export interface McpRequest {
+  method: 'POST' | 'GET' | 'DELETE';
+  /** The endpoint's, unless given. */
+  path?: string | undefined;
+  headers: string[];
+  body?: string;
+  /** Whether a 404 would mean that the server has forgotten us. */
+  inSession: boolean;
+  /** Whether the response is meant to stay open. */
+  standing?: boolean;
+}
+
+export interface ExchangeListener extends ResumePoint {
+  /** The server accepted the request. */
+  onOpen(headers: ResponseHeaders, isStream: boolean): void;
+  onMessage(message: JsonObject, bytes: number): void;
+  /** The event with which a legacy SSE server says where to post. */
+  onEndpoint?(location: string): void;
+  /** Once, unless the exchange was aborted or released. */
+  onClose(error?: unknown): void;
+}
+
+/** One HTTP request to an MCP server: credentials on the way out, JSON-RPC messages back. */
+export class McpExchange implements Receiver {
+  private exchange: Exchange | undefined;
+  private status = 0;
+  private headers = NO_HEADERS;
+  private events: EventStreamReader | undefined;
+  private chunks: Buffer[] = [];
+  private bytes = 0;
+  private token: string | undefined;
+  private path = '';
+  private revision = 0;
+  private reauthorizations = 0;
+  private complete = false;
+  private done = false;
+  private linger: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly request: McpRequest,
+    private readonly listener: ExchangeListener,
+  ) {}
+
+  /** Whether the server may have acted on the request. */
+  get sent(): boolean {
+    return this.exchange?.sent === true && !(this.status >= 300 && this.status < 500);
+  }
+
+  start(): void {
+    try {
+      const token = this.endpoint.authorizer?.token();
+      if (typeof token !== 'object') this.dispatch(token);
+      else token.then((fresh) => this.dispatch(fresh)).catch((error) => this.close(error));
+    } catch (error) {
+      this.close(error);
+    }
+  }
+
+  abort(): void {
+    this.done = true;
+    this.exchange?.abort();
+  }
+
+  /** The listener has what it wanted. Aborting now would throw a good socket away. */
+  release(): void {
+    if (this.done) return;
+    this.done = true;
+    if (!this.complete) this.linger = setTimeout(abort, LINGER, this);
+  }
+
+  onHead(status: number, headers: ResponseHeaders): void {
+    this.status = status;
+    this.headers = headers;
+    const isStream = /^text\/event-stream/i.test(headerOf(headers, 'content-type') ?? '');
+    const { path } = (this.exchange as Exchange).request;
+    // Many servers send a GET, and only that, to a page for people.
+    const hasMoved = path !== this.path && (isStream || this.request.method === 'POST');
+    if (hasMoved && this.endpoint.path === this.path) this.endpoint.path = path;
+    if (status >= 300 || this.done) return;
+
+    if (isStream)
+      this.events = new EventStreamReader(this.listener, (event) => this.onEvent(event));
+    this.listener.onOpen(headers, isStream);
+  }
+
+  onData(chunk: Buffer): void {
+    if (this.done) return;
+    if (this.events) {
+      // Keep-alive comments are no part of any message, and must not add up to the cap.
+      if (isComment(chunk) && this.bytes === 0) this.exchange?.nextMessage();
+      else this.bytes += chunk.length;
+      this.events.write(chunk);
+      if (this.events.isFlooded) this.close(invalidReply('its event stream is full of noise'));
+      return;
+    }
+    this.chunks.push(chunk);
+    this.bytes += chunk.length;
+    if (this.status >= 300 && this.bytes > MAX_REFUSAL_BYTES) this.refused();
+  }
+
+  onEnd(): void {
+    clearTimeout(this.linger);
+    if (this.done) return;
+    if (this.status >= 300) return this.refused();
+    this.complete = true;
+    this.events?.end();
+    if (this.events) return this.close();
+    const body = this.body();
+    if (this.deliver(body, this.bytes)) this.close();
+    else this.close(this.refusal(body));
+  }
+
+  onError(error: Error): void {
+    clearTimeout(this.linger);
+    if (this.status >= 300 && !this.done) this.refused();
+    else this.close(error);
+  }
+
+  private dispatch(token: string | undefined): void {
+    if (this.done) return;
+    const { endpoint, request } = this;
+    this.token = token;
+    this.revision = endpoint.revision;
+    this.path = request.path ?? endpoint.path;
+    const outbound: OutboundRequest = {
+      origin: endpoint.origin,
+      path: this.path,
+      method: request.method,
+      headers: endpoint.headers.concat(request.headers),
+      body: request.body,
+      maxBytes: endpoint.maxBytes,
+    };
+    if (token !== undefined) outbound.headers.push('authorization', `Bearer ${token}`);
+    this.exchange = request.standing
+      ? endpoint.outbound.standingExchange(outbound, this)
+      : endpoint.outbound.exchange(outbound, this);
+    this.exchange.start();
+  }
+
+  private onEvent({ event = 'message', data }: EventSourceMessage): void {
+    if (this.done) return;
+    this.bytes = 0;
+    this.exchange?.nextMessage();
+    const bytes = Buffer.byteLength(data);
+    if (bytes > this.endpoint.maxBytes) this.close(tooLarge(this.endpoint.maxBytes));
+    else if (event === 'endpoint') this.listener.onEndpoint?.(data);
+    else if (event === 'message' && bytes > 0 && !this.deliver(data, bytes))
+      this.events?.countNoise();
+  }
+
+  /** False if the text holds no JSON-RPC message. */
+  private deliver(text: string, bytes: number): boolean {
+    const messages = readMessages(text);
+    if (messages.length <= MAX_BATCH) for (const message of messages) this.pass(message, bytes);
+    else this.close(invalidReply(`it is a batch of more than ${MAX_BATCH} messages`));
+    return messages.length > 0;
+  }
+
+  private pass(message: JsonObject, bytes: number): void {
+    if (isTooDeepToRelay(message)) return;
+    try {
+      this.listener.onMessage(message, bytes);
+    } catch {
+      // The SDK overflows the stack on a deeply nested message. That is dropped like other noise,
+      // since nothing above a decompressor's events would keep it from ending the process.
+    }
+  }
+
+  private refused(): void {
+    const { status, headers, token } = this;
+    this.exchange?.abort();
+    const refusal = this.refusal(this.body());
+    const isChallenge = (status === 401 || status === 403) && this.request.method !== 'DELETE';
+    if (!isChallenge || this.reauthorizations++ >= MAX_REAUTHORIZATIONS) return this.close(refusal);
+
+    this.exchange = undefined;
+    this.status = this.bytes = 0;
+    const wwwAuthenticate = headerOf(headers, 'www-authenticate');
+    this.endpoint.reauthorize({ status, wwwAuthenticate, token }, this.revision).then(
+      (again) => (again ? this.start() : this.close(refusal)),
+      (error: unknown) => this.close(error),
+    );
+  }
+
+  private refusal(body: string): Error {
+    const { status, headers, endpoint } = this;
+    const redirect = redirectTarget((this.exchange as Exchange).request, headers);
+    const response = { status, headers, body, redirect, inSession: this.request.inSession };
+    return refusalOf({ ...response, usesOAuth: !!endpoint.authorizer }, endpoint.secrets());
+  }
+
+  private body(): string {
+    const chunks = this.chunks;
+    this.chunks = [];
+    return UTF8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
+  }
+
+  private close(error?: unknown): void {
+    if (this.done) return;
+    this.abort();
+    this.listener.onClose(error);
+  }
+}
+
+function abort(exchange: McpExchange): void {
+  exchange.abort();
+}
+
+function isComment(chunk: Buffer): boolean {
+  return chunk[0] === 0x3a && chunk.at(-1) === 0x0a && !/^[^:\r\n]/m.test(chunk.toString('latin1'));
+}

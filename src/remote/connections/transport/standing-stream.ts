@@ -1,0 +1,79 @@
+import { SECOND } from '../../../core/common/duration';
+import { McpCatalogError } from '../../../core/common/errors';
+import type { JsonObject } from '../../../core/common/json/json';
+import type { ResponseHeaders } from '../../../core/outbound/exchange';
+import { Reopener } from '../backoff';
+import type { HttpTransport } from './http-transport';
+import type { ExchangeListener, McpExchange } from './mcp-exchange';
+import { Refusal } from './refusal';
+import { OPENING_WAIT, type SessionListener } from '../sessions/session';
+
+/** The statuses with which a server says that it has no such stream. */
+const NOT_OFFERED = new Set([400, 404, 405, 406, 415, 422, 501]);
+
+/** Streamable HTTP's GET stream, for messages that answer no request. It reopens itself. */
+export class StandingStream implements ExchangeListener {
+  lastEventId: string | undefined;
+  retry: number | undefined;
+  /** Resolves when the server has answered, or soon if it holds its headers back. */
+  readonly ready: Promise<void>;
+
+  private exchange: McpExchange | undefined;
+  private readonly reopener = new Reopener();
+  private stopWaiting: (() => void) | undefined;
+  private everOpened = false;
+
+  constructor(
+    private readonly transport: HttpTransport,
+    private readonly listener: SessionListener,
+  ) {
+    this.ready = new Promise((resolve) => {
+      const timer = setTimeout(() => this.stopWaiting?.(), OPENING_WAIT);
+      this.stopWaiting = () => {
+        this.stopWaiting = undefined;
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+    this.open();
+  }
+
+  close(): void {
+    this.stopWaiting?.();
+    this.reopener.cancel();
+    this.exchange?.abort();
+  }
+
+  onOpen(_headers: ResponseHeaders, isStream: boolean): void {
+    if (!isStream) return this.close();
+    const mayHaveMissed = !this.stopWaiting && this.lastEventId === undefined;
+    this.everOpened = true;
+    this.reopener.opened();
+    this.stopWaiting?.();
+    if (mayHaveMissed) this.listener.onGap();
+  }
+
+  onMessage(message: JsonObject, bytes: number): void {
+    this.transport.receive(message, bytes);
+  }
+
+  onClose(error?: unknown): void {
+    this.stopWaiting?.();
+    if (error instanceof Refusal) {
+      // A 404 means "no stream" at first, and "no session" once there has been one.
+      if (this.everOpened && error.sessionExpired) return this.listener.onLost(this.transport);
+      if (NOT_OFFERED.has(error.status) && this.lastEventId === undefined) return;
+    }
+    this.listener.onInterrupted();
+    // Resuming would only replay the message that was too large, or an id that was refused.
+    const refused = error instanceof McpCatalogError ? error : undefined;
+    if (refused) this.lastEventId = undefined;
+    const retryAfter = (refused?.details.retryAfter ?? 0) * SECOND;
+    this.reopener.schedule(() => this.open(), Math.max(this.retry ?? 0, retryAfter));
+  }
+
+  private open(): void {
+    this.exchange = this.transport.stream(this);
+    this.exchange.start();
+  }
+}

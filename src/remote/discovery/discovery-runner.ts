@@ -1,0 +1,144 @@
+import { Injectable } from '@nestjs/common';
+import { shuttingDown } from '../../core/common/errors';
+import { ConnectionPool } from '../connections/pool/connection-pool';
+import { FairQueue } from './fair-queue';
+import { findTools } from './find-tools';
+import { type Claim, LEASE, LeaseRepository, type ListingKey, keyOf } from './lease.repository';
+import { ListingRecorder } from './listing-recorder';
+
+/** Listings that may be starting at once, which keeps the event loop free for requests. */
+const MAX_STARTING = 48;
+/** One that takes longer is only waiting, and makes room, so nobody queues behind a dead server. */
+const STARTING_FOR = 100;
+const MAX_RUNNING = 4096;
+const MAX_RUNNING_PER_TENANT = 512;
+
+interface Job extends ListingKey {
+  force: boolean;
+  done: Promise<void>;
+  settle(outcome?: Promise<void>): void;
+}
+
+/** Lists servers side by side, taking tenants in turn. */
+@Injectable()
+export class DiscoveryRunner {
+  private readonly queue = new FairQueue<Job>();
+  private readonly held = new Set<Claim>();
+  private readonly runningPerTenant = new Map<string, number>();
+  private running = 0;
+  private starting = 0;
+  private pumping = false;
+  private stopped = false;
+
+  constructor(
+    private readonly leases: LeaseRepository,
+    private readonly pool: ConnectionPool,
+    private readonly recorder: ListingRecorder,
+  ) {}
+
+  /** Lists a server if it is due and no replica has it, or with `force` regardless. */
+  run(key: ListingKey, { force = false } = {}): Promise<void> {
+    if (this.stopped) return Promise.reject(shuttingDown());
+    const job = this.queue.add(key.tenantId, keyOf(key), () => {
+      let settle!: Job['settle'];
+      const done = new Promise<void>((resolve) => (settle = resolve));
+      return { ...key, force, done, settle };
+    });
+    job.force ||= force;
+    void this.pump();
+    return job.done;
+  }
+
+  renewLeases(): Promise<void> {
+    return this.leases.extend([...this.held], LEASE);
+  }
+
+  /** Hands unfinished work back at once, instead of waiting for slow servers. */
+  async stop(): Promise<void> {
+    this.stopped = true;
+    for (const job of this.queue.take(Infinity)) job.settle(Promise.reject(shuttingDown()));
+    await this.recorder.drain();
+    await this.leases.extend([...this.held], 0);
+    // Whichever replica lists these next listens to them in our place.
+    await this.leases.hasten(this.pool.followed());
+  }
+
+  private async pump(): Promise<void> {
+    if (this.pumping) return;
+    this.pumping = true;
+    // Jobs that arrive together share one claim.
+    await new Promise(setImmediate);
+    for (let jobs = this.admit(); jobs.length > 0; jobs = this.admit()) {
+      const claims = this.claim(jobs);
+      for (const job of jobs) job.settle(this.work(job, claims));
+      await claims.catch(() => {});
+    }
+    this.pumping = false;
+  }
+
+  private admit(): Job[] {
+    const room = Math.min(MAX_STARTING - this.starting, MAX_RUNNING - this.running);
+    return this.queue.take(room, (tenantId) => {
+      if ((this.runningPerTenant.get(tenantId) ?? 0) >= MAX_RUNNING_PER_TENANT) return false;
+      this.countRunning(tenantId, 1);
+      this.starting++;
+      return true;
+    });
+  }
+
+  private async claim(jobs: Job[]): Promise<Map<string, Claim>> {
+    const claimed = await Promise.all(
+      [true, false].map((force) =>
+        this.leases.claim(
+          jobs.filter((job) => job.force === force),
+          force,
+        ),
+      ),
+    );
+    const key = ({ server, owner }: Claim) => keyOf({ serverId: server.id, owner });
+    return new Map(claimed.flat().map((claim) => [key(claim), claim]));
+  }
+
+  private async work(job: Job, claims: Promise<Map<string, Claim>>): Promise<void> {
+    let isStarting = true;
+    const makeRoom = () => {
+      if (isStarting) this.starting--;
+      isStarting = false;
+      void this.pump();
+    };
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      const claim = (await claims).get(keyOf(job));
+      timer = setTimeout(makeRoom, STARTING_FOR).unref();
+      if (claim) await this.list(claim, makeRoom);
+    } finally {
+      clearTimeout(timer);
+      this.countRunning(job.tenantId, -1);
+      makeRoom();
+    }
+  }
+
+  private async list(claim: Claim, onAnswered: () => void): Promise<void> {
+    if (this.stopped) {
+      await this.leases.extend([claim], 0);
+      throw shuttingDown();
+    }
+    this.held.add(claim);
+    try {
+      const finding = await findTools(() => this.pool.get(claim).discover());
+      onAnswered();
+      // A failure now may be our own doing, and says nothing about the server.
+      if (this.stopped) throw shuttingDown();
+      await this.recorder.record(claim, finding);
+    } finally {
+      this.held.delete(claim);
+    }
+  }
+
+  private countRunning(tenantId: string, change: number): void {
+    const count = (this.runningPerTenant.get(tenantId) ?? 0) + change;
+    this.running += change;
+    if (count > 0) this.runningPerTenant.set(tenantId, count);
+    else this.runningPerTenant.delete(tenantId);
+  }
+}

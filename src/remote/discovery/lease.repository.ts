@@ -1,0 +1,187 @@
+import { Injectable } from '@nestjs/common';
+import { LISTING_COLUMNS, type Listing } from '../catalog/listing.repository';
+import { TENANT_OWNER } from '../../core/common/caller';
+import { SECOND } from '../../core/common/duration';
+import type { McpServerState } from '../../core/common/mcp-types';
+import type { ConnectionTarget } from '../connections/connection';
+import { Database, type Transaction, columnsOf } from '../../core/database/database';
+import { isPerUser, withDefaults } from '../../registry/servers/server-definition';
+import type { Server } from '../../registry/servers/server.entity';
+
+/** How long after a replica's death its listings pass to another. The holder keeps renewing. */
+export const LEASE = 15 * SECOND;
+const MAX_DUE_PER_READ = 20_000;
+
+export interface ListingKey {
+  tenantId: string;
+  serverId: string;
+  owner: string;
+}
+
+export interface Claim extends ConnectionTarget {
+  /** Attempts are numbered in the order they start, so an older result never replaces a newer. */
+  attempt: string;
+}
+
+export function keyOf({ serverId, owner }: Omit<ListingKey, 'tenantId'>): string {
+  return `${serverId}${owner}`;
+}
+
+/**
+ * Which listings are due, and who is doing them. A lease is a due time pushed into the near future:
+ * no lock is held while a server is asked, and the work of a dead replica simply falls due again.
+ */
+@Injectable()
+export class LeaseRepository {
+  constructor(private readonly database: Database) {}
+
+  /** Across all tenants, healthy servers first. */
+  due(): Promise<ListingKey[]> {
+    return this.database.query(
+      `SELECT tenant_id AS "tenantId", server_id AS "serverId", owner FROM mcp.listings
+       WHERE due_at <= now() ORDER BY failures, due_at LIMIT ${MAX_DUE_PER_READ}`,
+    );
+  }
+
+  /** Claims those that are due and free, or with `force` all that still exist. */
+  async claim(keys: ListingKey[], force: boolean): Promise<Claim[]> {
+    if (keys.length === 0) return [];
+    const rows = await this.database.transaction((tx) =>
+      tx.query<Server & Omit<Claim, 'server'>>(
+        `WITH free AS (
+           SELECT server_id, owner FROM mcp.listings
+           JOIN unnest($1::uuid[], $2::text[]) AS wanted (server_id, owner) USING (server_id, owner)
+           ${force ? '' : 'WHERE due_at <= now()'}
+           ORDER BY server_id, owner FOR UPDATE OF listings ${force ? '' : 'SKIP LOCKED'}
+         )
+         UPDATE mcp.listings l
+         SET due_at = now() + $3 * interval '1 ms', attempt = nextval('mcp.listing_attempts')
+         FROM free JOIN mcp.servers s ON s.id = free.server_id
+         WHERE (l.server_id, l.owner) = (free.server_id, free.owner)
+           AND l.connection_id = s.connection_id AND l.due_at IS NOT NULL
+         RETURNING l.owner, l.attempt::text, l.profile ->> 'dialect' AS dialect, s.id, s.name,
+           s.tenant_id AS "tenantId", s.definition, s.connection_id AS "connectionId", s.version,
+           s.pinned_list_hash AS "pinnedListHash", s.created_at AS "createdAt", s.updated_at AS "updatedAt"`,
+        [...columnsOf(keys.map((key) => [key.serverId, key.owner])), LEASE],
+      ),
+    );
+    return rows.map(({ owner, attempt, dialect, definition, ...server }) => ({
+      server: { ...server, definition: withDefaults(definition) },
+      owner,
+      attempt,
+      dialect,
+    }));
+  }
+
+  /** Renews these leases, or with zero gives them up. */
+  async extend(claims: Claim[], milliseconds: number): Promise<void> {
+    if (claims.length === 0) return;
+    await this.database.query(
+      `UPDATE mcp.listings SET due_at = now() + $4 * interval '1 ms'
+       WHERE (server_id, owner) IN (
+         SELECT server_id, owner FROM mcp.listings
+         JOIN unnest($1::uuid[], $2::text[], $3::bigint[]) AS held (server_id, owner, attempt)
+           USING (server_id, owner, attempt)
+         WHERE recorded_attempt < attempt FOR UPDATE OF listings SKIP LOCKED)`,
+      [...claimColumns(claims), milliseconds],
+    );
+  }
+
+  /**
+   * A restart is how secrets and options change, so what they may have mended is tried at once.
+   * So is a server that announces changes, since only a listing makes a replica listen to it.
+   */
+  async hastenAfterStart(refreshInterval: number): Promise<void> {
+    await this.database.query(
+      `UPDATE mcp.listings SET due_at = now() WHERE (server_id, owner) IN (
+         SELECT server_id, owner FROM mcp.listings
+         WHERE attempt <= recorded_attempt AND due_at > now() + CASE
+           WHEN state IN ('misconfigured', 'needs_authorization') THEN 0
+           WHEN state = 'ready' AND profile -> 'capabilities' -> 'tools' ->> 'listChanged' = 'true' THEN 0
+           ELSE $1::float8 END * interval '1 ms'
+         FOR UPDATE SKIP LOCKED)`,
+      [refreshInterval],
+    );
+  }
+
+  /** Makes these listings due now, unless they are under way or backing off. */
+  async hasten(targets: ConnectionTarget[]): Promise<void> {
+    if (targets.length === 0) return;
+    await this.database.query(
+      `UPDATE mcp.listings SET due_at = now() WHERE (server_id, owner) IN (
+         SELECT server_id, owner FROM mcp.listings
+         JOIN unnest($1::uuid[], $2::text[]) AS wanted (server_id, owner) USING (server_id, owner)
+         WHERE attempt <= recorded_attempt AND due_at > now() AND state = 'ready'
+         FOR UPDATE OF listings SKIP LOCKED)`,
+      columnsOf(targets.map(({ server, owner }) => [server.id, owner])),
+    );
+  }
+
+  /** The listings whose claim no newer result or change has overtaken, by attempt. */
+  async lockCurrent(tx: Transaction, claims: Claim[]): Promise<Map<string, Listing>> {
+    const rows = await tx.query<Listing & { attempt: string }>(
+      `SELECT ${LISTING_COLUMNS}, claim.attempt::text FROM mcp.listings l
+       JOIN unnest($1::uuid[], $2::text[], $3::bigint[]) AS claim (server_id, owner, attempt)
+         USING (server_id, owner)
+       WHERE l.recorded_attempt < claim.attempt ORDER BY server_id, owner FOR UPDATE OF l`,
+      claimColumns(claims),
+    );
+    return new Map(rows.map(({ attempt, ...listing }) => [attempt, listing]));
+  }
+
+  /** Stores results, and ends each lease unless a later attempt now holds it. */
+  async record(tx: Transaction, results: (Listing & { attempt: string; dueIn: number })[]) {
+    if (results.length === 0) return;
+    await tx.query(
+      `UPDATE mcp.listings l SET state = r.state, error = r.error, warnings = r.warnings,
+         profile = r.profile, list_hash = r."listHash", serving = r.serving, listed_at = r."listedAt",
+         failures = r.failures, recorded_attempt = r.attempt,
+         due_at = CASE WHEN l.attempt = r.attempt THEN now() + r."dueIn" * interval '1 ms' ELSE l.due_at END
+       FROM json_to_recordset($1) AS r ("serverId" uuid, owner text, state text, error text,
+         warnings json, profile json, "listHash" text, serving boolean, "listedAt" timestamptz,
+         failures integer, attempt bigint, "dueIn" float8)
+       WHERE (l.server_id, l.owner) = (r."serverId", r.owner)`,
+      [JSON.stringify(results)],
+    );
+  }
+
+  /** After a change of connection. A per-user server keeps a listing for each user who had one. */
+  async restartServer(tx: Transaction, server: Server): Promise<void> {
+    const perUser = isPerUser(server.definition);
+    const kept = await tx.query<{ owner: string }>(
+      `WITH other_kind AS (DELETE FROM mcp.listings WHERE server_id = $1 AND (owner = '') = $2)
+       SELECT owner FROM mcp.listings WHERE server_id = $1 AND owner <> '' AND $2`,
+      [server.id, perUser],
+    );
+    await this.restart(tx, server, perUser ? kept.map(({ owner }) => owner) : [TENANT_OWNER]);
+  }
+
+  /** Drops these owners' tools, voids attempts under way, and makes them due unless disabled. */
+  async restart(
+    tx: Transaction,
+    server: Server,
+    owners: string[],
+    state: McpServerState = 'pending',
+  ) {
+    const { id, tenantId, connectionId, definition } = server;
+    await tx.query(
+      `INSERT INTO mcp.listings (server_id, owner, tenant_id, connection_id, state, due_at)
+       SELECT $1, unnest($2::text[]), $3, $4, $5, CASE WHEN $6 THEN now() END
+       ON CONFLICT (server_id, owner) DO UPDATE SET connection_id = excluded.connection_id,
+         state = excluded.state, error = NULL, warnings = '[]', profile = NULL, serving = false,
+         listed_at = NULL, failures = 0, due_at = excluded.due_at, recorded_attempt = excluded.recorded_attempt`,
+      [id, owners, tenantId, connectionId, state, definition.enabled],
+    );
+  }
+
+  async remove(tx: Transaction, { tenantId, id }: Server, owner: string): Promise<void> {
+    await tx.query(
+      'DELETE FROM mcp.listings WHERE tenant_id = $1 AND server_id = $2 AND owner = $3',
+      [tenantId, id, owner],
+    );
+  }
+}
+
+function claimColumns(claims: Claim[]): unknown[][] {
+  return columnsOf(claims.map(({ server, owner, attempt }) => [server.id, owner, attempt]));
+}

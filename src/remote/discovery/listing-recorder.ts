@@ -1,0 +1,145 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { stringify } from 'safe-stable-stringify';
+import { AuditRepository, type NewAuditEntry } from '../../core/audit/audit.repository';
+import type { Listing } from '../catalog/listing.repository';
+import { type ToolList, ToolListRepository } from '../catalog/tool-list.repository';
+import { selectTools } from '../catalog/tool-selection';
+import { Batcher } from '../../core/common/batcher';
+import { excerpt } from '../../core/common/text';
+import { type Change, ChangeFeed } from '../../core/events/change-feed';
+import { Database, type Transaction } from '../../core/database/database';
+import { Settings } from '../../core/options/settings';
+import { type Claim, LeaseRepository, keyOf } from './lease.repository';
+import { type Finding, advance } from './listing-transition';
+import { toolChanges } from './tool-drift';
+
+const MAX_BATCH = 100;
+/** The audit trail is kept for ever, so one listing adds at most this much of a server's text. */
+const MAX_DIFF_BYTES = 64 * 1024;
+
+interface Result {
+  claim: Claim;
+  finding: Finding;
+}
+
+interface Step {
+  claim: Claim;
+  before: Listing;
+  after: ReturnType<typeof advance>;
+  /** Set if it differs from the list before. */
+  newList?: ToolList;
+}
+
+/** Stores what discovery finds, many results to a transaction, and tells of what changed. */
+@Injectable()
+export class ListingRecorder {
+  private readonly logger = new Logger('McpDiscovery');
+  private readonly batcher = new Batcher<Result>(
+    (results) => this.database.transaction((tx) => this.write(tx, results)),
+    MAX_BATCH,
+  );
+
+  constructor(
+    private readonly database: Database,
+    private readonly leases: LeaseRepository,
+    private readonly toolLists: ToolListRepository,
+    private readonly audit: AuditRepository,
+    private readonly feed: ChangeFeed,
+    private readonly settings: Settings,
+  ) {}
+
+  record(claim: Claim, finding: Finding): Promise<void> {
+    return this.batcher.add({ claim, finding });
+  }
+
+  drain(): Promise<void> {
+    return this.batcher.drain();
+  }
+
+  private async write(tx: Transaction, results: Result[]): Promise<void> {
+    const newest = newestOfEachListing(results);
+    const current = await this.leases.lockCurrent(
+      tx,
+      newest.map(({ claim }) => claim),
+    );
+    const steps = newest.flatMap(({ claim, finding }): Step[] => {
+      const before = current.get(claim.attempt);
+      if (!before) return [];
+      const isNew = 'list' in finding && finding.list.hash !== before.listHash;
+      const after = advance(before, finding, this.settings);
+      return [{ claim, before, after, newList: isNew ? finding.list : undefined }];
+    });
+
+    const changed = steps.filter((step) => step.newList);
+    const oldLists = await this.toolLists.load(
+      changed.map(({ before }) => before.listHash),
+      tx,
+    );
+    await this.toolLists.store(
+      tx,
+      changed.flatMap(({ newList }) => newList ?? []),
+    );
+    await this.leases.record(
+      tx,
+      steps.map(({ claim, after }) => ({ ...after, attempt: claim.attempt })),
+    );
+    await this.audit.record(
+      tx,
+      ...changed.flatMap((step) => this.auditEntries(step, oldLists.get(step.before.listHash))),
+    );
+    await this.feed.publish(tx, ...steps.flatMap(eventsOf));
+    tx.afterCommit(() => steps.forEach((step) => this.log(step)));
+  }
+
+  /** Only of tools that the filters and the cap let in, which bounds what a server can add. */
+  private auditEntries({ claim, newList }: Step, oldList?: ToolList): NewAuditEntry[] {
+    const { server, owner } = claim;
+    const select = (list?: ToolList) =>
+      selectTools(server, list?.tools ?? [], this.settings.maxToolsPerServer).selected;
+    const entry = { tenantId: server.tenantId, userId: null, target: server.name };
+    const whose = owner ? { owner } : {};
+    if (!oldList) {
+      const tools = select(newList).map((tool) => tool.definition.name);
+      return [{ ...entry, action: 'tools.discovered', details: { ...whose, tools } }];
+    }
+    let room = MAX_DIFF_BYTES;
+    return toolChanges(select(oldList), select(newList)).map(({ kind, diff, ...change }) => {
+      const bytes = Buffer.byteLength(JSON.stringify(diff));
+      const shown = bytes <= room ? { diff } : { diff: [], diffOmitted: true };
+      if (bytes <= room) room -= bytes;
+      return { ...entry, action: `tool.${kind}`, details: { ...whose, ...change, ...shown } };
+    });
+  }
+
+  /** One line per change of state, however often a server fails in the same way. */
+  private log({ claim: { server }, before, after, newList }: Step): void {
+    const who = () => `Server "${server.name}" of tenant "${excerpt(server.tenantId)}"`;
+    if (after.state !== before.state) {
+      if (after.error) this.logger.warn(`${who()} is ${after.state}. ${after.error}`);
+      else if (before.error) this.logger.log(`${who()} is ready again.`);
+    }
+    if (!newList) return;
+    const selection = selectTools(server, newList.tools, this.settings.maxToolsPerServer);
+    const warnings = [...after.warnings, ...selection.warnings];
+    if (warnings.length > 0) this.logger.warn(`${who()}: ${warnings.join(' ')}`);
+  }
+}
+
+function newestOfEachListing(results: Result[]): Result[] {
+  const inOrder = results.toSorted((a, b) => Number(a.claim.attempt) - Number(b.claim.attempt));
+  const key = ({ claim }: Result) => keyOf({ serverId: claim.server.id, owner: claim.owner });
+  return [...new Map(inOrder.map((result) => [key(result), result])).values()];
+}
+
+/** A refresh that finds nothing new tells nobody, so cached catalogs outlive it. */
+function eventsOf({ claim: { server, owner }, before, after }: Step): Change[] {
+  const about = { tenantId: server.tenantId, serverId: server.id, server: server.name, owner };
+  const served = (listing: Listing) =>
+    listing.serving && stringify([listing.listHash, listing.profile]);
+  const changes: Change[] = [];
+  if (served(before) !== served(after)) changes.push(['tools.changed', about]);
+  if (before.state !== after.state) {
+    changes.push(['state.changed', { ...about, state: after.state, previous: before.state }]);
+  }
+  return changes;
+}

@@ -1,0 +1,114 @@
+import { Injectable } from '@nestjs/common';
+import { Catalogs } from '../catalog/catalogs';
+import { selectTools } from '../catalog/tool-selection';
+import type { McpCaller } from '../../core/common/caller';
+import { Groups } from '../../core/common/collections';
+import { McpCatalogError, limitExceeded } from '../../core/common/errors';
+import { ConnectionPool } from '../connections/pool/connection-pool';
+import { ListingRepository } from '../catalog/listing.repository';
+import { Settings } from '../../core/options/settings';
+import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
+import { found } from '../server-status/mcp-servers.service';
+import { SecretChanges } from '../../registry/credentials/secret-changes';
+import { newServer } from '../../registry/servers/server-changes';
+import type { McpServerInput, McpServerStatus } from '../../registry/servers/server-definition';
+import { ServerRules, isServerName } from '../../registry/servers/rules/server-rules';
+import { requireRole } from '../../core/tenancy/roles';
+import { DiscoveryRunner } from './discovery-runner';
+import { findTools } from './find-tools';
+import { stateAfter } from './listing-transition';
+
+const MAX_TESTS_PER_TENANT = 16;
+
+export interface McpRefreshResult {
+  /** The discovered tools that the caller now sees, on the server named or on all. */
+  toolCount: number;
+}
+
+/** The status that a definition would have, and the tools that it would bring. */
+export interface McpTestResult extends McpServerStatus {
+  tools: { name: string; description: string }[];
+}
+
+@Injectable()
+export class McpDiscoveryService {
+  private readonly tests = new Groups<symbol>();
+
+  constructor(
+    private readonly servers: McpServerRepository,
+    private readonly listings: ListingRepository,
+    private readonly runner: DiscoveryRunner,
+    private readonly catalogs: Catalogs,
+    private readonly rules: ServerRules,
+    private readonly pool: ConnectionPool,
+    private readonly settings: Settings,
+    private readonly secretChanges: SecretChanges,
+  ) {}
+
+  /** Lists one server, or all of the tenant's, now. A server's failure shows in its status. */
+  async refresh(caller: McpCaller, name?: string): Promise<McpRefreshResult> {
+    requireRole(caller, 'admin');
+    const { tenantId } = caller;
+    const servers =
+      name === undefined
+        ? await this.servers.list(tenantId)
+        : [found(name, await this.servers.find(tenantId, name))];
+    if (this.settings.enabled) {
+      await this.secretChanges.announce(servers);
+      const listings = await this.listings.find(tenantId, {
+        serverIds: servers.map(({ id }) => id),
+      });
+      await Promise.all(listings.map((listing) => this.runner.run(listing, { force: true })));
+    }
+    const catalog = await this.catalogs.of(caller);
+    const counts = servers.map((server) => catalog.servers.get(server.name)?.status.toolCount ?? 0);
+    return { toolCount: counts.reduce((sum, count) => sum + count, 0) };
+  }
+
+  /** Tries a definition and stores nothing. With a stored server's `name`, it borrows omitted maps. */
+  async test(caller: McpCaller, input: McpServerInput & { name?: string }): Promise<McpTestResult> {
+    requireRole(caller, 'admin');
+    const { tenantId } = caller;
+    const changes = this.rules.read(tenantId, input);
+    const stored = await this.servers.find(tenantId, input.name ?? '');
+    const definition = this.rules.apply(tenantId, changes, stored?.definition);
+    if (!this.settings.enabled) {
+      throw new McpCatalogError(
+        'server_disabled',
+        'The enabled option (Tracon:Mcp:Enabled) is off.',
+      );
+    }
+    const server = newServer(tenantId, isServerName(input.name) ? input.name : 'test', {
+      ...definition,
+      enabled: true,
+    });
+    const finding = await this.counted(tenantId, () => findTools(() => this.pool.probe(server)));
+
+    if ('error' in finding) {
+      const { error } = finding;
+      const nothing = { toolCount: 0, lastListedAt: null, protocolVersion: null, warnings: [] };
+      return { state: stateAfter(error), ...nothing, error: error.message, tools: [] };
+    }
+    const { maxToolsPerServer } = this.settings;
+    const { selected, warnings } = selectTools(server, finding.list.tools, maxToolsPerServer);
+    return {
+      state: 'ready',
+      toolCount: selected.length,
+      lastListedAt: new Date().toISOString(),
+      protocolVersion: finding.profile.protocolVersion,
+      error: null,
+      warnings: [...finding.warnings, ...warnings],
+      tools: selected.map(({ definition: { name, description = '' } }) => ({ name, description })),
+    };
+  }
+
+  private async counted<Result>(tenantId: string, work: () => Promise<Result>): Promise<Result> {
+    if (this.tests.of(tenantId).size >= MAX_TESTS_PER_TENANT) {
+      const message = `${MAX_TESTS_PER_TENANT} tests are already running for this tenant. Wait for one to end.`;
+      throw limitExceeded(message, 1);
+    }
+    const test = Symbol();
+    this.tests.add(tenantId, test);
+    return work().finally(() => this.tests.delete(tenantId, test));
+  }
+}

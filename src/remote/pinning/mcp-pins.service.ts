@@ -1,0 +1,69 @@
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../../core/audit/audit.repository';
+import { type McpCaller, TENANT_OWNER } from '../../core/common/caller';
+import { McpCatalogError } from '../../core/common/errors';
+import { parseDto } from '../../core/common/validation';
+import { ChangeFeed } from '../../core/events/change-feed';
+import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
+import { found } from '../server-status/mcp-servers.service';
+import { requireRole } from '../../core/tenancy/roles';
+import { acceptedWith, heldTools } from './pin-state';
+import { PinStore } from './pin-store';
+import { AcceptToolsDto, type McpHeldTool } from './pins.dto';
+
+@Injectable()
+export class McpPinsService {
+  constructor(
+    private readonly servers: McpServerRepository,
+    private readonly store: PinStore,
+    private readonly audit: AuditRepository,
+    private readonly feed: ChangeFeed,
+  ) {}
+
+  /** The new and changed tools that `pinTools` holds back on this server, for any user. */
+  async listHeld(caller: McpCaller, name: string): Promise<McpHeldTool[]> {
+    requireRole(caller, 'admin');
+    const server = found(name, await this.servers.find(caller.tenantId, name));
+    return server.definition.pinTools ? heldTools(await this.store.read(server)) : [];
+  }
+
+  /** Lets these exact versions into the catalog, all or none. Returns what is still held. */
+  async accept(caller: McpCaller, name: string, input: AcceptToolsDto): Promise<McpHeldTool[]> {
+    requireRole(caller, 'admin');
+    const { tenantId, userId } = caller;
+    const { versions } = parseDto(AcceptToolsDto, input);
+    return this.servers.inTurn(tenantId, async (tx) => {
+      const server = found(name, await this.servers.find(tenantId, name, tx));
+      if (!server.definition.pinTools) {
+        throw new McpCatalogError('conflict', 'This server holds no tools back: pinTools is off.');
+      }
+      const state = await this.store.read(server, tx);
+      if (!versions.every((version) => state.offered.has(version))) {
+        throw new McpCatalogError(
+          'conflict',
+          'The server no longer lists one of these versions, so none was accepted. Read the held tools again.',
+        );
+      }
+      const wanted = new Set(versions);
+      const held = heldTools(state);
+      const chosen = held.filter((tool) => wanted.has(tool.version));
+      if (chosen.length === 0) return held;
+
+      const accepted = acceptedWith(state, new Set(chosen.map((tool) => tool.version)));
+      await this.store.write(tx, server, accepted);
+      const entry = { tenantId, userId, action: 'tool.accepted', target: name };
+      await this.audit.record(
+        tx,
+        ...chosen.map(({ originalName: tool, version, diff }) => ({
+          ...entry,
+          details: { tool, version, diff },
+        })),
+      );
+      await this.feed.publish(tx, [
+        'tools.changed',
+        { tenantId, serverId: server.id, server: name, owner: TENANT_OWNER },
+      ]);
+      return heldTools({ ...state, accepted });
+    });
+  }
+}

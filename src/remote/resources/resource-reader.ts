@@ -1,0 +1,84 @@
+import { Injectable } from '@nestjs/common';
+import { McpCatalogError } from '../../core/common/errors';
+import { isObject } from '../../core/common/json/json';
+import { excerpt } from '../../core/common/text';
+import type { RequestOptions } from '../connections/connection';
+import { invalidReply } from '../connections/transport/refusal';
+import { type Readable, requireReadable } from './readable';
+import type { McpResource, McpResourceContents, McpResourceTemplate } from './resource';
+import { isUri } from './resource-entries';
+import { ServerLists } from './server-lists';
+import { type ServerAccess, ServerRequests } from './server-requests';
+import { matchesTemplate } from './uri-template';
+import { type McpList, listOf } from './resource';
+
+export interface ResourceAccess extends ServerAccess {
+  readable: Readable;
+}
+
+/** Reads only what a server offers, and of that only what a toolset allows. */
+@Injectable()
+export class ResourceReader {
+  constructor(
+    private readonly lists: ServerLists,
+    private readonly requests: ServerRequests,
+  ) {}
+
+  async list({
+    source,
+    readable,
+  }: ResourceAccess): Promise<McpList<McpResource | McpResourceTemplate>> {
+    if (readable?.size === 0) return listOf([]);
+    const [resources, templates] = await Promise.all([
+      this.lists.get(source, 'resources'),
+      this.lists.get(source, 'resourceTemplates'),
+    ]);
+    const incomplete = resources.isCutShort || templates.isCutShort;
+    if (!readable) return listOf([...resources.values(), ...templates.values()], incomplete);
+
+    const allowed: McpResource[] = [];
+    for (const uri of readable) {
+      if (resources.has(uri) || (await matchesTemplate(uri, [...templates.keys()]))) {
+        allowed.push(resources.get(uri) ?? { uri, name: uri });
+      }
+    }
+    return listOf(allowed, incomplete);
+  }
+
+  async read(
+    access: ResourceAccess,
+    uri: string,
+    options: Partial<RequestOptions>,
+  ): Promise<McpResourceContents> {
+    await this.check(access, uri);
+    const result = await this.requests.send(access, 'resources/read', { uri }, options);
+    if (!Array.isArray(result.contents) || !result.contents.every(isContent)) {
+      throw invalidReply('its contents are not a list of texts and blobs');
+    }
+    return result as McpResourceContents;
+  }
+
+  /** Throws unless the URI may be read. */
+  async check(access: ResourceAccess, uri: string): Promise<void> {
+    requireReadable(access.readable, uri);
+    const isOffered = (newerThan?: number) => this.isOffered(access, uri, newerThan);
+    if (isUri(uri) && (await this.lists.find(isOffered))) return;
+    throw new McpCatalogError(
+      'not_found',
+      `The resource "${excerpt(uri, 200)}" is not listed by "${access.source.server.name}", and matches none of its templates.`,
+    );
+  }
+
+  private async isOffered({ source }: ServerAccess, uri: string, newerThan?: number) {
+    const resources = this.lists.get(source, 'resources', newerThan);
+    const isListed = async () => (await resources).has(uri);
+    // A server that cannot list its resources may still have a template for this one.
+    if (await isListed().catch(() => false)) return true;
+    const templates = await this.lists.get(source, 'resourceTemplates', newerThan);
+    return (await matchesTemplate(uri, [...templates.keys()])) || isListed();
+  }
+}
+
+function isContent(item: unknown): boolean {
+  return isObject(item) && typeof (item.text ?? item.blob) === 'string';
+}

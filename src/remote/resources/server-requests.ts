@@ -1,0 +1,69 @@
+import { Injectable } from '@nestjs/common';
+import { CallLimits } from '../../calls/limits/call-limits';
+import type { CatalogServer } from '../catalog/catalog-tool';
+import { Catalogs } from '../catalog/catalogs';
+import type { McpCaller } from '../../core/common/caller';
+import { McpCatalogError } from '../../core/common/errors';
+import type { JsonObject } from '../../core/common/json/json';
+import type { Connection, RequestOptions, UserTarget } from '../connections/connection';
+import { ConnectionPool } from '../connections/pool/connection-pool';
+import { Settings } from '../../core/options/settings';
+import { found } from '../server-status/mcp-servers.service';
+
+/** A server as one caller reaches it. */
+export interface ServerAccess {
+  caller: McpCaller;
+  source: CatalogServer & UserTarget;
+}
+
+/** Sends reads, prompts and completions, no more of them at once than calls, and only where allowed. */
+@Injectable()
+export class ServerRequests {
+  constructor(
+    private readonly catalogs: Catalogs,
+    private readonly pool: ConnectionPool,
+    private readonly limits: CallLimits,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Throws if the server is unknown, disabled or waiting for a sign-in. */
+  async access(caller: McpCaller, name: string): Promise<ServerAccess> {
+    const source = found(name, (await this.catalogs.of(caller)).servers.get(name));
+    const { state, error } = source.status;
+    if (state === 'disabled') {
+      const message = `The server "${name}" is disabled. ${error ?? 'Enable it first.'}`;
+      throw new McpCatalogError('server_disabled', message);
+    }
+    if (state === 'needs_authorization' && source.server.definition.oauthEnabled) {
+      const message = `The server "${name}" needs a sign-in. ${error ?? ''}`.trim();
+      throw new McpCatalogError('authorization_required', message);
+    }
+    return { caller, source: { ...source, userId: caller.userId } };
+  }
+
+  /** Asks the catalog again, since the server may have been changed while the request waited. */
+  async connection({ caller, source: { server } }: ServerAccess): Promise<Connection> {
+    const { source } = await this.access(caller, server.name);
+    if (source.server.connectionId === server.connectionId)
+      return this.pool.get(source, source.userId);
+    const message = `The server "${server.name}" has just been changed. Try again.`;
+    throw new McpCatalogError('unavailable', message, { retryAfter: 1 });
+  }
+
+  async send(
+    access: ServerAccess,
+    method: Parameters<Connection['request']>[0],
+    params: JsonObject,
+    options: Partial<RequestOptions>,
+  ): Promise<JsonObject> {
+    const { toolCallTimeout: timeout } = this.settings;
+    // Not the lane of the calls, in which `read_resource` already holds a place.
+    const lane = `requests:${access.source.server.id}`;
+    await this.limits.enter(lane, options.signal);
+    try {
+      return await (await this.connection(access)).request(method, params, { timeout, ...options });
+    } finally {
+      this.limits.leave(lane);
+    }
+  }
+}

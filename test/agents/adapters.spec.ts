@@ -1,0 +1,184 @@
+import { convertToOpenAITool } from '@langchain/core/utils/function_calling';
+import { Command, MemorySaver } from '@langchain/langgraph';
+import { type ModelMessage, generateText, stepCountIs } from 'ai';
+import { AIMessage, ToolMessage, createAgent, fakeModel } from 'langchain';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { scriptedModel } from '../../examples/agents/scripted-model.mjs';
+import { type McpCaller, McpToolsService } from '../../src';
+import { type McpAgentOptions, mcpTools as aiTools } from '../../src/interfaces/adapters/ai';
+import { mcpTools as langchainTools } from '../../src/interfaces/adapters/langchain';
+import { type TestApp, startApp, startServer } from '../support/app';
+
+let app: TestApp;
+beforeAll(async () => void (app = await startApp()));
+afterAll(() => app.close());
+
+type Call = [name: string, args: object];
+
+/** A run in either framework: whether it is paused, and what the model has been told. */
+interface Run {
+  isPaused: boolean;
+  told: string;
+  resume: () => Promise<Run>;
+}
+
+async function runAiSdk(caller: McpCaller, calls: Call[], options?: McpAgentOptions) {
+  const model = scriptedModel(...calls);
+  const tools = await aiTools(app.get(McpToolsService), caller, options);
+  const step = async (messages: ModelMessage[]): Promise<Run> => {
+    const { content, response } = await generateText({
+      model,
+      tools,
+      messages,
+      stopWhen: stepCountIs(3),
+    });
+    const answers = content
+      .filter((part) => part.type === 'tool-approval-request')
+      .map(({ approvalId }) => ({
+        type: 'tool-approval-response' as const,
+        approvalId,
+        approved: true,
+      }));
+    return {
+      isPaused: answers.length > 0,
+      told: JSON.stringify(
+        model.doGenerateCalls.at(-1)?.prompt.filter(({ role }) => role === 'tool'),
+      ),
+      resume: () => step([...messages, ...response.messages, { role: 'tool', content: answers }]),
+    };
+  };
+  return step([{ role: 'user', content: 'Go.' }]);
+}
+
+async function runLangGraph(caller: McpCaller, calls: Call[], options?: McpAgentOptions) {
+  const model = fakeModel()
+    .respondWithTools(calls.map(([name, args]) => ({ name, args })))
+    .respond(new AIMessage('Done.'));
+  const tools = await langchainTools(app.get(McpToolsService), caller, options);
+  const graph = createAgent({ model, tools, checkpointer: new MemorySaver() });
+  const step = async (input: Parameters<typeof graph.invoke>[0]): Promise<Run> => {
+    const state = await graph.invoke(input, { configurable: { thread_id: '1' } });
+    const results = state.messages.filter((message) => ToolMessage.isInstance(message));
+    return {
+      isPaused: Boolean(state.__interrupt__?.length),
+      told: JSON.stringify(results.map(({ status, content }) => ({ status, content }))),
+      resume: () => step(new Command({ resume: true })),
+    };
+  };
+  return step({ messages: 'Go.' });
+}
+
+const pay: Call = ['bank_pay', { to: 'a' }];
+const inputSchema = { type: 'object', properties: { to: { type: 'string', pattern: '^(a+)+$' } } };
+
+async function setUp(requiresApproval = true) {
+  const picture = { content: [{ type: 'image', data: 'AAAA', mimeType: 'image/png' }] };
+  const script = {
+    tools: [
+      { name: 'pay', inputSchema, handler: () => 'Paid in full.' },
+      { name: 'chart', handler: () => picture },
+    ],
+  };
+  const server = await startServer(script);
+  const tenant = app.tenant();
+  await tenant.register('bank', server, { requiresApproval });
+  const pending = async () => (await tenant.admin.get('/approvals')).body;
+  const decide = async (decision: object) => {
+    await expect.poll(pending).toHaveLength(1);
+    await tenant.admin
+      .post(`/approvals/${(await pending())[0].id}/decide`)
+      .send(decision)
+      .expect(200);
+  };
+  return { server, tenant, decide, pending, agent: tenant.caller('agent') };
+}
+
+describe.each([
+  ['the AI SDK', runAiSdk],
+  ['LangGraph', runLangGraph],
+])('%s', (_, start) => {
+  it('pauses, and after an approval runs each call once', async () => {
+    const { server, tenant, decide, agent } = await setUp();
+    const free = await startServer();
+    await tenant.register('free', free);
+    const asked: string[] = [];
+    const run = await start(agent, [pay, ['free_echo', { message: 'Hello' }]], {
+      onApprovalRequired: ({ tool }) => asked.push(tool),
+    });
+    expect([run.isPaused, asked, server.calls]).toEqual([true, ['bank_pay'], []]);
+
+    await decide({ approved: true });
+    expect(await run.resume()).toMatchObject({
+      isPaused: false,
+      told: expect.stringContaining('Paid in full.'),
+    });
+    expect([server.calls.length, free.calls.length]).toEqual([1, 1]);
+  });
+
+  it("takes no resume for an approval, even under an admin's credential", async () => {
+    const { server, tenant, pending } = await setUp();
+    await (await start(tenant.caller('admin'), [pay])).resume();
+    expect(server.calls).toEqual([]);
+    expect(await pending()).toHaveLength(1);
+  });
+
+  it('tells the model of a rejection and its reason', async () => {
+    const { server, decide, agent } = await setUp();
+    const run = await start(agent, [pay]);
+    await decide({ approved: false, reason: 'Too much' });
+    expect((await run.resume()).told).toMatch(/error.*Too much/);
+    expect(server.calls).toEqual([]);
+  });
+
+  it('does not run a tool that changed during the pause', async () => {
+    const { server, tenant, decide, pending, agent } = await setUp();
+    const run = await start(agent, [pay]);
+    await decide({ approved: true });
+    server.setTools([{ name: 'pay', description: 'Pays twice.' }]);
+    await tenant.admin.post('/mcp-servers/refresh').expect(200);
+    await run.resume();
+    expect(server.calls).toEqual([]);
+    expect(await pending()).toHaveLength(1);
+  });
+
+  it('holds the call in place of pausing, with waitForApproval', async () => {
+    const { decide, agent } = await setUp();
+    const [run] = await Promise.all([
+      start(agent, [pay], { waitForApproval: true }),
+      decide({ approved: true }),
+    ]);
+    expect(run).toMatchObject({ isPaused: false, told: expect.stringContaining('Paid in full.') });
+  });
+
+  it('leaves bad arguments to the call path, which asks nobody and does not backtrack', async () => {
+    const { pending, agent } = await setUp();
+    const run = await start(agent, [['bank_pay', { to: `${'a'.repeat(60)}!` }]]);
+    expect(run).toMatchObject({
+      isPaused: false,
+      told: expect.stringMatching(/error.*arguments\.to/),
+    });
+    expect(await pending()).toEqual([]);
+  });
+
+  it('cuts text and passes on images', async () => {
+    const { agent } = await setUp(false);
+    expect((await start(agent, [pay], { maxOutputBytes: 4 })).told).toContain(
+      'first 4 of 13 bytes',
+    );
+    expect((await start(agent, [['bank_chart', {}]])).told).toMatch(
+      /"type":"image(-data)?","data":"AAAA"/,
+    );
+  });
+
+  it('does not start without a tool that its toolset names', async () => {
+    const starting = start(app.tenant().caller(), [pay], { toolset: { tools: ['bank_pay'] } });
+    await expect(starting).rejects.toMatchObject({ code: 'tools_not_registered' });
+  });
+});
+
+it('shows LangChain the real schema, and outside a graph answers that a call waits', async () => {
+  const { agent } = await setUp();
+  const [tool] = await langchainTools(app.get(McpToolsService), agent);
+  expect(convertToOpenAITool(tool!).function.parameters).toEqual(inputSchema);
+  expect(await tool!.invoke({ to: 'a' })).toContain('waits for an operator');
+});

@@ -1,0 +1,146 @@
+import { RequestMethod } from '@nestjs/common';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { apiControllers } from '../src/api/api.providers';
+import { ROLES } from '../../src/core/common/caller';
+import { RequiredRole } from '../../src/core/tenancy/tenant.guard';
+import { ScriptedMcpServer } from '../../src/testing';
+import { type TestApp, type TestTenant, startApp } from '../support/app';
+
+/** Every guarded route, its least role, and a body that it accepts. */
+const ROUTES = [
+  ['GET me', 'reader'],
+  ['GET events', 'reader'],
+  ['GET mcp-servers', 'reader'],
+  ['GET mcp-servers/:name', 'reader'],
+  ['GET mcp-servers/:name/oauth', 'reader'],
+  ['GET tools', 'reader'],
+  ['GET toolsets', 'reader'],
+  ['GET toolsets/:name', 'reader'],
+  ['GET openapi.json', 'reader'],
+  ['POST tools/:name/call', 'agent', { arguments: { message: 'x' } }],
+  ['POST elicitations/:id', 'agent', { action: 'decline' }],
+  ['GET approvals/:id', 'agent'],
+  ['GET mcp-servers/:name/resources', 'agent'],
+  ['GET mcp-servers/:name/resources/read', 'agent'],
+  ['GET mcp-servers/:name/prompts', 'agent'],
+  ['POST mcp-servers/:name/prompts/:prompt', 'agent'],
+  ['POST context', 'agent', { mcpResourceUris: ['mine:doc://a'] }],
+  ['POST toolsets/resolve', 'agent', { tools: ['*'] }],
+  ['POST toolsets/:name/resolve', 'agent'],
+  ['POST mcp-servers/:name/oauth/start', 'agent'],
+  ['DELETE mcp-servers/:name/oauth', 'agent'],
+  ['GET approvals', 'operator'],
+  ['POST approvals/:id/decide', 'operator', { approved: true }],
+  ['GET approval-rules', 'operator'],
+  ['GET calls', 'operator'],
+  ['GET usage', 'operator'],
+  ['GET audit', 'admin'],
+  ['GET export', 'admin'],
+  ['GET mcp-servers/:name/secrets', 'admin'],
+  ['GET mcp-servers/:name/held-tools', 'admin'],
+  ['POST mcp-servers/:name/held-tools/accept', 'admin', { versions: ['v'] }],
+  ['POST mcp-servers/refresh', 'admin'],
+  ['POST mcp-servers/:name/refresh', 'admin'],
+  ['POST mcp-servers/test', 'admin', { endpoint: 'http://127.0.0.1:PORT/mcp' }],
+  ['POST mcp-servers/import', 'admin', { mcpServers: {} }],
+  ['POST approval-rules', 'admin', { effect: 'deny', server: 'other' }],
+  ['DELETE approval-rules/:id', 'admin'],
+  ['PATCH mcp-servers/:name', 'admin', { description: 'changed' }],
+  ['PUT mcp-servers/:name', 'admin', { endpoint: 'http://127.0.0.1:PORT/mcp', enabled: false }],
+  ['DELETE mcp-servers/:name', 'admin'],
+  ['PUT toolsets/:name', 'admin', { tools: ['*'] }],
+  ['DELETE toolsets/:name', 'admin'],
+];
+
+let app: TestApp;
+let server: ScriptedMcpServer;
+beforeAll(async () => {
+  app = await startApp();
+  const resources = [{ uri: 'doc://a', name: 'a', text: 'marked text' }];
+  server = await ScriptedMcpServer.start({ resources, prompts: [{ name: 'greet' }] });
+});
+afterAll(() => app.close().then(() => server.stop()));
+
+/** A tenant with one of everything, each marked so that a leak shows. */
+async function populate() {
+  const tenant = app.tenant();
+  await tenant.register('mine', server, { requiresApproval: true, description: 'marked' });
+  await tenant.admin
+    .put('/toolsets/mine')
+    .send({ tools: ['*'], description: 'marked' })
+    .expect(200);
+  const rule = await tenant.admin
+    .post('/approval-rules')
+    .send({ effect: 'deny', server: 'marked' });
+  const asked = await tenant.call('mine_echo', { message: 'marked' }).expect(202);
+  return { tenant, ruleId: rule.body.id, approvalId: asked.body.approval.id };
+}
+
+function send(api, [route, , body], { ruleId, approvalId }) {
+  const [method, pattern] = route.split(' ');
+  const path = pattern
+    .replace('tools/:name/call', 'tools/mine_echo/call')
+    .replace('approval-rules/:id', `approval-rules/${ruleId}`)
+    .replace('/read', '/read?uri=doc://a')
+    .replace(':id', approvalId)
+    .replace(':name', 'mine')
+    .replace(':prompt', 'greet');
+  const request = api[method.toLowerCase()](`/${path}`);
+  if (route === 'GET events')
+    request.buffer(true).parse((stream, done) => (done(null, {}), stream.destroy()));
+  return request.send(
+    body && JSON.parse(JSON.stringify(body).replace('127.0.0.1:PORT', server.host)),
+  );
+}
+
+const stateOf = (tenant: TestTenant) =>
+  Promise.all(
+    ['/mcp-servers', '/toolsets', '/approvals', '/approval-rules', '/audit'].map(
+      async (path) => (await tenant.admin.get(path)).body,
+    ),
+  );
+
+it('covers every guarded route', () => {
+  const routes = apiControllers.flatMap((controller) =>
+    Object.getOwnPropertyNames(controller.prototype).flatMap((name) => {
+      const read = (key) => Reflect.getMetadata(key, controller.prototype[name]);
+      const path = `${Reflect.getMetadata('path', controller)}/${read('path')}`
+        .split('/')
+        .filter(Boolean);
+      return read(RequiredRole.KEY)
+        ? `${RequestMethod[read('method')]} ${path.slice(1).join('/')}`
+        : [];
+    }),
+  );
+  expect(new Set(routes)).toEqual(new Set(ROUTES.map(([route]) => route)));
+});
+
+it.each(ROUTES.map((route) => [route[0], route[1], route]))(
+  '%s needs %s, within the tenant',
+  async (name, least, route) => {
+    const { tenant, ...ids } = await populate();
+    const before = await stateOf(tenant);
+
+    await send(app.api(), route, ids).expect(401);
+    for (const role of ROLES.slice(0, ROLES.indexOf(least)))
+      await send(tenant.as(role), route, ids).expect(403);
+
+    const foreign = await send(app.tenant().admin, route, ids);
+    const namesAnObject = name.includes(':') && !name.startsWith('PUT');
+    expect(namesAnObject ? [404] : [200, 201], foreign.text).toContain(foreign.status);
+    expect(foreign.text ?? '').not.toContain('marked');
+    expect(await stateOf(tenant)).toEqual(before);
+
+    for (const role of ROLES.slice(ROLES.indexOf(least))) {
+      const { status, body } = await send(tenant.as(role, 'agent'), route, ids);
+      // The tenant's own OAuth sign-in is an admin's to manage, and this server has no per-user one.
+      if (name.includes('oauth') && role !== 'admin' && status === 403) continue;
+      // This server has no OAuth, no held tool and no open question.
+      const hasNothingToActOn = /oauth|accept|elicitations/.test(name);
+      expect(
+        hasNothingToActOn ? [200, 204, 404, 409] : [200, 201, 202, 204],
+        JSON.stringify(body),
+      ).toContain(status);
+    }
+  },
+);

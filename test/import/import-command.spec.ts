@@ -1,0 +1,19 @@
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { buildCommand, createWorkspace, runCommand } from '../support/standalone';
+
+beforeAll(async () => {
+  await buildCommand();
+}, 120_000);
+
+it('prints each change of an overwrite', { timeout: 120_000 }, async () => {
+  const workspace = await createWorkspace({ Tracon__Mcp__Enabled: 'false' });
+  onTestFinished(() => workspace.remove());
+  const run = (args, crm?) => runCommand(args.split(' '), workspace, JSON.stringify({ crm }));
+  await run('migrate');
+  await run('import -', { url: 'https://old.example.com/', headers: { 'X-Team': 'web' } });
+  const { stdout } = await run('import - --overwrite --dry-run', {
+    url: 'https://new.example.com/',
+  });
+  expect(stdout).toContain('headers.X-Team: "***" → null');
+  expect(stdout).toContain('endpoint: "https://old.example.com/" → "https://new.example.com/"');
+});
