@@ -1,4 +1,4 @@
-// Checks that every folder in src/ imports only from the rows above its own.
+// Checks that every module in src/ imports only from those that come before it.
 import { readFileSync, readdirSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import ts from 'typescript';
@@ -6,37 +6,55 @@ import ts from 'typescript';
 const SOURCE = process.argv[2] ?? join(import.meta.dirname, '../src');
 /** Stands for the files directly in src/, such as mcp.module.ts and index.ts. */
 const ROOT = '.';
-const ROWS = [
-  ['common'],
-  ['options'],
-  ['database', 'tenancy', 'outbound'],
-  ['secrets', 'audit'],
-  ['servers'],
-  ['oauth', 'config-files'],
-  ['connections'],
-  ['catalog'],
-  ['discovery', 'approvals'],
-  ['resources'],
-  ['toolsets'],
-  ['calls'],
-  ['operations', 'events'],
-  ['api', 'adapters'],
-  ['gateway', 'console'],
-  [ROOT],
-  ['standalone', 'testing'],
+const GROUPS = {
+  core: [
+    'common',
+    'options',
+    'schedule',
+    'database',
+    'encryption',
+    'tenancy',
+    'http',
+    'outbound',
+    'events',
+    'audit',
+  ],
+  registry: ['servers', 'credentials', 'config-files'],
+  remote: ['connections', 'catalog', 'discovery', 'pinning', 'resources', 'server-status'],
+  calls: [
+    'log',
+    'limits',
+    'rules',
+    'approvals',
+    'restrictions',
+    'call-path',
+    'tools',
+    'resources',
+    'toolsets',
+  ],
+  interfaces: ['operations', 'adapters', 'gateway', 'console'],
+};
+const ORDER = [
+  ...Object.entries(GROUPS).flatMap(([group, modules]) => modules.map((name) => join(group, name))),
+  ROOT,
+  'testing',
+  'standalone',
 ];
 /** Runs in the browser, so it takes only types from the rest, and the rest takes nothing from it. */
-const WEB = join('console', 'web');
+const WEB = join('interfaces', 'console', 'web');
+
+const SDK_ADAPTER = join('core', 'common', 'mcp-sdk.ts');
 
 const paths = readdirSync(SOURCE, { recursive: true });
 const files = paths.filter((path) => /(?<!\.spec)\.[cm]?[jt]sx?$/.test(path));
 
 const isWeb = (path) => (path + sep).startsWith(WEB + sep);
-const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
+const placeOf = (module) => ORDER.indexOf(module);
 
-function folderOf(path) {
-  const [first] = path.split(sep);
-  return path.includes(sep) || rowOf(first) >= 0 ? first : ROOT;
+function moduleOf(path) {
+  const [first, second = ''] = path.split(sep);
+  if (first in GROUPS) return join(first, second);
+  return path.includes(sep) || placeOf(first) >= 0 ? first : ROOT;
 }
 
 /** The module that a node names, if any, and whether the compiler erases the reference. */
@@ -54,13 +72,14 @@ function violation(file, target, typeOnly) {
   if (target.startsWith('..')) return undefined;
   if (isWeb(file)) return isWeb(target) || typeOnly ? undefined : `${WEB} may use only import type`;
   if (isWeb(target)) return `only the browser runs ${WEB}`;
-  const [from, to] = [folderOf(file), folderOf(target)];
-  if (from === to || rowOf(to) < rowOf(from)) return undefined;
-  return `src/${to} is not in a row above src/${from}`;
+  const [from, to] = [moduleOf(file), moduleOf(target)];
+  if (from === to || placeOf(to) < placeOf(from)) return undefined;
+  return `src/${to} does not come before src/${from}`;
 }
 
 function problemsIn(file) {
-  if (rowOf(folderOf(file)) < 0) return [`src/${file}: give its folder a row in check-imports.mjs`];
+  if (placeOf(moduleOf(file)) < 0)
+    return [`src/${file}: give its module a place in check-imports.mjs`];
   const text = readFileSync(join(SOURCE, file), 'utf8');
   const source = ts.createSourceFile(file, text, ts.ScriptTarget.Latest, true);
   const problems = [];
@@ -72,6 +91,9 @@ function problemsIn(file) {
       const line = source.getLineAndCharacterOfPosition(name.getStart()).line + 1;
       if (problem) problems.push(`src/${file}:${line} imports ${name.text}, but ${problem}`);
     }
+    if (name?.text?.startsWith('@modelcontextprotocol/sdk') && file !== SDK_ADAPTER) {
+      problems.push(`src/${file} imports ${name.text}, which only src/${SDK_ADAPTER} may`);
+    }
     ts.forEachChild(node, visit);
   };
   visit(source);
@@ -79,5 +101,8 @@ function problemsIn(file) {
 }
 
 const problems = files.flatMap(problemsIn);
-console.log(problems.join('\n') || `The imports of ${files.length} files all point upward.`);
+console.log(
+  problems.join('\n') ||
+    `The imports of ${files.length} files all follow the order of the modules.`,
+);
 process.exitCode = problems.length > 0 ? 1 : 0;

@@ -18,7 +18,8 @@ export type { McpPage } from './core/database/history';
 
 // Servers
 export { McpServersService } from './remote/server-status/mcp-servers.service';
-export type { McpSecretStatus, McpWriteOptions } from './remote/server-status/mcp-servers.service';
+export type { McpSecretStatus } from './registry/servers/server-definition';
+export type { McpWriteOptions } from './core/common/preconditions';
 export { McpServerRepository } from './registry/servers/mcp-server.repository';
 export type {
   McpServer,
@@ -34,7 +35,10 @@ export type { McpRefreshResult, McpTestResult } from './remote/discovery/mcp-dis
 export { McpOAuthService } from './registry/credentials/oauth/mcp-oauth.service';
 export type { McpOAuthStatus } from './registry/credentials/oauth/mcp-oauth.service';
 export type { DisconnectOptions } from './registry/credentials/oauth/disconnect.dto';
-export type { McpOAuthAccess, McpOAuthOutcome } from './registry/credentials/oauth/sign-in/sign-in-finisher';
+export type {
+  McpOAuthAccess,
+  McpOAuthOutcome,
+} from './registry/credentials/oauth/sign-in/sign-in-finisher';
 export type { McpOAuthStart } from './registry/credentials/oauth/sign-in/sign-in-starter';
 
 // Config files
@@ -103,11 +107,16 @@ export type {
 
 // Records
 export { McpCallsService } from './calls/log/mcp-calls.service';
-export type { McpCallRecord } from './calls/call-path/call';
+export type { McpCallRecord } from './calls/log/call-record';
 export type { CallQuery } from './calls/log/call-query.dto';
 export type { McpCallOutcome } from './core/common/mcp-types';
 export { McpUsageService } from './calls/log/usage/mcp-usage.service';
-export type { McpServerUsage, McpUsage, McpUsageCounts, McpUsageFigures } from './calls/log/usage/usage';
+export type {
+  McpServerUsage,
+  McpUsage,
+  McpUsageCounts,
+  McpUsageFigures,
+} from './calls/log/usage/usage';
 export type { UsageQuery } from './calls/log/usage/usage-query.dto';
 export { McpAuditService } from './core/audit/mcp-audit.service';
 export type { AuditQuery } from './core/audit/audit-query.dto';

@@ -1,11 +1,12 @@
 // Reads the routes from the controllers' source.
+import { basename } from 'node:path';
 import { ts } from './schemas.mjs';
 
 /** Every `@Route` of every `@McpController`. */
 export function routesOf(program) {
   return program
     .getRootFileNames()
-    .toSorted()
+    .toSorted((a, b) => basename(a).localeCompare(basename(b)))
     .flatMap((name) => program.getSourceFile(name).statements)
     .filter((node) => ts.isClassDeclaration(node) && argumentsOf(node, 'McpController'))
     .flatMap((controller) =>
@@ -16,9 +17,12 @@ export function routesOf(program) {
 }
 
 function routeOf(controller, handler) {
-  const [base = ''] = argumentsOf(controller, 'McpController');
+  const [base = '', group = controller.name.text.replace(/Controller$/, '')] = argumentsOf(
+    controller,
+    'McpController',
+  );
   const [method, path, role] = argumentsOf(handler, 'Route');
-  const group = controller.name.text.replace(/Controller$/, '');
+
   const id = `${group}_${handler.name.text}`;
   const comment = ts.getTextOfJSDocComment(handler.jsDoc?.at(-1).comment);
   if (!comment || !handler.type) throw new Error(`${id} needs a TSDoc comment and a return type.`);

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../core/common/caller';
+import { Settings } from '../core/options/settings';
+import { McpTenantsService } from '../interfaces/operations/mcp-tenants.service';
 import type { ImportOptions } from '../registry/config-files/import-options.dto';
 import { McpConfigFilesService } from '../registry/config-files/mcp-config-files.service';
-import { McpTenantsService } from '../interfaces/operations/mcp-tenants.service';
-import { Settings } from '../core/options/settings';
 import type { NewApiKey } from './access/api-key';
 import { ApiKeysService, COMMAND_USER } from './access/api-keys.service';
 

@@ -1,7 +1,10 @@
-import type { DynamicModule, Provider } from '@nestjs/common';
+import { type DynamicModule, Module, type Provider } from '@nestjs/common';
 import { ConfigService } from '@nestjs/config';
-import { McpModule } from '../mcp.module';
+import { AuditModule } from '../core/audit/audit.module';
+import { DatabaseModule } from '../core/database/database.module';
+import { EventsModule } from '../core/events/events.module';
 import type { McpOptions } from '../core/options/mcp-options';
+import { McpModule } from '../mcp.module';
 import { ConfigSecretResolver } from '../registry/credentials/configuration/config-secret-resolver';
 import { ApiKeyRepository } from './access/api-key.repository';
 import { ApiKeysService } from './access/api-keys.service';
@@ -10,7 +13,14 @@ import type { Configuration } from './configuration';
 import { withDatabase } from './connect';
 import { FolderSecretResolver } from './folder-secret-resolver';
 
-/** `McpModule` with the standalone's providers inside it, since they share its database and events. */
+/** The standalone server as a host of `McpModule`. Its API keys live in the same database. */
+@Module({
+  imports: [DatabaseModule, EventsModule, AuditModule],
+  providers: [ApiKeyRepository, ApiKeysService, Administration],
+})
+class StandaloneModule {}
+
+/** `providers` are those that only the server needs, and not the other commands. */
 export async function standaloneModule(
   { settings, secretsDir }: Configuration,
   options: McpOptions,
@@ -21,7 +31,9 @@ export async function standaloneModule(
 
   const variables = new ConfigSecretResolver(new ConfigService());
   const secretResolver = secretsDir ? new FolderSecretResolver(secretsDir, variables) : undefined;
-  const module = McpModule.forRoot({ ...settings, secretResolver, ...options });
-  module.providers?.push(ApiKeyRepository, ApiKeysService, Administration, ...providers);
-  return module;
+  return {
+    module: StandaloneModule,
+    imports: [McpModule.forRoot({ ...settings, secretResolver, ...options })],
+    providers,
+  };
 }

@@ -1,7 +1,7 @@
 import type { INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { McpModule } from '../mcp.module';
 import type { McpOptions } from '../core/options/mcp-options';
+import { McpModule } from '../mcp.module';
 import { testOptions } from './test-options';
 
 /** Boots the module alone with `testOptions()`, on a free loopback port. Close it after the test. */

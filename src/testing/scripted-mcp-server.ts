@@ -1,6 +1,10 @@
 import { once } from 'node:events';
-import { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
-import { createServer } from 'node:http';
+import {
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  type ServerResponse,
+  createServer,
+} from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../core/common/errors';
 import type { JsonObject } from '../core/common/json/json';

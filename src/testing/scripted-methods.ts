@@ -1,9 +1,15 @@
-import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../core/common/errors';
 import { type JsonObject, isObject } from '../core/common/json/json';
+import { ErrorCode } from '../core/common/mcp-sdk';
 import type { McpElicitationAnswer } from '../core/common/mcp-types';
-import type { JsonRpcMessage, RecordedCall, Script } from './script';
-import type { ScriptedContext, ScriptedHandler, ScriptedTool } from './script';
+import type {
+  JsonRpcMessage,
+  RecordedCall,
+  Script,
+  ScriptedContext,
+  ScriptedHandler,
+  ScriptedTool,
+} from './script';
 
 export const SERVER_INFO = { name: 'scripted', version: '1.0.0' };
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { ErrorCode } from '@modelcontextprotocol/sdk/types.js';
 import { type JsonObject, isObject } from '../core/common/json/json';
+import { ErrorCode } from '../core/common/mcp-sdk';
 import type { JsonRpcMessage } from './script';
 import type { ScriptedEra } from './scripted-era';
 import type { ScriptedExchange } from './scripted-exchange';

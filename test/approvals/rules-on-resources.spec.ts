@@ -1,8 +1,8 @@
+import supertest from 'supertest';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
 import { McpResourcesService } from '../../src';
-import { type TestApp, type TestTenant, startApp, startServer } from '../support/app';
-import supertest from 'supertest';
 import { callerHeaders } from '../../src/testing';
+import { type TestApp, type TestTenant, startApp, startServer } from '../support/app';
 
 let app: TestApp;
 let tenant: TestTenant;

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { McpToolsService } from '../../src';
 import { ApprovalGate } from '../../src/calls/approvals/approval-gate';
-import { Catalogs } from '../../src/remote/catalog/catalogs';
 import { MINUTE } from '../../src/core/common/duration';
 import { Database } from '../../src/core/database/database';
+import { Catalogs } from '../../src/remote/catalog/catalogs';
 import { type TestApp, type TestTenant, startApp, startServer } from '../support/app';
 import { POSTGRES_URL } from '../support/database';
 import { gate } from '../support/remote';

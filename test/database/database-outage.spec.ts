@@ -3,8 +3,8 @@ import { startPostgres } from '../../scripts/postgres.mjs';
 import { McpHealthIndicator } from '../../src';
 import { startApp, startServer } from '../support/app';
 import { POSTGRES_URL, createDatabase } from '../support/database';
-import { heldTool, startFleet } from '../support/fleet';
 import { startRelay } from '../support/database-relay';
+import { heldTool, startFleet } from '../support/fleet';
 
 describe.skipIf(!POSTGRES_URL)('when PostgreSQL goes away', { timeout: 120_000 }, () => {
   it('lists from memory, refuses the rest, loses nothing and recovers unaided', async () => {

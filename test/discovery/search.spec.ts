@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { McpToolsService } from '../../src';
-import { McpServerRepository } from '../../src/registry/servers/mcp-server.repository';
 import { ToolsetRepository } from '../../src/calls/restrictions/toolset.repository';
+import { McpServerRepository } from '../../src/registry/servers/mcp-server.repository';
 import { type TestApp, startApp, startServer } from '../support/app';
 
 let app: TestApp;

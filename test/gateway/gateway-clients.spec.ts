@@ -3,8 +3,17 @@ import { MCPAdapter } from '@langchain/mcp-adapters';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { type Script, callerHeaders } from '../../src/testing';
 import { startServer } from '../support/app';
-import { type Cluster, ERAS, ERA_PAIRS, connect, startCluster, textOf } from '../support/gateway';
-import { initialize, postLegacy, postModern } from '../support/gateway';
+import {
+  type Cluster,
+  ERAS,
+  ERA_PAIRS,
+  connect,
+  initialize,
+  postLegacy,
+  postModern,
+  startCluster,
+  textOf,
+} from '../support/gateway';
 
 let cluster: Cluster;
 beforeAll(async () => void (cluster = await startCluster()));

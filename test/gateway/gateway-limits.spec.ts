@@ -4,8 +4,15 @@ import { Mailboxes } from '../../src/core/events/mailboxes';
 import { type Script, callerHeaders } from '../../src/testing';
 import { type TestApp, startApp, startServer } from '../support/app';
 import { POSTGRES_URL } from '../support/database';
-import { NAME_FORM, connect, initialize, postLegacy, postModern } from '../support/gateway';
-import { startCluster, textOf } from '../support/gateway';
+import {
+  NAME_FORM,
+  connect,
+  initialize,
+  postLegacy,
+  postModern,
+  startCluster,
+  textOf,
+} from '../support/gateway';
 
 const MINUTE = 60_000;
 const PING = { jsonrpc: '2.0', id: 1, method: 'ping' };

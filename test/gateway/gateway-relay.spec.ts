@@ -2,8 +2,17 @@ import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { Script, ScriptedTool } from '../../src/testing';
 import { startServer } from '../support/app';
-import { type Cluster, ERAS, ERA_PAIRS, type Era, NAME_FORM } from '../support/gateway';
-import { connect, postModern, startCluster, textOf } from '../support/gateway';
+import {
+  type Cluster,
+  ERAS,
+  ERA_PAIRS,
+  type Era,
+  NAME_FORM,
+  connect,
+  postModern,
+  startCluster,
+  textOf,
+} from '../support/gateway';
 
 let cluster: Cluster;
 beforeAll(async () => void (cluster = await startCluster()));

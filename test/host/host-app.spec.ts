@@ -20,14 +20,14 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import {
   ConfigurationPrefixPipe,
   HeaderRulesPipe,
+  McpDiscoveryService,
   McpModule,
   McpProblemFilter,
   McpServerRepository,
-  TenantGuard,
   McpServersService,
   McpTool,
   McpToolsService,
-  McpDiscoveryService,
+  TenantGuard,
 } from '../../src';
 import { callerHeaders, testCaller, testOptions } from '../../src/testing';
 import { PLATFORMS, type TestApp, startApp, startServer } from '../support/app';

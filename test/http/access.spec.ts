@@ -1,10 +1,8 @@
-import { RequestMethod } from '@nestjs/common';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { apiControllers } from '../src/api/api.providers';
 import { ROLES } from '../../src/core/common/caller';
-import { RequiredRole } from '../../src/core/tenancy/tenant.guard';
 import { ScriptedMcpServer } from '../../src/testing';
 import { type TestApp, type TestTenant, startApp } from '../support/app';
+import { guardedRoutes } from '../support/routes';
 
 /** Every guarded route, its least role, and a body that it accepts. */
 const ROUTES = [
@@ -101,17 +99,7 @@ const stateOf = (tenant: TestTenant) =>
   );
 
 it('covers every guarded route', () => {
-  const routes = apiControllers.flatMap((controller) =>
-    Object.getOwnPropertyNames(controller.prototype).flatMap((name) => {
-      const read = (key) => Reflect.getMetadata(key, controller.prototype[name]);
-      const path = `${Reflect.getMetadata('path', controller)}/${read('path')}`
-        .split('/')
-        .filter(Boolean);
-      return read(RequiredRole.KEY)
-        ? `${RequestMethod[read('method')]} ${path.slice(1).join('/')}`
-        : [];
-    }),
-  );
+  const routes = guardedRoutes(app).map(({ method, path }) => `${method} ${path}`);
   expect(new Set(routes)).toEqual(new Set(ROUTES.map(([route]) => route)));
 });
 

@@ -1,13 +1,11 @@
-import { RequestMethod } from '@nestjs/common';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import Ajv from 'ajv/dist/2020';
 import { createParser } from 'eventsource-parser';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
-import { apiControllers } from '../src/api/api.providers';
-import { RequiredRole } from '../../src/core/tenancy/tenant.guard';
 import { callerHeaders } from '../../src/testing';
 import { type TestApp, startApp, startServer } from '../support/app';
 import { newKey, startProtected } from '../support/oauth';
+import { guardedRoutes } from '../support/routes';
 
 let app: TestApp;
 let document;
@@ -36,16 +34,8 @@ it('is valid OpenAPI 3.1, and names the address of the routes', async () => {
 });
 
 it('has every guarded route, with its role', () => {
-  const routes = apiControllers.flatMap((controller) =>
-    Object.getOwnPropertyNames(controller.prototype).flatMap((name) => {
-      const read = (key) => Reflect.getMetadata(key, controller.prototype[name]);
-      const path = `${Reflect.getMetadata('path', controller)}/${read('path')}`
-        .replace(/^api|\/+$/g, '')
-        .replace(/\/+/g, '/')
-        .replace(/:(\w+)/g, '{$1}');
-      const role = read(RequiredRole.KEY);
-      return role ? `${RequestMethod[read('method')]} ${path} ${role}` : [];
-    }),
+  const routes = guardedRoutes(app).map(
+    ({ method, path, role }) => `${method} /${path.replace(/:(\w+)/g, '{$1}')} ${role}`,
   );
   const described = [...operations].map(([route, operation]) => `${route} ${operation['x-role']}`);
   expect(described.toSorted()).toEqual(routes.toSorted());

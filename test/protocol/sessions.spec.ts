@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { McpConfigFilesService, McpResourcesService } from '../../src';
 import { contentHash } from '../../src/core/common/json/json';
 import { McpServerRepository } from '../../src/registry/servers/mcp-server.repository';
-import { reachOf } from '../../src/registry/servers/server-changes';
+import { destinationOf } from '../../src/registry/servers/server-changes';
 import { type TestApp, startApp, startServer } from '../support/app';
 import { gate, onNext, received } from '../support/remote';
 
@@ -187,7 +187,7 @@ it('reads a definition stored without sessionScope, and keeps what is bound to i
     await tenant.admin.patch('/mcp-servers/s').send(edit).expect(200);
     const stored = await app.get(McpServerRepository).find(tenant.id, 's');
     expect(stored.definition.sessionScope).toBe(edit.sessionScope ?? 'User');
-    expect([reachOf(stored), stored.connectionId]).toEqual([reach, row.connection_id]);
+    expect([destinationOf(stored), stored.connectionId]).toEqual([reach, row.connection_id]);
     expect((await where('ada')) === (await where('bo'))).toBe('sessionScope' in edit);
   }
 });

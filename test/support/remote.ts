@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, expect } from 'vitest';
 import { type McpOptions, McpToolsService } from '../../src';
 import type { McpCallOptions } from '../../src/calls/call-path/call';
+import { TENANT_OWNER } from '../../src/core/common/credential-owner';
 import type { JsonObject } from '../../src/core/common/json/json';
-import { ConnectionPool } from '../../src/remote/connections/pool/connection-pool';
 import type { Server } from '../../src/registry/servers/server.entity';
+import { ConnectionPool } from '../../src/remote/connections/pool/connection-pool';
 import type { ScriptedMcpServer } from '../../src/testing';
 import type { Script } from '../../src/testing/script';
 import type { ScriptedExchange } from '../../src/testing/scripted-exchange';
@@ -67,7 +68,9 @@ export function useRemotes(options?: McpOptions) {
            FROM mcp.servers WHERE tenant_id = $1`,
           [tenant.id],
         );
-        return app.get(ConnectionPool).get({ server: row as Server, owner: '', dialect: null });
+        return app
+          .get(ConnectionPool)
+          .get({ server: row as Server, owner: TENANT_OWNER, dialect: null });
       },
     };
   }

@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
 import type { ApprovalEffect } from '../../core/options/extension-points';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { subjectOf } from '../rules/rule-subject';
+import { StandingRules } from '../rules/standing-rules';
+import { deniedByRule, effectOn } from '../rules/verdict';
 import type { McpApproval } from './approval';
 import { exactCall } from './exact-call';
 import { HostPolicy } from './host-policy';
 import { NO_LONGER_NEEDED, OneTimeApprovals } from './one-time-approvals';
 import { OpenApprovals } from './open-approvals';
-import { subjectOf } from '../rules/rule-subject';
-import { StandingRules } from '../rules/standing-rules';
-import { deniedByRule, effectOn } from '../rules/verdict';
 
 /** Why a call may go. */
 export interface Permission {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Groups } from '../../core/common/collections';
-import { EventBus } from '../../core/events/event-bus';
 import { onAbort, within } from '../../core/common/waiting';
+import { EventBus } from '../../core/events/event-bus';
 import { ApprovalRepository } from './approval.repository';
 import { INBOX_CHANGES, InboxReview } from './inbox-review';
 

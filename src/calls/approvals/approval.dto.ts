@@ -2,8 +2,8 @@ import { IsBoolean, IsOptional } from 'class-validator';
 import { isObject } from '../../core/common/json/json';
 import { IsChoice, IsText, Omittable, Satisfies } from '../../core/common/validation';
 import { HistoryQuery } from '../../core/database/history';
-import { APPROVAL_STATUSES, type McpApproval } from './approval';
 import type { RememberDto } from '../rules/rule.dto';
+import { APPROVAL_STATUSES, type McpApproval } from './approval';
 
 export class ApprovalsQuery extends HistoryQuery {
   /** Default `pending`. */

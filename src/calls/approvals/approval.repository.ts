@@ -1,18 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { isUUID } from 'class-validator';
 import { uuidv7 } from 'uuidv7';
-import { serverNameOf } from '../../remote/catalog/catalog-tool';
 import type { McpCaller } from '../../core/common/caller';
-
 import { Database, type Sql, type Transaction } from '../../core/database/database';
 import { iso, readHistory } from '../../core/database/history';
+import type { ApprovalEvent } from '../../core/events/event-bus';
+import { serverNameOf } from '../../remote/catalog/catalog-tool';
+import { ownerOf } from '../rules/approved-tool.repository';
+import { subjectOf } from '../rules/rule-subject';
 import type { McpApproval, McpApprovalList } from './approval';
 import type { ApprovalsQuery, DecisionDto } from './approval.dto';
-import { ownerOf } from '../rules/approved-tool.repository';
-import type { PendingCounts } from './pending-caps';
-import { subjectOf } from '../rules/rule-subject';
-import type { ApprovalEvent } from '../../core/events/event-bus';
 import type { ExactCall } from './exact-call';
+import type { PendingCounts } from './pending-caps';
 
 const LIFETIME = `interval '24 hours'`;
 /** A list of approvals ends early once their arguments and diffs add up to this. */

@@ -1,5 +1,5 @@
-import type { McpToolDifference } from '../../remote/catalog/tool-diff';
 import type { JsonObject } from '../../core/common/json/json';
+import type { McpToolDifference } from '../../remote/catalog/tool-diff';
 
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'used', 'expired'] as const;
 

@@ -1,11 +1,11 @@
 import { Param } from '@nestjs/common';
+import type { McpCaller } from '../../core/common/caller';
+import { JsonBody, QueryString } from '../../core/http/parameters';
+import { Answer, McpController, Route } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
 import type { McpApproval, McpDecidedApproval } from './approval';
 import type { ApprovalsQuery, DecisionDto } from './approval.dto';
 import { McpApprovalsService } from './mcp-approvals.service';
-import type { McpCaller } from '../../core/common/caller';
-import { Caller } from '../../core/tenancy/tenant.guard';
-import { JsonBody, QueryString } from '../../core/http/parameters';
-import { Answer, McpController, Route } from '../../core/http/route';
 
 @McpController('approvals')
 export class ApprovalsController {

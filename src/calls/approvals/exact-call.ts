@@ -1,6 +1,6 @@
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import type { McpCaller } from '../../core/common/caller';
 import { type JsonObject, contentHash } from '../../core/common/json/json';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 
 /** A call, with the hashes by which its approvals are found. */
 export interface ExactCall {

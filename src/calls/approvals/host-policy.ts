@@ -1,5 +1,4 @@
 import { Inject, Injectable, Logger } from '@nestjs/common';
-import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
 import type { McpCaller } from '../../core/common/caller';
 import { SECOND } from '../../core/common/duration';
 import { messageOf } from '../../core/common/errors';
@@ -7,6 +6,7 @@ import type { JsonObject } from '../../core/common/json/json';
 import { excerpt } from '../../core/common/text';
 import { within } from '../../core/common/waiting';
 import { type ApprovalEffect, ApprovalPolicy } from '../../core/options/extension-points';
+import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
 import { EFFECTS } from '../rules/rule';
 
 const POLICY_TIMEOUT = 5 * SECOND;

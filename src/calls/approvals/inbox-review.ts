@@ -1,17 +1,17 @@
 import { Injectable, Logger } from '@nestjs/common';
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
-import { Catalogs } from '../../remote/catalog/catalogs';
 import { entryOf } from '../../core/common/collections';
 import { hasCode, messageOf } from '../../core/common/errors';
-import { EventBus } from '../../core/events/event-bus';
 import { ChangeFeed } from '../../core/events/change-feed';
+import { EventBus } from '../../core/events/event-bus';
 import { Settings } from '../../core/options/settings';
-import { ApprovalRepository, type PendingRequest } from './approval.repository';
-import { NO_LONGER_NEEDED, OneTimeApprovals } from './one-time-approvals';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { Catalogs } from '../../remote/catalog/catalogs';
 import type { RuleBook, Ruling } from '../rules/matching/rule-book';
 import { subjectOf } from '../rules/rule-subject';
 import { StandingRules } from '../rules/standing-rules';
 import { effectOn, ruleOf } from '../rules/verdict';
+import { ApprovalRepository, type PendingRequest } from './approval.repository';
+import { NO_LONGER_NEEDED, OneTimeApprovals } from './one-time-approvals';
 
 /** The changes after which a pending request may no longer be worth deciding. */
 export const INBOX_CHANGES = [
@@ -98,7 +98,7 @@ export class InboxReview {
 
   private async reasonToClose(tenantId: string, request: PendingRequest) {
     const { userId, server, connectionId } = request;
-    const catalog = await this.catalogs.of({ tenantId, userId, role: 'agent' });
+    const catalog = await this.catalogs.of({ tenantId, userId });
     const tool = catalog.find(request.tool);
     if (!tool) {
       // Another process on this database may have other code tools, or remote servers switched on.

@@ -3,17 +3,16 @@ import { AuditRepository } from '../../core/audit/audit.repository';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
-import { ChangeFeed } from '../../core/events/change-feed';
 import { Database, type Transaction } from '../../core/database/database';
-import { ServerHooks } from '../../registry/servers/server-hooks';
+import { ChangeFeed } from '../../core/events/change-feed';
 import { hasRole, requireRole } from '../../core/tenancy/roles';
+import { ApprovedToolRepository } from '../rules/approved-tool.repository';
+import { StandingRules } from '../rules/standing-rules';
 import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
 import { ApprovalsQuery, DecisionDto } from './approval.dto';
 import { ApprovalRepository } from './approval.repository';
-import { ApprovedToolRepository } from '../rules/approved-tool.repository';
-import { readRemember } from '../rules/new-rule';
-import { StandingRules } from '../rules/standing-rules';
 import { InboxReview } from './inbox-review';
+import { readRemember } from './remembered-rule';
 
 @Injectable()
 export class McpApprovalsService {
@@ -25,12 +24,7 @@ export class McpApprovalsService {
     private readonly review: InboxReview,
     private readonly audit: AuditRepository,
     private readonly feed: ChangeFeed,
-    hooks: ServerHooks,
-  ) {
-    hooks.write.add(async (tx, before, after) => {
-      if (before && !after) await approvedTools.forget(tx, before);
-    });
-  }
+  ) {}
 
   /** The pending approvals, or those of another `status`, newest first. */
   async list(caller: McpCaller, query: ApprovalsQuery = {}): Promise<McpApprovalList> {

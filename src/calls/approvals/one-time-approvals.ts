@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
-import { type Change, ChangeFeed } from '../../core/events/change-feed';
 import type { Transaction } from '../../core/database/database';
+import { type Change, ChangeFeed } from '../../core/events/change-feed';
 import { Settings } from '../../core/options/settings';
+import { ApprovedToolRepository } from '../rules/approved-tool.repository';
 import type { McpApproval } from './approval';
 import { ApprovalRepository } from './approval.repository';
-import { ApprovedToolRepository } from '../rules/approved-tool.repository';
 import type { ExactCall } from './exact-call';
 import { checkRoom } from './pending-caps';
 

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import type { McpCaller } from '../../core/common/caller';
-import { EventBus } from '../../core/events/event-bus';
 import type { JsonObject } from '../../core/common/json/json';
+import { EventBus } from '../../core/events/event-bus';
 import { TenantCache } from '../../core/events/tenant-cache';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import { ApprovalRepository, type RelatedApproval } from './approval.repository';
 import { exactCall } from './exact-call';
 

@@ -2,13 +2,12 @@ import { McpCatalogError, invalid } from '../../core/common/errors';
 import { type JsonObject, isObject } from '../../core/common/json/json';
 import {
   type Flaw,
+  MAX_ARGUMENT_BYTES,
   MAX_INPUT_DEPTH,
   findFlaw,
   inexactNumberAt,
   isUnsendableNumber,
 } from '../../core/common/json/value-checks';
-
-export const MAX_ARGUMENT_BYTES = 4 * 2 ** 20;
 
 export interface CallArguments {
   args: JsonObject;

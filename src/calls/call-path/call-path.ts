@@ -1,144 +1,173 @@
 import { Injectable } from '@nestjs/common';
-import { ApprovalGate } from '../approvals/approval-gate';
-import { ApprovalWaiters } from '../approvals/approval-waiters';
-import { CallLimits, cancelled, laneOf } from '../limits/call-limits';
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
-import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
-import type { McpCaller } from '../../core/common/caller';
 import { DAY, parseDuration } from '../../core/common/duration';
-import { McpCatalogError, hasCode, invalid } from '../../core/common/errors';
+import { cancelled, hasCode, invalid, neverRan } from '../../core/common/errors';
+import type { McpToolResult } from '../../core/common/mcp-types';
 import { ChangeFeed } from '../../core/events/change-feed';
-import type { McpCallAnswer, McpCallOptions } from './call';
-import { type CallArguments, readArguments } from './call-arguments';
-import { CallLog, endingOf } from '../log/call-log';
-import { CallSender } from './call-sender';
+import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
+import type { McpApproval } from '../approvals/approval';
+import type { Permission } from '../approvals/approval-gate';
+import { ApprovalWaiters } from '../approvals/approval-waiters';
+import { CallLimits } from '../limits/call-limits';
 import { OpenCalls } from '../limits/open-calls';
+import { CallLog } from '../log/call-log';
+import type { McpCallOptions } from './call';
+import type {
+  CallAddress,
+  CallContext,
+  CallRequest,
+  CallResult,
+  CallResults,
+} from './call-context';
+import { CallFinder } from './call-finder';
+import { CallPermissions } from './call-permissions';
+import { CallRecorder } from './call-recorder';
+import { CallSender } from './call-sender';
 
-export interface CallRequest {
-  caller: McpCaller;
-  /** Asked again after every wait, since the tool may have changed or gone meanwhile. */
-  findTool: () => Promise<CatalogTool>;
-  input: unknown;
-  options: McpCallOptions;
-}
+/** In milliseconds. A call that a slow policy or database has held up for longer is checked again. */
+const MAX_CHECK_AGE = 500;
 
-/** The one way to call a tool, whichever interface asks. */
+type CallAnswer<Result> =
+  | { status: 'completed'; callId: string; result: Result }
+  | { status: 'approval_required'; approval: McpApproval };
+
+/**
+ * The one way to a tool, resource, prompt or completion, whichever interface asks. `attempt` and
+ * `recordAndSend` hold the stages, in order.
+ */
 @Injectable()
 export class CallPath {
   constructor(
     private readonly openCalls: OpenCalls,
+    private readonly finder: CallFinder,
     private readonly schemas: SchemaChecks,
     private readonly limits: CallLimits,
-    private readonly gate: ApprovalGate,
+    private readonly permissions: CallPermissions,
     private readonly waiters: ApprovalWaiters,
-    private readonly feed: ChangeFeed,
-    private readonly sender: CallSender,
     private readonly log: CallLog,
+    private readonly sender: CallSender,
+    private readonly feed: ChangeFeed,
   ) {}
 
-  async call(request: CallRequest): Promise<McpCallAnswer> {
+  /** Makes a call, and tries it again whenever an approval that it waits for has ended. */
+  async call<Kind extends CallAddress['kind']>(
+    request: CallRequest & { address: { kind: Kind } },
+  ): Promise<CallAnswer<CallResults[Kind]>> {
     const { tenantId } = request.caller;
     const { signal, waitForApproval, onApprovalRequired } = request.options;
     const { closing } = this.openCalls;
-    const given = readArguments(request.input);
     const waitUntil = waitForApproval ? Date.now() + waitingTime(waitForApproval) : 0;
-
     this.openCalls.add(tenantId);
     try {
-      let answer = await this.attempt(request, given, { isRepeat: false });
+      let answer = await this.attemptTwice(request, { isRepeat: false });
       while (answer.status === 'approval_required' && Date.now() < waitUntil) {
         const { approval } = answer;
         onApprovalRequired?.(approval);
         const time = Math.min(waitUntil, Date.parse(approval.expiresAt)) - Date.now();
-        const signals = signal ? [signal, closing] : [closing];
-        await this.waiters.wait(tenantId, approval.id, time, signals);
+        await this.waiters.wait(
+          tenantId,
+          approval.id,
+          time,
+          signal ? [signal, closing] : [closing],
+        );
         if (closing.aborted) break;
-        answer = await this.attempt(request, given, { isRepeat: true });
+        answer = await this.attemptTwice(request, { isRepeat: true });
       }
-      return answer;
+      return answer as CallAnswer<CallResults[Kind]>;
     } finally {
       this.openCalls.remove(tenantId);
     }
   }
 
-  /** A call that turns out to have changed before it is sent goes through every check once more. */
-  private attempt(request: CallRequest, given: CallArguments, { isRepeat }: { isRepeat: boolean }) {
-    return this.checkAndSend(request, given, isRepeat).catch(async (error: unknown) => {
+  /** The approval that a tool call would wait for, if any. It stops before the call is counted or sent. */
+  async requestApproval(request: CallRequest): Promise<McpApproval | undefined> {
+    const call = await this.finder.find(request);
+    this.checkArguments(call);
+    return this.permissions.request(call);
+  }
+
+  /** A call whose tool turns out to have changed before it is sent goes through the stages once more. */
+  private attemptTwice(request: CallRequest, kind: { isRepeat: boolean }) {
+    return this.attempt(request, kind).catch(async (error: unknown) => {
       if (!hasCode(error, 'tool_changed')) throw error;
       // Another replica may have been the first to record the change.
       await this.feed.catchUp();
-      return this.checkAndSend(request, given, true);
+      return this.attempt(request, { isRepeat: true });
     });
   }
 
-  private async checkAndSend(
-    { caller, findTool, options }: CallRequest,
-    { args, bytes }: CallArguments,
-    isRepeat: boolean,
-  ): Promise<McpCallAnswer> {
+  private async attempt(
+    request: CallRequest,
+    { isRepeat }: { isRepeat: boolean },
+  ): Promise<CallAnswer<CallResult>> {
+    const { caller, options } = request;
     if (options.signal?.aborted) throw cancelled();
-    const catchingUp = this.feed.whenCurrent();
-    if (catchingUp) await catchingUp;
-    let checkedAt = performance.now();
-    let tool = await findTool();
-    this.schemas.checkArguments(tool, args);
-    if (!isRepeat) await this.limits.spend(caller.tenantId, tool.source?.server.id);
 
-    const lane = laneOf(caller.tenantId, tool);
+    // 1. Find the target, within the caller's restriction.
+    let call = await this.finder.find(request);
+    // 2. Check the arguments.
+    this.checkArguments(call);
+    // 3. Count the call against the rates, and wait for a place at its server.
+    if (!isRepeat) await this.limits.spend(caller.tenantId, call.target.source?.server.id);
+    const lane = laneOf(call);
     const turn = this.limits.enter(lane, options.signal);
     if (turn) await turn;
     try {
-      if (turn) {
-        await this.feed.whenCurrent();
-        checkedAt = performance.now();
-        tool = await findTool();
-        this.schemas.checkArguments(tool, args);
-      }
-      const clearance = await this.clear(caller, tool, { args, bytes });
-      if ('pending' in clearance)
-        return { status: 'approval_required', approval: clearance.pending };
-      const { approvalId, isByRule } = clearance;
-      const needsSameDefinition =
-        approvalId !== null || isByRule || !!tool.source?.server.definition.pinTools;
-      const checkAgain = async () => {
-        await this.feed.whenCurrent();
-        const now = await findTool();
-        const isSame =
-          now.version === tool.version &&
-          now.source?.server.connectionId === tool.source?.server.connectionId;
-        if (isSame && (await this.gate.stillHolds(clearance, caller, now, args))) return;
-        throw new McpCatalogError(
-          'tool_changed',
-          'The tool, its server or its rules changed before the call was sent. Repeat the call.',
-        );
-      };
-      const call = {
-        caller,
-        tool,
-        args,
-        bytes,
-        approvalId,
-        needsSameDefinition,
-        checkedAt,
-        checkAgain,
-      };
-      return await this.sender.send(call, options);
+      // Anything may have changed during that wait.
+      if (turn) this.checkArguments((call = await this.finder.find(request)));
+      // 4. Apply the policy, the rules and approval.
+      const permission = await this.permissions.obtain(call).catch((error: unknown) => {
+        if (hasCode(error, 'call_denied', 'approval_rejected'))
+          new CallRecorder(this.log, call, null).fail(error);
+        throw error;
+      });
+      if ('pending' in permission)
+        return { status: 'approval_required', approval: permission.pending };
+      return await this.recordAndSend(call, permission);
     } finally {
       this.limits.leave(lane);
     }
   }
 
-  /** A call that is refused is on record too. */
-  private async clear(caller: McpCaller, tool: CatalogTool, { args, bytes }: CallArguments) {
+  private async recordAndSend(
+    call: CallContext,
+    permission: Permission,
+  ): Promise<CallAnswer<CallResult>> {
+    const { request, target } = call;
+    const record = new CallRecorder(this.log, call, permission.approvalId);
+    let isSent = false;
     try {
-      return await this.gate.clear(caller, tool, args);
-    } catch (error) {
-      if (hasCode(error, 'call_denied', 'approval_rejected')) {
-        this.log.end(this.log.open(caller, tool, bytes, null), endingOf(error), 0);
+      // 5. Record the call, before anything is sent.
+      await record.start();
+      if (performance.now() - call.foundAt > MAX_CHECK_AGE) {
+        await this.permissions.confirm(permission, call, await this.finder.find(request));
       }
+      if (request.options.signal?.aborted) throw cancelled();
+      // 6. Send it. The result comes back scrubbed of our credentials.
+      isSent = true;
+      const result = await this.sender.send(call, permission, record);
+      // 7. Record the outcome.
+      if (target.kind === 'tool')
+        record.warn(this.schemas.resultWarning(target.tool, result as McpToolResult));
+      record.succeed(result);
+      return { status: 'completed', callId: record.callId, result };
+    } catch (error) {
+      record.fail(error);
+      if (!isSent || neverRan(error)) await this.permissions.giveBack(permission, call);
       throw error;
     }
   }
+
+  /** A prompt's arguments are checked when it is sent, since that takes the server's list of prompts. */
+  private checkArguments({ request, target }: CallContext): void {
+    if (target.kind === 'tool') this.schemas.checkArguments(target.tool, request.args);
+  }
+}
+
+/** Each server has one queue for tool calls and one for the rest. A tenant's code tools share one. */
+function laneOf({ request, target }: CallContext): string {
+  if (!target.source) return `code:${request.caller.tenantId}`;
+  const { id } = target.source.server;
+  return target.kind === 'tool' ? id : `requests:${id}`;
 }
 
 function waitingTime(wait: NonNullable<McpCallOptions['waitForApproval']>): number {

@@ -1,8 +1,8 @@
 import { parseExactJson, stringifyExactJson } from '../../core/common/json/exact-json';
 import { McpExactNumber } from '../../core/common/json/exact-number';
 import { isObject } from '../../core/common/json/json';
-import type { McpToolResult } from '../../core/common/mcp-types';
 import { MAX_RESULT_DEPTH, findFlaw, resultTooDeep } from '../../core/common/json/value-checks';
+import type { McpToolResult } from '../../core/common/mcp-types';
 
 /** What a handler returned, as a result that every interface can send. Throws if there is none. */
 export function codeToolResult(returned: unknown): McpToolResult {

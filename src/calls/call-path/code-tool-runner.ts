@@ -1,12 +1,11 @@
 import { HttpException, Logger } from '@nestjs/common';
 import { timerDelay } from '../../core/common/duration';
-import { McpCatalogError, messageOf } from '../../core/common/errors';
+import { McpCatalogError, cancelled, messageOf } from '../../core/common/errors';
 import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
 import { observe } from '../../core/common/telemetry';
+import type { CodeTool, CodeToolContext } from '../../core/options/code-tool';
 import type { RequestOptions } from '../../remote/connections/connection';
 import { MAX_EXTENSION } from '../../remote/connections/remote-call';
-import type { CodeTool, CodeToolContext } from '../../core/options/code-tool';
-import { cancelled } from '../limits/call-limits';
 import { codeToolResult } from './code-tool-result';
 
 const logger = new Logger('McpCalls');

@@ -3,13 +3,13 @@ import type { McpCaller } from '../../core/common/caller';
 import { SECOND } from '../../core/common/duration';
 import { McpCatalogError } from '../../core/common/errors';
 import type { McpElicitationAnswer } from '../../core/common/mcp-types';
-import { randomSecret } from '../../core/encryption/sealing';
 import { parseDto } from '../../core/common/validation';
 import { onAbort, within } from '../../core/common/waiting';
+import { randomSecret } from '../../core/encryption/sealing';
 import { Mailboxes } from '../../core/events/mailboxes';
 import { requireRole } from '../../core/tenancy/roles';
-import { ElicitationAnswerDto } from './elicitation-answer.dto';
 import { OpenCalls } from '../limits/open-calls';
+import { ElicitationAnswerDto } from './elicitation-answer.dto';
 
 /** Time for an answer to reach the replica that asked, and its receipt to come back, by polling. */
 const RECEIPT_TIME = 2 * SECOND;

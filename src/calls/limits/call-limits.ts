@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
 import { SECOND, timerDelay } from '../../core/common/duration';
-import { McpCatalogError, limitExceeded } from '../../core/common/errors';
+import { McpCatalogError, cancelled, limitExceeded } from '../../core/common/errors';
 import { Settings } from '../../core/options/settings';
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 
 /** The calls to one server: those that run, and those that wait their turn in order. */
 interface Lane {
@@ -71,15 +70,6 @@ export class CallLimits {
     if (admitNext) admitNext();
     else if (lane && --lane.running === 0) this.lanes.delete(laneId);
   }
-}
-
-/** Each server is a lane, and so are a tenant's code tools together. */
-export function laneOf(tenantId: string, tool: CatalogTool): string {
-  return tool.source?.server.id ?? `code:${tenantId}`;
-}
-
-export function cancelled(): McpCatalogError {
-  return new McpCatalogError('cancelled', 'The call was cancelled.');
 }
 
 function busy(): McpCatalogError {

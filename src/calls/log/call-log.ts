@@ -1,12 +1,11 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { uuidv7 } from 'uuidv7';
-import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
 import { Batcher } from '../../core/common/batcher';
 import type { McpCaller } from '../../core/common/caller';
 import { SECOND } from '../../core/common/duration';
 import { McpCatalogError, type McpErrorCode, hasCode, messageOf } from '../../core/common/errors';
-import { EventBus } from '../../core/events/event-bus';
 import type { McpCallOutcome } from '../../core/common/mcp-types';
+import { EventBus } from '../../core/events/event-bus';
+import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
 import { CallRepository, type CallRow } from './call.repository';
 
 /** If the process is killed, calls that ended within this time read `unknown`. */
@@ -49,6 +48,7 @@ export class CallLog {
   ) {}
 
   open(
+    id: string,
     caller: McpCaller,
     tool: CatalogTool,
     requestBytes: number,
@@ -56,7 +56,7 @@ export class CallLog {
   ): CallRow {
     return {
       tenantId: caller.tenantId,
-      id: uuidv7(),
+      id,
       startedAt: Date.now(),
       userId: caller.userId,
       tool: tool.name,

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import type { McpCallOutcome } from '../../core/common/mcp-types';
 import { Database } from '../../core/database/database';
 import { type McpPage, iso, readHistory } from '../../core/database/history';
-import type { McpCallRecord } from '../call-path/call';
 import type { CallQuery } from './call-query.dto';
+import type { McpCallRecord } from './call-record';
 
 /** A row of the log. The fields after `requestBytes` are set when the call ends. */
 export interface CallRow {

@@ -3,9 +3,9 @@ import type { McpCaller } from '../../core/common/caller';
 import { parseDto } from '../../core/common/validation';
 import type { McpPage } from '../../core/database/history';
 import { requireRole } from '../../core/tenancy/roles';
-import type { McpCallRecord } from '../call-path/call';
 import { CallLog } from './call-log';
 import { CallQuery } from './call-query.dto';
+import type { McpCallRecord } from './call-record';
 import { CallRepository } from './call.repository';
 
 @Injectable()

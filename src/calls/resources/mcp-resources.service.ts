@@ -1,41 +1,47 @@
 import { Injectable } from '@nestjs/common';
-import { RequestRules } from '../rules/request-rules';
-import { CallLimits } from '../limits/call-limits';
 import type { McpCaller } from '../../core/common/caller';
-import { McpCatalogError } from '../../core/common/errors';
 import type { McpRequestHooks } from '../../core/common/mcp-types';
 import { parseDto } from '../../core/common/validation';
 import { Settings } from '../../core/options/settings';
 import { requireRole } from '../../core/tenancy/roles';
-import { Confinement, type Readable, requireReadable } from '../../remote/resources/readable';
-import { buildContext } from './context-builder';
-import type {
-  McpCompletion,
-  McpCompletionRequest,
-  McpContext,
-  McpPrompt,
-  McpPromptResult,
-  McpResource,
-  McpResourceContents,
-  McpResourceTemplate,
+import { isAnyReadable } from '../../remote/resources/readable';
+import {
+  type McpCompletion,
+  type McpCompletionRequest,
+  type McpContext,
+  type McpList,
+  type McpPrompt,
+  type McpPromptResult,
+  type McpResource,
+  type McpResourceContents,
+  type McpResourceTemplate,
+  listOf,
 } from '../../remote/resources/resource';
 import { splitEntry, tidyEntries } from '../../remote/resources/resource-entries';
-import { type ResourceAccess, ResourceReader } from '../../remote/resources/resource-reader';
-import { CompletionDto, ContextDto, PromptDto, ReadQuery } from './resource.dto';
+import { ResourceReader } from '../../remote/resources/resource-reader';
 import { ServerPrompts } from '../../remote/resources/server-prompts';
-import { type ServerAccess, ServerRequests } from '../../remote/resources/server-requests';
-import { type McpList, listOf } from '../../remote/resources/resource';
+import { ServerRequests } from '../../remote/resources/server-requests';
+import type { CallRequest, CallResults } from '../call-path/call-context';
+import { CallFinder } from '../call-path/call-finder';
+import { CallPath } from '../call-path/call-path';
+import { CallPermissions } from '../call-path/call-permissions';
+import { Restrictions } from '../restrictions/restrictions';
+import { RequestRules } from '../rules/request-rules';
+import { buildContext } from './context-builder';
+import { CompletionDto, ContextDto, PromptDto, ReadQuery } from './resource.dto';
 
 /** The resources and prompts of a tenant's servers. Listed items are shared and frozen. */
 @Injectable()
 export class McpResourcesService {
   constructor(
+    private readonly path: CallPath,
+    private readonly finder: CallFinder,
+    private readonly permissions: CallPermissions,
+    private readonly restrictions: Restrictions,
+    private readonly rules: RequestRules,
     private readonly requests: ServerRequests,
     private readonly reader: ResourceReader,
     private readonly prompts: ServerPrompts,
-    private readonly confinement: Confinement,
-    private readonly rules: RequestRules,
-    private readonly limits: CallLimits,
     private readonly settings: Settings,
   ) {}
 
@@ -44,8 +50,9 @@ export class McpResourcesService {
     caller: McpCaller,
     server: string,
   ): Promise<McpList<McpResource | McpResourceTemplate>> {
-    const readable = await this.readable(caller, server);
-    if (readable?.size === 0) return listOf([]);
+    requireRole(caller, 'agent');
+    const readable = (await this.restrictions.of(caller)).readable(server);
+    if (!isAnyReadable(readable)) return listOf([]);
     await this.rules.checkRequest(caller, server);
     return this.reader.list({ ...(await this.requests.access(caller, server)), readable });
   }
@@ -57,9 +64,7 @@ export class McpResourcesService {
     uri: string,
     hooks: McpRequestHooks = {},
   ): Promise<McpResourceContents> {
-    const access = await this.toResource(caller, server, uri);
-    await this.spend(access);
-    return this.reader.read(access, uri, hooks);
+    return this.call(readOf(caller, server, uri, hooks));
   }
 
   /**
@@ -74,13 +79,16 @@ export class McpResourcesService {
     signal: AbortSignal,
     onEnd?: () => void,
   ): Promise<void> {
-    const access = await this.toResource(caller, server, uri);
+    const request = readOf(caller, server, uri, {});
+    const permit = async () => {
+      const call = await this.finder.find(request);
+      await this.permissions.obtain(call);
+      return call.restriction.readable(server);
+    };
+    const access = { readable: await permit(), ...(await this.requests.access(caller, server)) };
     await this.reader.check(access, uri);
     // The resource may be denied, or leave the caller's toolset, while it is watched.
-    const notify = async () => {
-      await this.toResource(caller, server, uri);
-      onUpdate();
-    };
+    const notify = () => permit().then(() => onUpdate());
     const connection = await this.requests.connection(access);
     await connection.watchResource(uri, () => void notify().catch(() => {}), signal, onEnd);
   }
@@ -103,7 +111,7 @@ export class McpResourcesService {
   /** A server's prompts. */
   async listPrompts(caller: McpCaller, server: string): Promise<McpList<McpPrompt>> {
     requireRole(caller, 'agent');
-    if (caller.toolset !== undefined) return listOf([]);
+    if (!(await this.restrictions.of(caller)).allowsPrompts) return listOf([]);
     await this.rules.checkRequest(caller, server);
     return this.prompts.list(await this.requests.access(caller, server));
   }
@@ -116,11 +124,14 @@ export class McpResourcesService {
     args?: Record<string, string>,
     hooks: McpRequestHooks = {},
   ): Promise<McpPromptResult> {
-    const access = await this.toPrompts(caller, server);
+    requireRole(caller, 'agent');
     const given = parseDto(PromptDto, { arguments: args }).arguments ?? {};
-    await this.rules.checkRequest(caller, server, given);
-    await this.spend(access);
-    return this.prompts.get(access, name, given, hooks);
+    return this.call({
+      caller,
+      address: { kind: 'prompt', server, name },
+      args: given,
+      options: hooks,
+    });
   }
 
   /** The server's suggestions for an argument of one of its prompts or templates. */
@@ -130,41 +141,28 @@ export class McpResourcesService {
     { ref, argument, context }: McpCompletionRequest,
     hooks: McpRequestHooks = {},
   ): Promise<McpCompletion> {
-    const access = await this.toPrompts(caller, server);
+    requireRole(caller, 'agent');
     const request = parseDto(CompletionDto, { ref, argument, context });
-    await this.rules.checkRequest(caller, server, {
-      ...context?.arguments,
-      [argument.name]: argument.value,
+    const args = { ...context?.arguments, [argument.name]: argument.value };
+    return this.call({
+      caller,
+      address: { kind: 'completion', server, request },
+      args,
+      options: hooks,
     });
-    await this.spend(access);
-    return this.prompts.complete(access, request, hooks);
   }
 
-  private readable(caller: McpCaller, server: string): Promise<Readable> {
-    requireRole(caller, 'agent');
-    return this.confinement.readable(caller, server);
+  private async call<Kind extends 'resource' | 'prompt' | 'completion'>(
+    request: CallRequest & { address: { kind: Kind } },
+  ): Promise<CallResults[Kind]> {
+    const answer = await this.path.call<Kind>(request);
+    if (answer.status === 'completed') return answer.result;
+    throw new Error('Only a tool call can need approval.');
   }
+}
 
-  /** The toolset comes first, so that a confined caller learns nothing of the servers outside it. */
-  private async toResource(
-    caller: McpCaller,
-    server: string,
-    uri: string,
-  ): Promise<ResourceAccess> {
-    const readable = await this.readable(caller, server);
-    requireReadable(readable, parseDto(ReadQuery, { uri }).uri);
-    await this.rules.checkRead(caller, server, uri);
-    return { ...(await this.requests.access(caller, server)), readable };
-  }
-
-  /** A toolset names no prompts, and a prompt may embed any resource, so a confined caller has none. */
-  private toPrompts(caller: McpCaller, server: string): Promise<ServerAccess> {
-    requireRole(caller, 'agent');
-    if (caller.toolset === undefined) return this.requests.access(caller, server);
-    throw new McpCatalogError('not_found', 'A toolset has no prompts or templates.');
-  }
-
-  private spend({ caller, source }: ServerAccess): Promise<void> {
-    return this.limits.spend(caller.tenantId, source.server.id);
-  }
+function readOf(caller: McpCaller, server: string, uri: string, options: McpRequestHooks) {
+  requireRole(caller, 'agent');
+  parseDto(ReadQuery, { uri });
+  return { caller, address: { kind: 'resource', server, uri } as const, args: { uri }, options };
 }

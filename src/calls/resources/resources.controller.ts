@@ -1,7 +1,10 @@
 import { Param } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { parseDto } from '../../core/common/validation';
-import { McpResourcesService } from './mcp-resources.service';
+import { JsonBody, QueryString, Reply } from '../../core/http/parameters';
+import { type HttpReply, disconnectSignal } from '../../core/http/platform';
+import { Answer, McpController, Route } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
 import type {
   McpContext,
   McpList,
@@ -11,11 +14,8 @@ import type {
   McpResourceContents,
   McpResourceTemplate,
 } from '../../remote/resources/resource';
+import { McpResourcesService } from './mcp-resources.service';
 import { ContextDto, PromptDto, ReadQuery } from './resource.dto';
-import { Caller } from '../../core/tenancy/tenant.guard';
-import { JsonBody, QueryString, Reply } from '../../core/http/parameters';
-import { type HttpReply, disconnectSignal } from '../../core/http/platform';
-import { Answer, McpController, Route } from '../../core/http/route';
 
 @McpController()
 export class ResourcesController {

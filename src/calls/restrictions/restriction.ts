@@ -1,47 +1,59 @@
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import { globMatcher, isGlob } from '../../core/common/globs';
-import type { Readable } from '../../remote/resources/readable';
+import { isToolName } from '../../remote/catalog/tool-names';
+import { type Readable, isReadable } from '../../remote/resources/readable';
 import { splitEntry } from '../../remote/resources/resource-entries';
 import type { McpToolsetDefinition } from './toolset';
 
-/** A tool as a toolset offers it: `{server}_read_resource` may be held to some URIs. */
-export type ScopedTool = CatalogTool & { readable?: Readable };
-
-/** What can be reached through a toolset, perhaps from inside another. */
-export class Scope {
-  /** The tools that it names in full. */
-  readonly named: ReadonlySet<string>;
+/**
+ * What a request may reach. Every request has one: a caller with no toolset gets `UNRESTRICTED`,
+ * so that a restriction which was forgotten is a type error and never an open door.
+ */
+export interface Restriction {
+  /** The tools that a toolset names in full, without wildcards. */
+  readonly namedTools: ReadonlySet<string>;
   readonly mcpResourceUris: string[];
+  readonly allowsPrompts: boolean;
+  allowsTool(name: string): boolean;
+  /** The server's resources that may be read directly, or through the `read_resource` tool named. */
+  readable(server: string, throughTool?: string): Readable;
+}
+
+export const UNRESTRICTED: Restriction = {
+  namedTools: new Set(),
+  mcpResourceUris: [],
+  allowsPrompts: true,
+  allowsTool: () => true,
+  readable: () => 'all',
+};
+
+/** What a toolset leaves of an outer restriction. */
+export class ToolsetRestriction implements Restriction {
+  readonly namedTools: ReadonlySet<string>;
+  readonly mcpResourceUris: string[];
+  /** A toolset names no prompts, and a prompt may embed any resource. */
+  readonly allowsPrompts = false;
   private readonly globs: string[];
   private matchesGlob?: (name: string) => boolean;
 
   constructor(
     { tools = [], mcpResourceUris = [] }: McpToolsetDefinition,
-    private readonly outer?: Scope,
+    private readonly outer: Restriction,
   ) {
-    this.named = new Set(tools.filter((tool) => !isGlob(tool)));
+    this.namedTools = new Set(tools.filter((tool) => !isGlob(tool)));
     this.globs = tools.filter(isGlob);
     this.mcpResourceUris = mcpResourceUris;
   }
 
-  hasTool(name: string): boolean {
-    if (this.outer && !this.outer.hasTool(name)) return false;
-    return this.named.has(name) || (this.matchesGlob ??= globMatcher(this.globs))(name);
+  allowsTool(name: string): boolean {
+    if (!isToolName(name) || !this.outer.allowsTool(name)) return false;
+    return this.namedTools.has(name) || (this.matchesGlob ??= globMatcher(this.globs))(name);
   }
 
-  /**
-   * The URIs of a server that can be read. Naming its `read_resource` tool in full opens them all
-   * to that tool; a glob that happens to match the tool does not.
-   */
+  /** Naming `read_resource` in full opens every resource to that tool. A glob that matches it does not. */
   readable(server: string, throughTool?: string): Readable {
-    const outer = this.outer?.readable(server, throughTool);
-    if (throughTool !== undefined && this.named.has(throughTool)) return outer;
+    const outer = this.outer.readable(server, throughTool);
+    if (throughTool !== undefined && this.namedTools.has(throughTool)) return outer;
     const entries = this.mcpResourceUris.map(splitEntry).filter((entry) => entry.server === server);
-    return new Set(entries.map(({ uri }) => uri).filter((uri) => outer?.has(uri) ?? true));
-  }
-
-  restrict(tool: CatalogTool): ScopedTool {
-    if (tool.kind !== 'resource') return tool;
-    return { ...tool, readable: this.readable(tool.source.server.name, tool.name) };
+    return new Set(entries.map(({ uri }) => uri).filter((uri) => isReadable(outer, uri)));
   }
 }

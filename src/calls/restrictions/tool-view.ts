@@ -1,3 +1,5 @@
+import { McpCatalogError } from '../../core/common/errors';
+import { TimeSlices } from '../../core/common/time-slices';
 import type { Catalog } from '../../remote/catalog/catalog';
 import {
   type CatalogTool,
@@ -6,13 +8,11 @@ import {
   serverNameOf,
 } from '../../remote/catalog/catalog-tool';
 import { searchTools } from '../../remote/catalog/search/tool-search';
-import { McpCatalogError } from '../../core/common/errors';
-import { TimeSlices } from '../../core/common/time-slices';
-import type { Scope } from './restriction';
+import { type Restriction, UNRESTRICTED } from './restriction';
 
 let lastId = 0;
 
-/** The tools of one catalog that one scope leaves. It lasts until either of them changes. */
+/** The tools of one catalog that one restriction leaves. It lasts until either of them changes. */
 export class ToolView {
   /** A key for caches that must not keep the view itself alive. */
   readonly id = ++lastId;
@@ -21,17 +21,17 @@ export class ToolView {
   private constructor(
     readonly catalog: Catalog,
     readonly tools: readonly CatalogTool[],
-    readonly scope?: Scope,
+    readonly restriction: Restriction,
   ) {}
 
-  static async of(catalog: Catalog, scope?: Scope): Promise<ToolView> {
-    if (!scope) return new ToolView(catalog, catalog.tools);
+  static async of(catalog: Catalog, restriction: Restriction): Promise<ToolView> {
+    if (restriction === UNRESTRICTED) return new ToolView(catalog, catalog.tools, restriction);
     const tools: CatalogTool[] = [];
     await new TimeSlices().each(
       catalog.tools,
-      (tool) => scope.hasTool(tool.name) && tools.push(tool),
+      (tool) => restriction.allowsTool(tool.name) && tools.push(tool),
     );
-    return new ToolView(catalog, tools, scope);
+    return new ToolView(catalog, tools, restriction);
   }
 
   /** Made anew each time, which is quick, rather than held for every tenant. */
@@ -40,7 +40,8 @@ export class ToolView {
   }
 
   async search(query: string, limit: number, server?: string): Promise<McpToolInfo[]> {
-    const members = this.scope && (this.members ??= new Set(this.tools));
+    const members =
+      this.restriction === UNRESTRICTED ? undefined : (this.members ??= new Set(this.tools));
     const isWanted = (tool: CatalogTool) =>
       (members?.has(tool) ?? true) && (server === undefined || serverNameOf(tool) === server);
     return (await searchTools(this.catalog, query, isWanted)).slice(0, limit).map(presentTool);
@@ -48,9 +49,9 @@ export class ToolView {
 
   /** An agent must not start without a tool that its definition names. A glob may match nothing. */
   requireComplete(): this {
-    const { catalog, scope } = this;
-    const missing = [...(scope?.named ?? [])].filter(
-      (name) => !catalog.find(name) || !scope?.hasTool(name),
+    const { catalog, restriction } = this;
+    const missing = [...restriction.namedTools].filter(
+      (name) => !catalog.find(name) || !restriction.allowsTool(name),
     );
     if (missing.length === 0) return this;
     throw new McpCatalogError(

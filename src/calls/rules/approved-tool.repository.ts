@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
-import { type McpToolDifference, diffTools } from '../../remote/catalog/tool-diff';
-import { TENANT_OWNER } from '../../core/common/caller';
+import { TENANT_OWNER } from '../../core/common/credential-owner';
 import type { McpToolDefinition } from '../../core/common/mcp-types';
 import { type Transaction, columnsOf } from '../../core/database/database';
+import { ServerHooks } from '../../registry/servers/server-hooks';
 import type { Server } from '../../registry/servers/server.entity';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { type McpToolDifference, diffTools } from '../../remote/catalog/tool-diff';
 
 const INSERT = 'INSERT INTO mcp.approved_tools (tenant_id, tool, owner, definition)';
 const REPLACING = `ON CONFLICT (tenant_id, tool, owner)
@@ -13,6 +14,12 @@ const REPLACING = `ON CONFLICT (tenant_id, tool, owner)
 /** Each tool as it was when a person last said yes to it, so that the next one sees what changed. */
 @Injectable()
 export class ApprovedToolRepository {
+  constructor(hooks: ServerHooks) {
+    hooks.onWrite('approvedTools', async (tx, before, after) => {
+      if (before && !after) await this.forget(tx, before);
+    });
+  }
+
   /** Empty for a tool that was never approved or allowed. */
   async changesTo(
     tx: Transaction,
@@ -37,7 +44,7 @@ export class ApprovedToolRepository {
   }
 
   /** A tool's name starts with its server's, and with no other server's. */
-  async forget(tx: Transaction, { tenantId, name }: Server): Promise<void> {
+  private async forget(tx: Transaction, { tenantId, name }: Server): Promise<void> {
     await tx.query(
       'DELETE FROM mcp.approved_tools WHERE tenant_id = $1 AND starts_with(tool, $2)',
       [tenantId, `${name}_`],
@@ -56,5 +63,5 @@ export class ApprovedToolRepository {
 
 /** Where each user signs in, no user is shown what the server told another. */
 export function ownerOf(tool: CatalogTool): string {
-  return tool.source?.owner ?? TENANT_OWNER;
+  return (tool.source?.owner ?? TENANT_OWNER).id;
 }

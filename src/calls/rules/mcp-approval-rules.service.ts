@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import type { Catalog } from '../../remote/catalog/catalog';
-import { Catalogs } from '../../remote/catalog/catalogs';
 import type { McpCaller } from '../../core/common/caller';
 import { TimeSlices } from '../../core/common/time-slices';
 import { Database } from '../../core/database/database';
 import { requireRole } from '../../core/tenancy/roles';
+import type { Catalog } from '../../remote/catalog/catalog';
+import { Catalogs } from '../../remote/catalog/catalogs';
 import { ApprovedToolRepository } from './approved-tool.repository';
 import { bindRule, readRule } from './new-rule';
 import { presentRule } from './present-rule';

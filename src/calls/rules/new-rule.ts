@@ -1,10 +1,9 @@
+import { McpCatalogError, invalid } from '../../core/common/errors';
+import { parseDto } from '../../core/common/validation';
+import { isServerName } from '../../registry/servers/rules/server-rules';
+import { found } from '../../registry/servers/server-access';
 import type { Catalog } from '../../remote/catalog/catalog';
 import { isToolName } from '../../remote/catalog/tool-names';
-import { McpCatalogError, invalid } from '../../core/common/errors';
-import { inspectDto, parseDto } from '../../core/common/validation';
-import { found } from '../../remote/server-status/mcp-servers.service';
-import { isServerName } from '../../registry/servers/rules/server-rules';
-import type { McpApproval } from '../approvals/approval';
 import { readConditions } from './condition.dto';
 import type { NewRule, RuleTerms } from './rule';
 import { subjectOf } from './rule-subject';
@@ -51,29 +50,7 @@ export function bindRule(terms: RuleTerms, catalog: Catalog): NewRule {
   return { ...terms, versions, reach: subjectOf(tools[0]).reach };
 }
 
-/**
- * The rule that `remember` asks for, as a function of the decided approval. It is bound to what
- * that approval showed, however the tool or its server has changed since.
- */
-export function readRemember(input: true | RememberDto) {
-  const { dto, problems } = inspectDto(RememberDto, input === true ? {} : input);
-  if (problems.length > 0) {
-    throw invalid(problems.map((problem) => ({ ...problem, field: `remember.${problem.field}` })));
-  }
-  const limits = limitsOf(dto, 'remember.');
-  return (approval: McpApproval, reach: string | null): NewRule => ({
-    tool: approval.tool,
-    server: null,
-    userId: dto.everyUser ? null : approval.userId,
-    ...limits,
-    reason: approval.reason,
-    ...(approval.status === 'rejected'
-      ? { effect: 'deny', versions: null, reach: null }
-      : { effect: 'allow', versions: [approval.toolVersion], reach }),
-  });
-}
-
-function limitsOf({ conditions, expiresAt }: RuleDto | RememberDto, prefix = '') {
+export function limitsOf({ conditions, expiresAt }: RuleDto | RememberDto, prefix = '') {
   const end = expiresAt ? new Date(expiresAt) : null;
   if (end && (end.getTime() <= Date.now() || end.getUTCFullYear() > 9999)) {
     throw refusal(`${prefix}expiresAt`, 'must be in the future, before the year 10000');

@@ -1,5 +1,5 @@
-import type { Catalog } from '../../remote/catalog/catalog';
 import { entryOf } from '../../core/common/collections';
+import type { Catalog } from '../../remote/catalog/catalog';
 import { type McpApprovalRule, type Rule, endOf } from './rule';
 import { coverageOf } from './rule-coverage';
 

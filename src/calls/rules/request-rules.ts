@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { READ_RESOURCE } from '../../remote/catalog/read-resource-tool';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
 import { ChangeFeed } from '../../core/events/change-feed';
+import { READ_RESOURCE } from '../../remote/catalog/read-resource-tool';
 import { StandingRules } from './standing-rules';
 import { deniedByRule, ruleOf } from './verdict';
 

@@ -1,5 +1,5 @@
+import { destinationOf } from '../../registry/servers/server-changes';
 import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
-import { reachOf } from '../../registry/servers/server-changes';
 
 /** A tool, as far as rules can tell it from another. */
 export interface RuleSubject {
@@ -15,7 +15,7 @@ const subjects = new WeakMap<CatalogTool, RuleSubject>();
 export function subjectOf(tool: CatalogTool): RuleSubject {
   let subject = subjects.get(tool);
   if (!subject) {
-    const reach = tool.source ? reachOf(tool.source.server) : null;
+    const reach = tool.source ? destinationOf(tool.source.server) : null;
     subject = { tool: tool.name, server: serverNameOf(tool), version: tool.version, reach };
     subjects.set(tool, subject);
   }

@@ -1,11 +1,11 @@
 import { Param } from '@nestjs/common';
+import type { McpCaller } from '../../core/common/caller';
+import { JsonBody } from '../../core/http/parameters';
+import { McpController, Route } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
 import { McpApprovalRulesService } from './mcp-approval-rules.service';
 import type { McpApprovalRule } from './rule';
 import type { RuleDto } from './rule.dto';
-import type { McpCaller } from '../../core/common/caller';
-import { Caller } from '../../core/tenancy/tenant.guard';
-import { JsonBody } from '../../core/http/parameters';
-import { McpController, Route } from '../../core/http/route';
 
 @McpController('approval-rules')
 export class RulesController {

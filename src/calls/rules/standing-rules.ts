@@ -2,12 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError, limitExceeded } from '../../core/common/errors';
+import type { Transaction } from '../../core/database/database';
+import { ChangeFeed } from '../../core/events/change-feed';
 import { EventBus } from '../../core/events/event-bus';
 import { TenantCache } from '../../core/events/tenant-cache';
-import { ChangeFeed } from '../../core/events/change-feed';
-import type { Transaction } from '../../core/database/database';
-import type { NewRule, Rule } from './rule';
 import { RuleBook } from './matching/rule-book';
+import type { NewRule, Rule } from './rule';
 import { RuleRepository } from './rule.repository';
 
 export const MAX_RULES_PER_TENANT = 5000;

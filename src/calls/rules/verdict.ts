@@ -1,8 +1,8 @@
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import { McpCatalogError } from '../../core/common/errors';
 import type { ApprovalEffect } from '../../core/options/extension-points';
-import type { Rule } from './rule';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import type { Ruling } from './matching/rule-book';
+import type { Rule } from './rule';
 
 /** The stricter of the policy and the rules holds. Where both are silent, the tool's default does. */
 export function effectOn(

@@ -1,18 +1,18 @@
 import { Param, Req } from '@nestjs/common';
-import type { McpCallAnswer, McpCallOptions } from '../call-path/call';
-import type { ElicitationAnswerDto } from '../call-path/elicitation-answer.dto';
-import { Elicitations } from '../call-path/elicitations';
-import { McpToolsService } from './mcp-tools.service';
 import type { McpCaller } from '../../core/common/caller';
 import { invalid } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
-import { Caller } from '../../core/tenancy/tenant.guard';
-import { CallDto } from './call.dto';
 import { EventStream, acceptsEventStream } from '../../core/http/event-stream';
 import { JsonBody, Reply } from '../../core/http/parameters';
 import { type HttpReply, type HttpRequest, disconnectSignal } from '../../core/http/platform';
 import { problemOf } from '../../core/http/problem';
 import { Answer, McpController, Route, SENT } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
+import type { McpCallAnswer, McpCallOptions } from '../call-path/call';
+import type { ElicitationAnswerDto } from '../call-path/elicitation-answer.dto';
+import { Elicitations } from '../call-path/elicitations';
+import { CallDto } from './call.dto';
+import { McpToolsService } from './mcp-tools.service';
 
 @McpController()
 export class CallController {

@@ -1,18 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import type { McpApproval } from '../approvals/approval';
-import { ApprovalGate } from '../approvals/approval-gate';
-import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
-import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
 import type { McpCaller } from '../../core/common/caller';
 import type { JsonObject } from '../../core/common/json/json';
 import { parseDto } from '../../core/common/validation';
 import { requireRole } from '../../core/tenancy/roles';
-import { DEFAULT_RESULTS, SearchQuery } from './search.dto';
-import { ToolViews } from '../restrictions/tool-views';
-import type { McpToolsetOption } from '../restrictions/toolset';
+import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import type { McpApproval } from '../approvals/approval';
 import type { McpCallAnswer, McpCallOptions } from '../call-path/call';
 import { readArguments } from '../call-path/call-arguments';
 import { CallPath } from '../call-path/call-path';
+import { ToolViews } from '../restrictions/tool-views';
+import type { McpToolsetOption } from '../restrictions/toolset';
+import { DEFAULT_RESULTS, SearchQuery } from './search.dto';
 
 export interface McpSearchOptions extends McpToolsetOption {
   /** From 1 to 100. Default 20. */
@@ -26,8 +24,6 @@ export class McpToolsService {
   constructor(
     private readonly views: ToolViews,
     private readonly path: CallPath,
-    private readonly schemas: SchemaChecks,
-    private readonly gate: ApprovalGate,
   ) {}
 
   /**
@@ -59,8 +55,7 @@ export class McpToolsService {
     options: McpCallOptions = {},
   ): Promise<McpCallAnswer> {
     requireRole(caller, 'agent');
-    const findTool = () => this.views.require(caller, name, options.toolset);
-    return this.path.call({ caller, findTool, input: args, options });
+    return this.path.call(toolCall(caller, name, args, options));
   }
 
   /** Opens the approval that this call would wait for, if it would wait. Never makes the call. */
@@ -71,9 +66,11 @@ export class McpToolsService {
     { toolset }: McpToolsetOption = {},
   ): Promise<McpApproval | undefined> {
     requireRole(caller, 'agent');
-    const { args } = readArguments(input);
-    const tool = await this.views.require(caller, name, toolset);
-    this.schemas.checkArguments(tool, args);
-    return this.gate.request(caller, tool, args);
+    return this.path.requestApproval(toolCall(caller, name, input, { toolset }));
   }
+}
+
+function toolCall(caller: McpCaller, name: string, input: unknown, options: McpCallOptions) {
+  const { args, bytes: argumentBytes } = readArguments(input);
+  return { caller, address: { kind: 'tool', name } as const, args, argumentBytes, options };
 }

@@ -1,5 +1,5 @@
-import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import { type JsonObject, isObject } from '../../core/common/json/json';
+import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 
 /** A tool as OpenAI's Chat Completions API takes it. */
 export interface McpOpenAiTool {

@@ -1,14 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import { McpToolsService } from './mcp-tools.service';
-import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import type { McpCaller } from '../../core/common/caller';
 import { parseDto } from '../../core/common/validation';
-import { Caller } from '../../core/tenancy/tenant.guard';
-import { type McpAnthropicTool, type McpOpenAiTool, TOOL_FORMATS } from './tool-formats';
-import { ToolViews } from '../restrictions/tool-views';
 import { QueryString, Reply } from '../../core/http/parameters';
 import { type HttpReply, send } from '../../core/http/platform';
 import { McpController, Route, SENT } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
+import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import { ToolViews } from '../restrictions/tool-views';
+import { McpToolsService } from './mcp-tools.service';
+import { type McpAnthropicTool, type McpOpenAiTool, TOOL_FORMATS } from './tool-formats';
 import { ToolsQuery } from './tools.dto';
 
 const MAX_CACHED_LISTS = 2000;

@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
-import { isToolName } from '../../remote/catalog/tool-names';
 import type { McpCaller } from '../../core/common/caller';
 import { invalid, limitExceeded, noSuch } from '../../core/common/errors';
 import type { McpRequestHooks } from '../../core/common/mcp-types';
-import { ChangeFeed } from '../../core/events/change-feed';
+import { type McpWriteOptions, checkPrecondition } from '../../core/common/preconditions';
 import type { Transaction } from '../../core/database/database';
-import { McpResourcesService } from '../resources/mcp-resources.service';
-import { type McpWriteOptions, checkPrecondition } from '../../remote/server-status/mcp-servers.service';
+import { ChangeFeed } from '../../core/events/change-feed';
 import { requireRole } from '../../core/tenancy/roles';
-import { Scopes } from '../restrictions/restrictions';
+import { isToolName } from '../../remote/catalog/tool-names';
+import { McpResourcesService } from '../resources/mcp-resources.service';
+import { Restrictions } from '../restrictions/restrictions';
 import { ToolViews } from '../restrictions/tool-views';
 import type {
   McpResolvedToolset,
@@ -28,7 +28,7 @@ const MAX_TOOLSETS_PER_TENANT = 500;
 export class McpToolsetsService {
   constructor(
     private readonly repository: ToolsetRepository,
-    private readonly scopes: Scopes,
+    private readonly restrictions: Restrictions,
     private readonly views: ToolViews,
     private readonly resources: McpResourcesService,
     private readonly audit: AuditRepository,
@@ -38,12 +38,12 @@ export class McpToolsetsService {
   /** The tenant's toolsets, by name. A confined caller sees only its own. */
   async list(caller: McpCaller): Promise<McpToolset[]> {
     requireRole(caller, 'reader');
-    return structuredClone(await this.scopes.visible(caller));
+    return structuredClone(await this.restrictions.visible(caller));
   }
 
   async get(caller: McpCaller, name: string): Promise<McpToolset> {
     requireRole(caller, 'reader');
-    return structuredClone((await this.scopes.require(caller, name)).toolset);
+    return structuredClone((await this.restrictions.require(caller, name)).toolset);
   }
 
   /** Creates or replaces a toolset. Its tools need not be registered yet. */
@@ -93,9 +93,9 @@ export class McpToolsetsService {
     hooks: Pick<McpRequestHooks, 'signal'> = {},
   ): Promise<McpResolvedToolset> {
     requireRole(caller, 'agent');
-    const scope = await this.scopes.narrow(caller, toolset);
-    const view = (await this.views.within(caller, scope)).requireComplete();
-    const context = await this.resources.buildContext(caller, scope.mcpResourceUris, hooks);
+    const restriction = await this.restrictions.ofToolset(caller, toolset);
+    const view = (await this.views.within(caller, restriction)).requireComplete();
+    const context = await this.resources.buildContext(caller, restriction.mcpResourceUris, hooks);
     return { tools: view.infos(), context };
   }
 

@@ -1,14 +1,14 @@
 import { Param } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
-import type { McpWriteOptions } from '../../remote/server-status/mcp-servers.service';
-import { Caller } from '../../core/tenancy/tenant.guard';
-import { McpToolsetsService } from './mcp-toolsets.service';
-import type { McpResolvedToolset, McpToolset } from '../restrictions/toolset';
-import type { ToolsetDto } from '../restrictions/toolset.dto';
+import type { McpWriteOptions } from '../../core/common/preconditions';
 import { JsonBody, Reply } from '../../core/http/parameters';
 import { type HttpReply, disconnectSignal } from '../../core/http/platform';
-import { type Answer, McpController, Route } from '../../core/http/route';
 import { Preconditions, withETag } from '../../core/http/preconditions';
+import { type Answer, McpController, Route } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
+import type { McpResolvedToolset, McpToolset } from '../restrictions/toolset';
+import type { ToolsetDto } from '../restrictions/toolset.dto';
+import { McpToolsetsService } from './mcp-toolsets.service';
 
 @McpController('toolsets')
 export class ToolsetsController {

@@ -11,6 +11,3 @@ export interface McpCaller {
   /** Confines the caller to the tools and resources of this stored toolset. */
   toolset?: string;
 }
-
-/** The owner of credentials and tool lists that a whole tenant shares. Any other is a user id. */
-export const TENANT_OWNER = '';

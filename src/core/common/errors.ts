@@ -117,3 +117,7 @@ export function messageOf(error: unknown): string {
   const message = (error as Partial<Error> | null | undefined)?.message;
   return typeof message === 'string' && message !== '' ? message : String(error);
 }
+
+export function cancelled(): McpCatalogError {
+  return new McpCatalogError('cancelled', 'The call was cancelled.');
+}

@@ -5,7 +5,7 @@ import type {
   LoggingMessageNotification,
   Progress,
   Tool,
-} from '@modelcontextprotocol/sdk/types.js';
+} from './mcp-sdk';
 
 /** MCP's tool result. */
 export type McpToolResult = CallToolResult;

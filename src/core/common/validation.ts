@@ -10,8 +10,8 @@ import {
 } from 'class-validator';
 import { type FieldProblem, invalid } from './errors';
 import { isDeeperThan, isObject } from './json/json';
-import { excerpt, isStorable } from './text';
 import { MAX_INPUT_DEPTH } from './json/value-checks';
+import { excerpt, isStorable } from './text';
 
 const MAX_REPORTED_UNKNOWN_FIELDS = 20;
 

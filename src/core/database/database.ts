@@ -1,10 +1,12 @@
+import AsyncLock from 'async-lock';
 import type { Client } from 'pg';
 import {
   type DataSource,
-  type EntityManager,
+  type ObjectLiteral,
   QueryFailedError,
   type QueryRunner,
   QueryRunnerAlreadyReleasedError,
+  type Repository,
 } from 'typeorm';
 import { McpCatalogError } from '../common/errors';
 
@@ -16,7 +18,11 @@ const OUTAGE = /^(08|53|57|25006)/;
 /** The database, or a transaction in it. */
 export interface Sql {
   query<Row = unknown>(text: string, parameters?: unknown[]): Promise<Row[]>;
-  orm<Result>(work: (manager: EntityManager) => Promise<Result>): Promise<Result>;
+  /** Runs `work` with a TypeORM repository that is bound to this connection or transaction. */
+  using<Entity extends ObjectLiteral, Result>(
+    repository: Repository<Entity>,
+    work: (bound: Repository<Entity>) => Promise<Result>,
+  ): Promise<Result>;
 }
 
 export class Transaction implements Sql {
@@ -29,8 +35,11 @@ export class Transaction implements Sql {
     return rowsOf(this.runner, text, parameters);
   }
 
-  orm<Result>(work: (manager: EntityManager) => Promise<Result>): Promise<Result> {
-    return work(this.runner.manager);
+  using<Entity extends ObjectLiteral, Result>(
+    repository: Repository<Entity>,
+    work: (bound: Repository<Entity>) => Promise<Result>,
+  ): Promise<Result> {
+    return work(this.runner.manager.withRepository(repository));
   }
 
   /** Waits until no other transaction, on any replica, holds the lock of this name. */
@@ -53,8 +62,7 @@ export class Database implements Sql {
   /** Set from a failure to connect, or a time-out, until the next success. */
   private isAway = false;
   private isProbing = false;
-  /** The last transaction in line for each lock. */
-  private readonly lines = new Map<string, Promise<unknown>>();
+  private readonly locks = new AsyncLock({ maxPending: Infinity });
 
   /** Past `timeout`, a connection is cut: one to a host that has vanished would wait for minutes. */
   constructor(
@@ -66,8 +74,11 @@ export class Database implements Sql {
     return this.withRunner((runner) => rowsOf(runner, text, parameters));
   }
 
-  orm<Result>(work: (manager: EntityManager) => Promise<Result>): Promise<Result> {
-    return this.withRunner((runner) => work(runner.manager));
+  using<Entity extends ObjectLiteral, Result>(
+    repository: Repository<Entity>,
+    work: (bound: Repository<Entity>) => Promise<Result>,
+  ): Promise<Result> {
+    return this.withRunner((runner) => work(runner.manager.withRepository(repository)));
   }
 
   /**
@@ -92,12 +103,9 @@ export class Database implements Sql {
     lock: string,
     work: (tx: Transaction) => Promise<Result>,
   ): Promise<Result> {
-    const run = () => this.transaction((tx) => tx.lock(lock).then(() => work(tx)));
-    const result = this.lines.get(lock)?.then(run) ?? run();
-    const leave = () => this.lines.get(lock) === done && this.lines.delete(lock);
-    const done: Promise<unknown> = result.then(leave, leave);
-    this.lines.set(lock, done);
-    return result;
+    return this.locks.acquire(lock, () =>
+      this.transaction((tx) => tx.lock(lock).then(() => work(tx))),
+    );
   }
 
   private async withRunner<Result>(work: (runner: QueryRunner) => Promise<Result>) {
@@ -142,11 +150,8 @@ async function commit<Result>(runner: QueryRunner, work: (tx: Transaction) => Pr
   let result: Result;
   try {
     // Our locks rely on each statement seeing what was committed before it.
-    await runner.query('BEGIN ISOLATION LEVEL READ COMMITTED');
-    result = await work(tx);
-    await runner.query('COMMIT');
+    result = await runner.manager.transaction('READ COMMITTED', () => work(tx));
   } catch (error) {
-    await runner.query('ROLLBACK').catch(() => {});
     for (const action of tx.failed) action();
     throw error;
   }

@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { McpCatalogError, misconfigured } from '../common/errors';
-import { seal, unseal } from './sealing';
 import { Settings } from '../options/settings';
+import { seal, unseal } from './sealing';
 
 /** What a ciphertext belongs to. It opens only with the same context, so it cannot be moved. */
 export type SealContext = readonly string[];

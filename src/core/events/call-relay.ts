@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { SECOND } from '../common/duration';
-import { EventBus, type EventMap } from './event-bus';
 import { ChangeFeed } from './change-feed';
+import { EventBus, type EventMap } from './event-bus';
 
 /** How long a replica's wish to hear of a tenant's calls holds. It repeats it sooner than that. */
 export const INTEREST_LIFETIME = 30 * SECOND;

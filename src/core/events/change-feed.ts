@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { MINUTE, SECOND } from '../common/duration';
 import { within } from '../common/waiting';
-import { EventBus, type EventMap, type EventName } from './event-bus';
-import { Settings } from '../options/settings';
 import { Database, type Transaction, unavailable } from '../database/database';
+import { Settings } from '../options/settings';
+import { PeriodicTasks } from '../schedule/periodic-tasks';
+import { EventBus, type EventMap, type EventName } from './event-bus';
 import { CHANNEL, NotificationListener } from './notification-listener';
 
 /** Short enough that a change holds everywhere within a second even when no NOTIFY arrives. */
@@ -25,17 +26,17 @@ export type Change = { [Name in EventName]: [Name, EventMap[Name]] }[EventName];
  * on, costs half a second and nothing else.
  */
 @Injectable()
-export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
+export class ChangeFeed implements OnApplicationShutdown {
   private readonly replicaId = randomUUID();
   /** The rows that this replica has written and not yet read back. */
   private readonly own = new Set<string>();
   private readonly hasReplicas: boolean;
   private listener?: NotificationListener;
-  private timer?: NodeJS.Timeout;
+
   /** Row ids are not in commit order, so the cursor is a snapshot: new is what it could not see. */
   private snapshot?: string;
   private readAt = Date.now();
-  private prunedAt = 0;
+
   /** When the last successful read began. Every change committed before then has been emitted. */
   private currentAt = 0;
   /** When the newest read began, while it is under way. */
@@ -48,22 +49,25 @@ export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
   constructor(
     private readonly database: Database,
     private readonly events: EventBus,
+    private readonly tasks: PeriodicTasks,
     settings: Settings,
   ) {
     this.hasReplicas = !('embedded' in settings.database);
   }
 
-  async onModuleInit(): Promise<void> {
-    if (!this.hasReplicas) return;
+  /** Called before anything can be cached, so that no change falls between a cache and the first read. */
+  async start(): Promise<this> {
+    if (!this.hasReplicas) return this;
     await this.read();
     this.listener = new NotificationListener(this.database.dataSource, (origin) => {
       if (origin !== this.replicaId) this.poll();
     });
-    this.timer = setInterval(() => this.poll(), POLL_INTERVAL).unref();
+    this.tasks.start({ name: 'poll-changes', interval: POLL_INTERVAL, run: () => this.poll() });
+    this.tasks.start({ name: 'prune-changes', interval: MINUTE, run: () => this.prune() });
+    return this;
   }
 
   async onApplicationShutdown(): Promise<void> {
-    clearInterval(this.timer);
     await this.listener?.close();
   }
 
@@ -134,7 +138,7 @@ export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
       if (succeeded || isNewest) for (const wake of this.waiting) wake(succeeded);
       if (!isNewest) return;
       this.readingSince = undefined;
-      if (succeeded) this.prune().catch(() => {});
+
       if (this.readAgain) this.poll();
     };
     // After a failure the cursor has not moved, so the next poll reads what this one could not.
@@ -169,8 +173,6 @@ export class ChangeFeed implements OnModuleInit, OnApplicationShutdown {
   }
 
   private async prune(): Promise<void> {
-    if (Date.now() - this.prunedAt < MINUTE) return;
-    this.prunedAt = Date.now();
     await this.database.query(`DELETE FROM mcp.changes WHERE at < now() - $1 * interval '1 ms'`, [
       KEPT_FOR,
     ]);

@@ -1,10 +1,10 @@
 import type { McpCaller } from '../common/caller';
-import { McpEventsService } from './mcp-events.service';
-import { Caller } from '../tenancy/tenant.guard';
 import { EventStream } from '../http/event-stream';
 import { Reply } from '../http/parameters';
 import type { HttpReply } from '../http/platform';
 import { McpController, Route, SENT } from '../http/route';
+import { Caller } from '../tenancy/tenant.guard';
+import { McpEventsService } from './mcp-events.service';
 
 @McpController('events')
 export class EventsController {

@@ -1,10 +1,10 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Batcher } from '../common/batcher';
 import { messageOf } from '../common/errors';
-import { EventBus } from './event-bus';
 import { contentHash } from '../common/json/json';
 import { seal, unseal } from '../encryption/sealing';
 import { type Change, ChangeFeed } from './change-feed';
+import { EventBus } from './event-bus';
 
 declare module './event-bus' {
   interface EventMap {

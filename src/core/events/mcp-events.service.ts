@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../common/caller';
 import { invalid } from '../common/errors';
-import { EventBus } from './event-bus';
 import { requireRole } from '../tenancy/roles';
+import { EventBus } from './event-bus';
 import { EVENT_TYPES, type McpEvent, type McpEventType } from './public-events';
 import { type McpWatcher, TenantWatchers } from './tenant-watchers';
 

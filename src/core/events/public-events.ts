@@ -1,6 +1,7 @@
-import { type McpCaller, TENANT_OWNER } from '../common/caller';
-import type { EventMap } from './event-bus';
+import type { McpCaller } from '../common/caller';
+import { TENANT_OWNER } from '../common/credential-owner';
 import { hasRole } from '../tenancy/roles';
+import type { EventMap } from './event-bus';
 
 export const EVENT_TYPES = [
   'server.changed',
@@ -26,7 +27,7 @@ export type McpEvent<Type extends McpEventType = McpEventType> = {
 export function isVisibleTo(caller: McpCaller, event: McpEvent): boolean {
   // A confined caller cannot see servers.
   if (caller.toolset !== undefined && 'serverId' in event) return false;
-  if ('owner' in event) return event.owner === TENANT_OWNER || event.owner === caller.userId;
+  if ('owner' in event) return event.owner === TENANT_OWNER.id || event.owner === caller.userId;
   if ('userId' in event) {
     return hasRole(caller, event.userId === caller.userId ? 'agent' : 'operator');
   }

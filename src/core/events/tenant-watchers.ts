@@ -3,8 +3,8 @@ import type { McpCaller } from '../common/caller';
 import { Groups } from '../common/collections';
 import { MINUTE } from '../common/duration';
 import { limitExceeded, messageOf, shuttingDown } from '../common/errors';
-import { EventBus } from './event-bus';
 import { CallRelay, INTEREST_LIFETIME } from './call-relay';
+import { EventBus } from './event-bus';
 import { EVENT_TYPES, type McpEvent, isVisibleTo } from './public-events';
 
 export const MAX_WATCHERS_PER_TENANT = 200;

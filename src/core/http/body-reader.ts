@@ -2,12 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import getRawBody from 'raw-body';
-import { MAX_ARGUMENT_BYTES } from '../../calls/call-path/call-arguments';
-import { changedNumbersIn } from '../common/json/changed-numbers';
 import { McpCatalogError, invalid } from '../common/errors';
+import { changedNumbersIn } from '../common/json/changed-numbers';
 import { parseExactJson } from '../common/json/exact-json';
 import { isExactNumber, mayHaveChanged } from '../common/json/exact-number';
-import { findFlaw, inexactNumberAt } from '../common/json/value-checks';
+import { MAX_ARGUMENT_BYTES, findFlaw, inexactNumberAt } from '../common/json/value-checks';
 import { RoutePrefix } from '../tenancy/route-prefix';
 import { type Fastify, type HttpRequest, pathOf, rawRequest } from './platform';
 

@@ -1,7 +1,7 @@
 import { type ExecutionContext, createParamDecorator } from '@nestjs/common';
 import { bodyJson, bodyText } from './body-reader';
-import { type HttpReply, type HttpRequest, queryOf } from './platform';
 import { Reads } from './ignored-input.guard';
+import { type HttpReply, type HttpRequest, queryOf } from './platform';
 
 // Our own decorators, since a host's global ValidationPipe would act on Nest's `@Body()` and
 // `@Query()` by its own settings. The services check these values.

@@ -1,8 +1,8 @@
 import { createParamDecorator } from '@nestjs/common';
-import type { McpWriteOptions } from '../../remote/server-status/mcp-servers.service';
+import { invalid } from '../common/errors';
+import type { McpWriteOptions } from '../common/preconditions';
 import { rawRequest } from './platform';
 import { Answer } from './route';
-import { invalid } from '../common/errors';
 
 /** If-Match and `If-None-Match: *`. Proxies weaken ETags and people drop the quotes, so both are read. */
 export const Preconditions = createParamDecorator((_, context): McpWriteOptions => {

@@ -15,11 +15,11 @@ import {
 import type { McpRole } from '../common/caller';
 import { HostGuards } from '../tenancy/host.guards';
 import { RequiredRole, TenantGuard } from '../tenancy/tenant.guard';
-import { HiddenFromSwagger, SwaggerOperation } from './openapi/swagger';
+import { IgnoredInputGuard } from './ignored-input.guard';
+import { DescribedInSwagger, HiddenFromSwagger } from './openapi/swagger';
 import { type HttpReply, send, sendJson } from './platform';
 import { McpProblemFilter } from './problem.filter';
 import { SameSiteGuard } from './same-site.guard';
-import { IgnoredInputGuard } from './ignored-input.guard';
 
 const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete };
 
@@ -36,11 +36,12 @@ export function OpenController(path: string): ClassDecorator {
   return applyDecorators(PrefixedController(path), HiddenFromSwagger());
 }
 
-/** A controller of the REST API, behind the host's guards and then ours. */
-export function McpController(path = ''): ClassDecorator {
+/** A controller of the REST API, behind the host's guards and then ours. Its `group` in the OpenAPI document is by default its name. */
+export function McpController(path = '', group?: string): ClassDecorator {
   return applyDecorators(
     PrefixedController(`api/${path}`),
     UseGuards(SameSiteGuard, HostGuards, TenantGuard, IgnoredInputGuard),
+    DescribedInSwagger(group),
   );
 }
 
@@ -68,12 +69,11 @@ export function Route(method: keyof typeof METHODS, path: string, role: McpRole)
     };
     Object.defineProperty(descriptor.value, 'name', { value: key });
     Res()(target, key, replyIndex);
-    applyDecorators(
-      METHODS[method](path),
-      HttpCode(200),
-      RequiredRole(role),
-      SwaggerOperation(),
-    )(target, key, descriptor);
+    applyDecorators(METHODS[method](path), HttpCode(200), RequiredRole(role))(
+      target,
+      key,
+      descriptor,
+    );
   };
 }
 

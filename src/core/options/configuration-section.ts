@@ -1,5 +1,5 @@
 import type { ConfigService } from '@nestjs/config';
-import { isObject, type JsonObject } from '../common/json/json';
+import { type JsonObject, isObject } from '../common/json/json';
 import { OPTION_NAMES } from './settings';
 
 const VARIABLE = /^Tracon(?:__|:)Mcp(?:__|:)(.+)$/i;

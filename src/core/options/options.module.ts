@@ -1,18 +1,26 @@
 import {
   type DynamicModule,
   type FactoryProvider,
+  type InjectionToken,
   Module,
   type ModuleMetadata,
   type OnModuleInit,
+  type Provider,
   Scope,
   type Type,
 } from '@nestjs/common';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { ModuleRef } from '@nestjs/core';
 import { readConfigurationSection } from './configuration-section';
-import { ApprovalPolicy, SecretResolver } from './extension-points';
+import { ApprovalPolicy } from './extension-points';
 import type { McpOptions } from './mcp-options';
 import { Settings, given, resolveSettings } from './settings';
+
+/** The token of the `secretResolver` option's instance, which is null if there is none. */
+export const HOST_SECRET_RESOLVER = Symbol('secretResolver');
+
+/** A `ModuleRef` that can make the host's classes, since it sees the modules given as `imports`. */
+export abstract class HostModuleRef extends ModuleRef {}
 
 /** Any option may also stand beside the factory. `http`, and an extension that is a class, must. */
 export interface McpAsyncOptions extends McpOptions {
@@ -23,7 +31,7 @@ export interface McpAsyncOptions extends McpOptions {
   useFactory: (...injected: any[]) => McpOptions | Promise<McpOptions>;
 }
 
-/** Provides `Settings`. A module of its own, since the data source and the router need them too. */
+/** Provides `Settings` and the host's extensions to every other module. */
 @Module({})
 export class OptionsModule implements OnModuleInit {
   constructor(private readonly moduleRef: ModuleRef) {}
@@ -46,17 +54,27 @@ export class OptionsModule implements OnModuleInit {
     };
     return {
       module: OptionsModule,
+      global: true,
       imports: [ConfigModule, ...imports],
-      providers: [provider],
-      exports: [Settings],
+      providers: [
+        provider,
+        {
+          provide: HostModuleRef,
+          inject: [ModuleRef],
+          useFactory: (moduleRef: ModuleRef) => moduleRef,
+        },
+        extension(HOST_SECRET_RESOLVER, 'secretResolver', fixed),
+        extension(ApprovalPolicy, 'approvalPolicy', fixed),
+      ],
+      exports: [Settings, HostModuleRef, HOST_SECRET_RESOLVER, ApprovalPolicy],
     };
   }
 
   /** The scope would spread to discovery and the call path, which would then silently never start. */
   onModuleInit(): void {
-    const extensions = { secretResolver: SecretResolver, approvalPolicy: ApprovalPolicy };
+    const extensions = { secretResolver: HOST_SECRET_RESOLVER, approvalPolicy: ApprovalPolicy };
     for (const [option, token] of Object.entries(extensions)) {
-      if (this.moduleRef.introspect(token as Type).scope !== Scope.REQUEST) continue;
+      if (this.moduleRef.introspect(token as symbol | Type).scope !== Scope.REQUEST) continue;
       throw new Error(
         `Invalid McpModule options: ${option} must not be request-scoped, nor inject what is.`,
       );
@@ -76,4 +94,19 @@ function checkFixedOptions(settings: Settings, fixed: McpOptions): void {
   throw new Error(
     `Invalid McpModule options: give ${late.join(' and ')} to forRoot(), or to forRootAsync() beside useFactory.`,
   );
+}
+
+/** A class is made by Nest, so that it can inject. An object is used as it is, and none gives null. */
+function extension(
+  provide: InjectionToken,
+  option: 'secretResolver' | 'approvalPolicy',
+  fixed: McpOptions,
+): Provider {
+  const useClass = fixed[option];
+  if (typeof useClass === 'function') return { provide, useClass: useClass as Type };
+  return {
+    provide,
+    inject: [Settings],
+    useFactory: (settings: Settings) => settings[option] ?? null,
+  };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DAY, MINUTE, SECOND, parseDuration } from '../common/duration';
 import { describeProblems } from '../common/errors';
-import { isObject, type JsonObject } from '../common/json/json';
+import { type JsonObject, isObject } from '../common/json/json';
 import type { McpOptions } from './mcp-options';
 
 const LONGEST_TIMEOUT = 2 ** 32 - 2;
@@ -184,3 +184,6 @@ export function resolveSettings(options: McpOptions, configured: JsonObject = {}
   if (data && problems.length === 0) return data;
   throw new Error(`Invalid McpModule options: ${describeProblems(problems)}`);
 }
+
+/** What a caller is told when a request needs a remote server and `enabled` is false. */
+export const REMOTE_SERVERS_OFF = 'The enabled option (Tracon:Mcp:Enabled) is off.';

@@ -1,9 +1,10 @@
-import { lookup } from 'node:dns/promises';
 import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
 import { Injectable } from '@nestjs/common';
 import { misconfigured } from '../common/errors';
 import { Settings } from '../options/settings';
 import {
+  type AllowedHost,
   hostOf,
   isListed,
   isLocalName,
@@ -11,7 +12,6 @@ import {
   parseAddress,
   parseAllowedHost,
   portOf,
-  type AllowedHost,
 } from './address-rules';
 
 const PRIVATE = 'points at a private address; add it to allowedPrivateHosts';

@@ -1,5 +1,5 @@
-import { isIP, isIPv6, type LookupFunction, type Socket } from 'node:net';
-import { buildConnector, type Dispatcher } from 'undici';
+import { type LookupFunction, type Socket, isIP, isIPv6 } from 'node:net';
+import { type Dispatcher, buildConnector } from 'undici';
 import { SECOND } from '../common/duration';
 import { McpCatalogError } from '../common/errors';
 import type { AddressGuard } from './address-guard';

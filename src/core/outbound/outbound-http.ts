@@ -5,8 +5,8 @@ import { timerDelay } from '../common/duration';
 import { misconfigured } from '../common/errors';
 import { Settings } from '../options/settings';
 import { AddressGuard } from './address-guard';
-import { DIAL_TIMEOUT, directConnector, proxyConnector, type Proxy } from './connectors';
-import { Exchange, headerOf, type OutboundRequest, type Receiver } from './exchange';
+import { DIAL_TIMEOUT, type Proxy, directConnector, proxyConnector } from './connectors';
+import { Exchange, type OutboundRequest, type Receiver, headerOf } from './exchange';
 import { unreachable } from './http-errors';
 
 export const MAX_FETCH_BYTES = 256 * 1024;

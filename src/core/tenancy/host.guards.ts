@@ -6,19 +6,20 @@ import {
   Scope,
   type Type,
 } from '@nestjs/common';
-import { ContextIdFactory, ModuleRef } from '@nestjs/core';
+import { ContextIdFactory } from '@nestjs/core';
 import { isObservable, lastValueFrom } from 'rxjs';
+import { HostModuleRef } from '../options/options.module';
 import { Settings } from '../options/settings';
 
-/** Runs the `guards` option on our routes, as `@UseGuards()` would on the host's own. */
+/** The instances of the `guards` option, made once for all of our controllers. */
 @Injectable()
-export class HostGuards implements CanActivate, OnModuleInit {
+export class HostGuardChain implements CanActivate, OnModuleInit {
   /** A class stands for a guard that is made for each request. */
   private guards?: Settings['guards'];
 
   constructor(
     private readonly settings: Settings,
-    private readonly moduleRef: ModuleRef,
+    private readonly moduleRef: HostModuleRef,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -65,5 +66,15 @@ export class HostGuards implements CanActivate, OnModuleInit {
     const contextId = ContextIdFactory.getByRequest(request);
     this.moduleRef.registerRequestByContextId(request, contextId);
     return this.moduleRef.resolve(type, contextId, { strict: false });
+  }
+}
+
+/** Runs the `guards` option on our routes, as `@UseGuards()` would on the host's own. */
+@Injectable()
+export class HostGuards implements CanActivate {
+  constructor(private readonly chain: HostGuardChain) {}
+
+  canActivate(context: ExecutionContext): Promise<boolean> {
+    return this.chain.canActivate(context);
   }
 }

@@ -1,12 +1,12 @@
 import type { McpApproval } from '../../calls/approvals/approval';
 import type { McpCallOptions } from '../../calls/call-path/call';
-import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import { schemaForModel } from '../../calls/tools/tool-formats';
 import { invalid } from '../../core/common/errors';
 import { mayHaveChanged } from '../../core/common/json/exact-number';
 import type { JsonObject } from '../../core/common/json/json';
-import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
 import { MAX_INPUT_DEPTH, findFlaw, inexactNumberAt } from '../../core/common/json/value-checks';
-import { schemaForModel } from '../../calls/tools/tool-formats';
+import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
+import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import type { McpOutputLimits } from './model-output';
 
 /** With `waitForApproval`, a call is held until the decision, and the run does not pause. */

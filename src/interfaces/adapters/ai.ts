@@ -1,10 +1,10 @@
 import { type ModelMessage, type Tool, type ToolResultPart, jsonSchema } from 'ai';
 import type { McpToolsService } from '../../calls/tools/mcp-tools.service';
-import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
 import type { McpToolResult } from '../../core/common/mcp-types';
+import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import { type McpAgentOptions, refuseRoundedNumbers, schemaOf, undecided } from './agent-tool';
 import { modelOutput } from './model-output';
 

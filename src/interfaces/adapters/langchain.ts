@@ -3,11 +3,11 @@ import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/
 import { interrupt, isGraphInterrupt } from '@langchain/langgraph';
 import type { McpApproval } from '../../calls/approvals/approval';
 import type { McpToolsService } from '../../calls/tools/mcp-tools.service';
-import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
 import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
+import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import { type McpAgentOptions, refuseRoundedNumbers, schemaOf, undecided } from './agent-tool';
 import { modelOutput } from './model-output';
 

@@ -1,8 +1,8 @@
+import { describeBinary } from '../../calls/resources/resource-text';
 import { stringifyExactJson } from '../../core/common/json/exact-json';
 import { isObject } from '../../core/common/json/json';
 import type { McpToolResult } from '../../core/common/mcp-types';
 import { trimToBytes } from '../../core/common/text';
-import { describeBinary } from '../../calls/resources/resource-text';
 
 const DEFAULT_OUTPUT_BYTES = 65_536;
 const DEFAULT_IMAGES = 8;

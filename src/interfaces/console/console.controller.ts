@@ -1,8 +1,8 @@
 import { Get, type OnModuleInit, Req, Res } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
+import { McpCatalogError } from '../../core/common/errors';
 import { type HttpReply, type HttpRequest, rawRequest, send } from '../../core/http/platform';
 import { OpenController } from '../../core/http/route';
-import { McpCatalogError } from '../../core/common/errors';
 import { Settings } from '../../core/options/settings';
 import { RoutePrefix } from '../../core/tenancy/route-prefix';
 import { type ConsoleFile, ConsoleFiles } from './console-files';

@@ -11,16 +11,17 @@ import {
   isInitializeRequest,
   isJSONRPCRequest,
 } from '@modelcontextprotocol/server';
+import { isObject } from '../../core/common/json/json';
+import { RPC } from '../../core/common/rpc-codes';
+import { excerpt } from '../../core/common/text';
 import { bodyText, refuseChangedNumbers } from '../../core/http/body-reader';
 import { EventStream } from '../../core/http/event-stream';
 import { rawRequest, rawResponse, send } from '../../core/http/platform';
-import { isObject } from '../../core/common/json/json';
-import { excerpt } from '../../core/common/text';
 import { STATELESS_VERSION } from '../../remote/connections/sessions/stateless-session';
 import { type Client, Exchange, type Outlet, type Visit, questionModesOf } from './exchange';
-import type { Methods } from './methods/methods';
 import { checkMirroredHeaders, headerMismatch } from './http/mirrored-header-check';
-import { RPC, RpcError } from './rpc-error';
+import type { Methods } from './methods/methods';
+import { RpcError } from './rpc-error';
 import type { SessionTraffic } from './sessions/session-traffic';
 import { SharedServer } from './shared-server';
 

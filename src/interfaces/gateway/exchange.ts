@@ -1,9 +1,9 @@
 import type { ServerResponse } from 'node:http';
-import { EventStream, acceptsEventStream } from '../../core/http/event-stream';
-import { type HttpReply, type HttpRequest, rawResponse, sendJson } from '../../core/http/platform';
 import type { McpCaller } from '../../core/common/caller';
 import type { JsonObject } from '../../core/common/json/json';
-import { RPC } from './rpc-error';
+import { RPC } from '../../core/common/rpc-codes';
+import { EventStream, acceptsEventStream } from '../../core/http/event-stream';
+import { type HttpReply, type HttpRequest, rawResponse, sendJson } from '../../core/http/platform';
 import type { Scope } from './scope';
 import type { Session } from './sessions/session.repository';
 

@@ -1,21 +1,23 @@
 import { Controller, UseFilters, UseGuards, VERSION_NEUTRAL } from '@nestjs/common';
-import { SENT, Route } from '../../core/http/route';
+import { HiddenFromSwagger } from '../../core/http/openapi/swagger';
+import { Route, SENT } from '../../core/http/route';
 import { HostGuards } from '../../core/tenancy/host.guards';
 import { TenantGuard } from '../../core/tenancy/tenant.guard';
 import type { Endpoint } from './endpoint';
 import type { Visit } from './exchange';
+import { type Asked, AskedFor } from './http/asked-for';
 import { GatewayFilter } from './http/gateway.filter';
+import { OriginGuard } from './http/origin.guard';
 import { Methods } from './methods/methods';
 import { Offers } from './offers';
-import { OriginGuard } from './http/origin.guard';
 import { SessionTraffic } from './sessions/session-traffic';
-import { type Asked, AskedFor } from './http/asked-for';
 
 /** The MCP endpoint: the caller's whole catalog, one toolset, or one server. */
 @Controller({
   path: ['gateway', 'gateway/toolsets/:toolset', 'gateway/servers/:server'],
   version: VERSION_NEUTRAL,
 })
+@HiddenFromSwagger()
 @UseFilters(GatewayFilter)
 @UseGuards(OriginGuard, HostGuards, TenantGuard)
 export class GatewayController {

@@ -1,14 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import { type CatalogServer, type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
+import { Restrictions } from '../../calls/restrictions/restrictions';
+import type { ToolView } from '../../calls/restrictions/tool-view';
+import { ToolViews } from '../../calls/restrictions/tool-views';
 import type { McpCaller } from '../../core/common/caller';
 import { noSuch } from '../../core/common/errors';
 import { type JsonObject, contentHash } from '../../core/common/json/json';
 import { TimeSlices } from '../../core/common/time-slices';
-import { Scopes } from '../../calls/restrictions/restrictions';
-import type { ToolView } from '../../calls/restrictions/tool-view';
-import { ToolViews } from '../../calls/restrictions/tool-views';
-import type { Scope } from './scope';
+import {
+  type CatalogServer,
+  type CatalogTool,
+  serverNameOf,
+} from '../../remote/catalog/catalog-tool';
+import { isAnyReadable } from '../../remote/resources/readable';
 import { strictTool } from './methods/strict-shapes';
+import type { Scope } from './scope';
 
 /** What one caller finds at one URL. It lasts until the catalog or the toolset changes. */
 export interface Offer {
@@ -29,12 +34,12 @@ export class Offers {
 
   constructor(
     private readonly views: ToolViews,
-    private readonly scopes: Scopes,
+    private readonly restrictions: Restrictions,
   ) {}
 
   /** The caller, confined to a toolset that it may see. */
   async confine(caller: McpCaller, name: string): Promise<McpCaller> {
-    await this.scopes.require(caller, name);
+    await this.restrictions.require(caller, name);
     return { ...caller, toolset: name };
   }
 
@@ -77,10 +82,10 @@ export class Offers {
   }
 }
 
-function offerOf({ tools, catalog, scope: toolset }: ToolView, only?: string): Offer {
+function offerOf({ tools, catalog, restriction }: ToolView, only?: string): Offer {
   const withTools = new Set(tools.map(serverNameOf));
   const isVisible = (name: string) =>
-    (only ?? name) === name && (withTools.has(name) || toolset?.readable(name)?.size !== 0);
+    (only ?? name) === name && (withTools.has(name) || isAnyReadable(restriction.readable(name)));
   const named = only
     ? tools
         .filter((tool) => tool.kind === 'remote' && serverNameOf(tool) === only)
@@ -89,6 +94,6 @@ function offerOf({ tools, catalog, scope: toolset }: ToolView, only?: string): O
   return {
     tools: new Map(named),
     servers: new Map([...catalog.servers].filter(([name]) => isVisible(name))),
-    readableUris: toolset?.mcpResourceUris ?? [],
+    readableUris: restriction.mcpResourceUris,
   };
 }

@@ -1,17 +1,6 @@
-import { problemOf } from '../../core/http/problem';
 import type { McpErrorCode } from '../../core/common/errors';
-
-export const RPC = {
-  refused: -32000,
-  headerMismatch: -32020,
-  missingCapability: -32021,
-  unsupportedVersion: -32022,
-  invalidRequest: -32600,
-  methodNotFound: -32601,
-  invalidParams: -32602,
-  internal: -32603,
-  parseError: -32700,
-} as const;
+import { RPC } from '../../core/common/rpc-codes';
+import { problemOf } from '../../core/http/problem';
 
 /** From a remote server these describe our request to it, and would mislead a client about its own. */
 const ABOUT_ONE_HOP: number[] = [

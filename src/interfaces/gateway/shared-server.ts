@@ -1,7 +1,7 @@
 import {
+  type HandlerResultTypeMap,
   type JSONRPCMessage,
   type JSONRPCRequest,
-  type HandlerResultTypeMap,
   type RequestMethod,
   type RequestTypeMap,
   type Result,

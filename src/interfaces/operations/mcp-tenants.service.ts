@@ -1,17 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { CallLog } from '../../calls/log/call-log';
 import type { McpCaller } from '../../core/common/caller';
+import { hasCode } from '../../core/common/errors';
 import { ChangeFeed } from '../../core/events/change-feed';
-import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
-import { ServerWriter } from '../../registry/servers/server-writer';
 import { requireRole } from '../../core/tenancy/roles';
+import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
+import { ServerDefinitions } from '../../registry/servers/server-definitions';
 import { HousekeepingRepository } from './housekeeping.repository';
 
 @Injectable()
 export class McpTenantsService {
   constructor(
     private readonly servers: McpServerRepository,
-    private readonly writer: ServerWriter,
+    private readonly definitions: ServerDefinitions,
     private readonly repository: HousekeepingRepository,
     private readonly log: CallLog,
     private readonly feed: ChangeFeed,
@@ -26,7 +27,10 @@ export class McpTenantsService {
     const { tenantId } = caller;
     // One by one first, so that sessions are closed and grants revoked upstream.
     for (const { name } of await this.servers.list(tenantId)) {
-      await this.writer.write(caller, name, () => undefined);
+      await this.definitions.remove(caller, name).catch((error: unknown) => {
+        // Somebody else has just deleted it.
+        if (!hasCode(error, 'not_found')) throw error;
+      });
     }
     await this.log.flush();
     for (const table of await this.repository.tenantTables()) {

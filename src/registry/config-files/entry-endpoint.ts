@@ -1,6 +1,6 @@
-import { looksLikeToken } from '../servers/rules/token-shapes';
 import { namesCredential } from '../servers/rules/credential-names';
 import { parseEndpoint } from '../servers/rules/endpoint-rules';
+import { looksLikeToken } from '../servers/rules/token-shapes';
 import { type Credential, Skipped } from './draft';
 import { hasPlaceholder, mayBeSecret, withDefaults } from './secret-text';
 

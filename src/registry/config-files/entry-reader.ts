@@ -1,7 +1,7 @@
 import { isObject } from '../../core/common/json/json';
-import { looksLikeToken } from '../servers/rules/token-shapes';
 import { namesCredential } from '../servers/rules/credential-names';
 import { headerProblems } from '../servers/rules/header-rules';
+import { looksLikeToken } from '../servers/rules/token-shapes';
 import { MASK, type McpServerDefinition } from '../servers/server-definition';
 import { type FileEntry, URL_FIELDS } from './config-file';
 import { type Draft, Skipped } from './draft';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type JsonObject, isObject } from '../../core/common/json/json';
-import { DEFAULTS, type McpServer, type McpServerDefinition } from '../servers/server-definition';
+import { DEFAULTS, type McpServerDefinition } from '../servers/server-definition';
 import { type Credential, type Draft, KEY_FIELDS, KEY_MAPS } from './draft';
 import { textOf } from './fields';
 
@@ -20,7 +20,7 @@ export interface McpConfigFile {
   mcpServers: Record<string, McpExportedServer>;
 }
 
-export function exportServer(server: McpServer): McpExportedServer {
+export function exportServer(server: McpServerDefinition): McpExportedServer {
   const fields = Object.keys(DEFAULTS) as (keyof typeof DEFAULTS)[];
   const changed = fields.filter((field) => !isDeepStrictEqual(server[field], DEFAULTS[field]));
   const { headers, ...mcpCatalog }: Partial<McpServerDefinition> = Object.fromEntries(

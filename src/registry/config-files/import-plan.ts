@@ -1,9 +1,9 @@
 import { contentHash } from '../../core/common/json/json';
 import type { Settings } from '../../core/options/settings';
 import { parseEndpoint } from '../servers/rules/endpoint-rules';
+import { type ServerRules, isServerName } from '../servers/rules/server-rules';
 import { changedFields } from '../servers/server-changes';
 import type { McpServerDefinition } from '../servers/server-definition';
-import { type ServerRules, isServerName } from '../servers/rules/server-rules';
 import type { Server } from '../servers/server.entity';
 import { type Draft, Skipped, originOf } from './draft';
 import { changesBetween, consequencesOf, withoutCredentials } from './import-changes';

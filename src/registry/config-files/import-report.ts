@@ -1,4 +1,4 @@
-import type { McpSecretStatus } from '../../remote/server-status/mcp-servers.service';
+import type { McpSecretStatus } from '../servers/server-definition';
 
 /** `renamed` is added under another name; `updated` happens only with `overwrite`. */
 export type McpImportOutcome = 'added' | 'renamed' | 'updated' | 'unchanged' | 'skipped';

@@ -1,12 +1,12 @@
 import type { McpCaller } from '../../core/common/caller';
+import { RefusesIgnoredInput } from '../../core/http/ignored-input.guard';
+import { QueryString, TextBody } from '../../core/http/parameters';
+import { McpController, Route } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
 import type { McpConfigFile } from './export-format';
 import type { ImportOptions } from './import-options.dto';
 import type { McpImportReport } from './import-report';
 import { McpConfigFilesService } from './mcp-config-files.service';
-import { Caller } from '../../core/tenancy/tenant.guard';
-import { QueryString, TextBody } from '../../core/http/parameters';
-import { McpController, Route } from '../../core/http/route';
-import { RefusesIgnoredInput } from '../../core/http/ignored-input.guard';
 
 @McpController()
 export class ImportController {

@@ -1,6 +1,6 @@
 import { Groups } from '../../core/common/collections';
-import { type KeySpace, keyPrefixOf, keyProblem } from '../servers/rules/key-space';
 import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
+import { type KeySpace, keyPrefixOf, keyProblem } from '../servers/rules/key-space';
 import type { McpServerDefinition, McpServerInput } from '../servers/server-definition';
 import { type Credential, type Draft, originOf } from './draft';
 

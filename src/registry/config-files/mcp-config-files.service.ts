@@ -5,13 +5,14 @@ import { hasCode } from '../../core/common/errors';
 import { excerpt } from '../../core/common/text';
 import { parseDto } from '../../core/common/validation';
 import { Settings } from '../../core/options/settings';
-import { variableFor } from '../servers/rules/key-space';
-import { Secrets } from '../credentials/configuration/secrets';
-import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
-import { McpServerRepository } from '../servers/mcp-server.repository';
-import { McpServersService } from '../../remote/server-status/mcp-servers.service';
-import { ServerRules } from '../servers/rules/server-rules';
 import { requireRole } from '../../core/tenancy/roles';
+import { Secrets } from '../credentials/configuration/secrets';
+import { McpServerRepository } from '../servers/mcp-server.repository';
+import { maskedDefinition } from '../servers/present-server';
+import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
+import { variableFor } from '../servers/rules/key-space';
+import { ServerRules } from '../servers/rules/server-rules';
+import { ServerDefinitions } from '../servers/server-definitions';
 import { type FileEntry, readConfigFile } from './config-file';
 import { Skipped } from './draft';
 import { readEntry } from './entry-reader';
@@ -32,7 +33,7 @@ const ENTRY_FAULTS = [
 @Injectable()
 export class McpConfigFilesService {
   constructor(
-    private readonly servers: McpServersService,
+    private readonly servers: ServerDefinitions,
     private readonly repository: McpServerRepository,
     private readonly rules: ServerRules,
     private readonly secrets: Secrets,
@@ -63,8 +64,12 @@ export class McpConfigFilesService {
   /** The tenant's servers as a file that `import` reads back. Plain header values are `***`. */
   async export(caller: McpCaller): Promise<McpConfigFile> {
     requireRole(caller, 'admin');
-    const servers = await this.servers.list(caller);
-    return { mcpServers: Object.fromEntries(servers.map((s) => [s.name, exportServer(s)])) };
+    const servers = await this.repository.list(caller.tenantId);
+    return {
+      mcpServers: Object.fromEntries(
+        servers.map((s) => [s.name, exportServer(maskedDefinition(caller, s))]),
+      ),
+    };
   }
 
   private async importEntry(

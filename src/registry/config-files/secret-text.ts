@@ -1,5 +1,5 @@
-import { looksLikeToken } from '../servers/rules/token-shapes';
 import { looksLikeCredential } from '../servers/rules/credential-names';
+import { looksLikeToken } from '../servers/rules/token-shapes';
 
 /** `${VAR}`, `${env:VAR}`, `${input:id}`, `${file:path}`, and Gemini CLI's `$VAR` and `%VAR%`. */
 const PLACEHOLDER = /\$\{|\$[A-Za-z_]|%[A-Z_]{3}[A-Z0-9_]{0,100}%/;

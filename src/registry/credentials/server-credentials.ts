@@ -1,24 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { describeProblems, misconfigured } from '../../core/common/errors';
 import { basicLogin } from '../../core/common/scrub';
-import { Secrets } from './configuration/secrets';
-import { looksLikeToken } from '../servers/rules/token-shapes';
-import { isConfiguredCredential, namesCredential } from '../servers/rules/credential-names';
 import { endpointCredentials, endpointSecrets } from '../servers/endpoint-masks';
+import { isConfiguredCredential, namesCredential } from '../servers/rules/credential-names';
 import { HEADER_VALUE } from '../servers/rules/header-rules';
 import { ServerRules } from '../servers/rules/server-rules';
+import { looksLikeToken } from '../servers/rules/token-shapes';
 import type { Server } from '../servers/server.entity';
-
-export interface ResolvedEndpoint {
-  url: URL;
-  headers: Record<string, string>;
-  /** The values that were read from configuration. */
-  secrets: string[];
-  /** What gives access to the server, wherever in the definition it is. Default `secrets`. */
-  credentials?: string[];
-  /** The parts of the endpoint that only admins see. */
-  hidden?: string[];
-}
+import { Secrets } from './configuration/secrets';
+import type { ResolvedEndpoint } from './resolved-endpoint';
 
 @Injectable()
 export class ServerCredentials {

@@ -1,12 +1,12 @@
 import { Injectable, type PipeTransform, createParamDecorator } from '@nestjs/common';
 import { invalid } from '../../core/common/errors';
+import { bodyJson } from '../../core/http/body-reader';
+import { Reads } from '../../core/http/ignored-input.guard';
 import { Settings } from '../../core/options/settings';
+import { callerOf } from '../../core/tenancy/tenant.guard';
 import { configurationKeyProblems } from './rules/configuration-key-rules';
 import { headerProblems } from './rules/header-rules';
 import { type Changes, ServerRules } from './rules/server-rules';
-import { callerOf } from '../../core/tenancy/tenant.guard';
-import { bodyJson } from '../../core/http/body-reader';
-import { Reads } from '../../core/http/ignored-input.guard';
 
 /** A pipe cannot see the request, so the tenant travels with the definition. */
 export interface Submission {

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { scrub } from '../../core/common/scrub';
-import { hasTokenPrefix, readsAsWords } from './rules/token-shapes';
 import { namesCredential, namesIdentifier } from './rules/credential-names';
+import { hasTokenPrefix, readsAsWords } from './rules/token-shapes';
 import { MASK } from './server-definition';
 
 // Some servers take their token in the path, where no rule can tell it from an id. An agent that

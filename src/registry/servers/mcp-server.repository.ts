@@ -1,4 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import type { Repository } from 'typeorm';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql, type Transaction } from '../../core/database/database';
 import { isServerName } from './rules/server-rules';
 import { Server } from './server.entity';
@@ -8,11 +11,14 @@ const lockOf = (tenantId: string) => `servers:${tenantId}`;
 /** The stored definitions. Every query names its tenant. */
 @Injectable()
 export class McpServerRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    @InjectRepository(Server, DATA_SOURCE) private readonly servers: Repository<Server>,
+    private readonly database: Database,
+  ) {}
 
   list(tenantId: string): Promise<Server[]> {
-    return this.database.orm((manager) =>
-      manager.find(Server, { where: { tenantId }, order: { name: 'ASC' } }),
+    return this.database.using(this.servers, (servers) =>
+      servers.find({ where: { tenantId }, order: { name: 'ASC' } }),
     );
   }
 
@@ -22,7 +28,10 @@ export class McpServerRepository {
     sql: Sql = this.database,
   ): Promise<Server | undefined> {
     if (!isServerName(name)) return undefined;
-    return (await sql.orm((manager) => manager.findOneBy(Server, { tenantId, name }))) ?? undefined;
+    return (
+      (await sql.using(this.servers, (servers) => servers.findOneBy({ tenantId, name }))) ??
+      undefined
+    );
   }
 
   /** A tenant's writes take turns, since the rules on names and counts span its servers. */
@@ -54,15 +63,15 @@ export class McpServerRepository {
       [server.tenantId],
     );
     server.version += deleted?.version ?? 0;
-    await tx.orm((manager) => manager.insert(Server, server));
+    await tx.using(this.servers, (servers) => servers.insert(server));
   }
 
   async update(tx: Transaction, { tenantId, id, ...fields }: Server): Promise<void> {
-    await tx.orm((manager) => manager.update(Server, { tenantId, id }, fields));
+    await tx.using(this.servers, (servers) => servers.update({ tenantId, id }, fields));
   }
 
   async delete(tx: Transaction, { tenantId, id, version }: Server): Promise<void> {
-    await tx.orm((manager) => manager.delete(Server, { tenantId, id }));
+    await tx.using(this.servers, (servers) => servers.delete({ tenantId, id }));
     await tx.query(
       `INSERT INTO mcp.deleted_servers AS stored VALUES ($1, $2)
        ON CONFLICT (tenant_id) DO UPDATE SET highest_version = greatest(stored.highest_version, $2)`,

@@ -17,7 +17,7 @@ const KEEPS_CONNECTION: Field[] = [
 ];
 
 /** Names one server as reached in one way. Unlike `connectionId`, it outlasts a spell disabled. */
-export function reachOf({ id, definition }: Server): string {
+export function destinationOf({ id, definition }: Server): string {
   const ignored: string[] = [...KEEPS_CONNECTION, 'enabled'];
   return contentHash([
     id,

@@ -1,3 +1,4 @@
+import { type CredentialOwner, TENANT_OWNER, userOwner } from '../../core/common/credential-owner';
 import type { McpServerState } from '../../core/common/mcp-types';
 
 export const TRANSPORTS = ['Auto', 'StreamableHttp', 'Sse'] as const;
@@ -100,4 +101,23 @@ export function withDefaults(stored: McpServerInput): McpServerDefinition {
 
 export function isPerUser(definition: McpServerDefinition): boolean {
   return definition.oauthEnabled && definition.oauthGrantOwner === 'User';
+}
+
+/** Whose credentials this user's requests to the server are sent with. */
+export function credentialOwner(definition: McpServerDefinition, userId: string): CredentialOwner {
+  return isPerUser(definition) ? userOwner(userId) : TENANT_OWNER;
+}
+
+/** Whether a configuration key that a server names has a value. The value is never shown. */
+export interface McpSecretStatus {
+  field: string;
+  key: string;
+  /** The environment variable that sets it. */
+  variable: string;
+  resolved: boolean;
+}
+
+/** The status of a server from which nothing has been listed. */
+export function emptyStatus(state: McpServerState, error: string | null = null): McpServerStatus {
+  return { state, toolCount: 0, lastListedAt: null, protocolVersion: null, error, warnings: [] };
 }

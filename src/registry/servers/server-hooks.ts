@@ -1,31 +1,51 @@
 import { Injectable } from '@nestjs/common';
-import type { McpCaller } from '../../core/common/caller';
-import type { Transaction } from '../../core/database/database';
-import type { McpServerStatus } from './server-definition';
-import type { Server } from './server.entity';
+import { Transaction } from '../../core/database/database';
+import { Server } from './server.entity';
 
-class Hook<Args extends unknown[]> {
-  private readonly steps: ((tx: Transaction, ...args: Args) => Promise<void>)[] = [];
+/**
+ * What follows a change to a server, in this order and in the change's own transaction:
+ *
+ * 1. `grants` removes the sign-ins that the new definition must not use.
+ * 2. `listings` drops the tools that were found the old way, and makes the server due.
+ * 3. `pins` accepts or forgets tools, from the listings that are left.
+ * 4. `approvedTools` forgets what was approved on a deleted server.
+ */
+const WRITE_STEPS = ['grants', 'listings', 'pins', 'approvedTools'] as const;
 
-  add(step: (tx: Transaction, ...args: Args) => Promise<void>): void {
-    this.steps.push(step);
-  }
+/** `before` is undefined for a new server, and `after` for one that is about to be deleted. */
+type WriteStep = (
+  tx: Transaction,
+  before: Server | undefined,
+  after: Server | undefined,
+) => Promise<void>;
 
-  async run(tx: Transaction, ...args: Args): Promise<void> {
-    for (const step of this.steps) await step(tx, ...args);
-  }
-}
+type GrantStep = (
+  tx: Transaction,
+  server: Server,
+  ownerId: string,
+  connected: boolean,
+) => Promise<void>;
 
-/** Lets higher folders keep their rows in step with a change, in the transaction that makes it. */
+/** Lets the modules that keep rows about a server change them together with it. */
 @Injectable()
 export class ServerHooks {
-  /** After a server's row is written, or before it is deleted. */
-  readonly write = new Hook<[before: Server | undefined, after: Server | undefined]>();
-  /** When an owner signs in to a server, or out of it. */
-  readonly grant = new Hook<[server: Server, owner: string, connected: boolean]>();
-}
+  private readonly writeSteps = new Map<(typeof WRITE_STEPS)[number], WriteStep>();
+  private readonly grantSteps: GrantStep[] = [];
 
-/** What discovery found, as this caller sees it. The catalog implements it. */
-export abstract class ServerStatuses {
-  abstract load(caller: McpCaller, servers: Server[]): Promise<(server: Server) => McpServerStatus>;
+  onWrite(name: (typeof WRITE_STEPS)[number], step: WriteStep): void {
+    this.writeSteps.set(name, step);
+  }
+
+  /** For when an owner signs in to a server, or out of it. */
+  onGrant(step: GrantStep): void {
+    this.grantSteps.push(step);
+  }
+
+  async runWriteSteps(...change: Parameters<WriteStep>): Promise<void> {
+    for (const name of WRITE_STEPS) await this.writeSteps.get(name)?.(...change);
+  }
+
+  async runGrantSteps(...change: Parameters<GrantStep>): Promise<void> {
+    for (const step of this.grantSteps) await step(...change);
+  }
 }

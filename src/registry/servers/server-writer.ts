@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError, limitExceeded } from '../../core/common/errors';
-import { ChangeFeed } from '../../core/events/change-feed';
 import type { Transaction } from '../../core/database/database';
+import { ChangeFeed } from '../../core/events/change-feed';
 import { Settings } from '../../core/options/settings';
 import { McpServerRepository } from './mcp-server.repository';
 import { describeChange } from './server-changes';
@@ -34,7 +34,7 @@ export class ServerWriter {
       if (!server || after === before) return after;
 
       if (after) await (before ? this.repository.update(tx, after) : this.create(tx, after));
-      await this.hooks.write.run(tx, before, after);
+      await this.hooks.runWriteSteps(tx, before, after);
       if (!after) await this.repository.delete(tx, server);
 
       const action = `server.${before ? (after ? 'updated' : 'deleted') : 'created'}`;

@@ -1,9 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { type McpCaller, TENANT_OWNER } from '../../core/common/caller';
-import { Settings } from '../../core/options/settings';
+import type { McpCaller } from '../../core/common/caller';
+import { type CredentialOwner, TENANT_OWNER } from '../../core/common/credential-owner';
+import { REMOTE_SERVERS_OFF, Settings } from '../../core/options/settings';
 import { withoutEndpointSecrets } from '../../registry/servers/endpoint-masks';
-import { type McpServerStatus, isPerUser } from '../../registry/servers/server-definition';
-import type { ServerStatuses } from '../../registry/servers/server-hooks';
+import {
+  type McpServerStatus,
+  credentialOwner,
+  emptyStatus,
+  isPerUser,
+} from '../../registry/servers/server-definition';
 import type { Server } from '../../registry/servers/server.entity';
 import type { CatalogServer } from './catalog-tool';
 import { CodeTools } from './code-tools';
@@ -24,7 +29,7 @@ export interface CatalogRows {
 
 /** Turns stored rows into what a user sees of each server: its status and its named tools. */
 @Injectable()
-export class CatalogBuilder implements ServerStatuses {
+export class CatalogBuilder {
   constructor(
     private readonly listings: ListingRepository,
     private readonly toolLists: ToolListRepository,
@@ -33,9 +38,10 @@ export class CatalogBuilder implements ServerStatuses {
   ) {}
 
   /** From the rows, not from a cached catalog, so that `lastListedAt` is current. */
-  async load({ tenantId, userId }: McpCaller, servers: Server[]) {
-    const rows = await this.readRows(tenantId, servers, [TENANT_OWNER, userId]);
-    return (server: Server) => this.build(rows, server, userId).status;
+  async statusesOf({ tenantId, userId }: McpCaller, servers: Server[]) {
+    const rows = await this.readRows(tenantId, servers, [TENANT_OWNER.id, userId]);
+    return (server: Server) =>
+      this.build(rows, server, credentialOwner(server.definition, userId)).status;
   }
 
   async readRows(tenantId: string, servers: Server[], owners?: string[]): Promise<CatalogRows> {
@@ -53,9 +59,8 @@ export class CatalogBuilder implements ServerStatuses {
     return { servers, listings, lists };
   }
 
-  build({ listings, lists }: CatalogRows, server: Server, userId: string): CatalogServer {
-    const owner = isPerUser(server.definition) ? userId : TENANT_OWNER;
-    const row = listings.get(owner)?.get(server.id);
+  build({ listings, lists }: CatalogRows, server: Server, owner: CredentialOwner): CatalogServer {
+    const row = listings.get(owner.id)?.get(server.id);
     const isOn = this.settings.enabled && server.definition.enabled;
     const listing = isOn && row?.connectionId === server.connectionId ? row : undefined;
     const entry: CatalogServer = {
@@ -115,18 +120,11 @@ export class CatalogBuilder implements ServerStatuses {
   }
 
   private statusWithoutListing({ name, definition }: Server): McpServerStatus {
-    const none = { toolCount: 0, lastListedAt: null, protocolVersion: null, warnings: [] };
-    if (!this.settings.enabled) {
-      return {
-        state: 'disabled',
-        ...none,
-        error: 'The enabled option (Tracon:Mcp:Enabled) is off.',
-      };
-    }
-    if (!definition.enabled) return { state: 'disabled', ...none, error: null };
-    if (!isPerUser(definition)) return { state: 'pending', ...none, error: null };
+    if (!this.settings.enabled) return emptyStatus('disabled', REMOTE_SERVERS_OFF);
+    if (!definition.enabled) return emptyStatus('disabled');
+    if (!isPerUser(definition)) return emptyStatus('pending');
     const error = `Connect your own account first, in the console or with POST mcp-servers/${name}/oauth/start.`;
-    return { state: 'needs_authorization', ...none, error };
+    return emptyStatus('needs_authorization', error);
   }
 }
 

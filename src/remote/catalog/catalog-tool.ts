@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../core/common/json/json';
-import type { ConnectionTarget, ServerProfile } from '../connections/connection';
 import type { CodeTool } from '../../core/options/code-tool';
 import type { McpServerStatus } from '../../registry/servers/server-definition';
+import type { ConnectionTarget, ServerProfile } from '../connections/connection';
 import type { ListedTool } from './tool-checks';
 
 /** A server as one owner sees it. Immutable, like all of a catalog. */

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { type McpCaller, TENANT_OWNER } from '../../core/common/caller';
+import type { McpCaller } from '../../core/common/caller';
+import { TENANT_OWNER, userOwner } from '../../core/common/credential-owner';
 import { EventBus } from '../../core/events/event-bus';
 import { TenantCache } from '../../core/events/tenant-cache';
 import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
@@ -30,7 +31,7 @@ export class Catalogs {
   }
 
   /** Checks no role, and ignores the caller's toolset. */
-  async of({ tenantId, userId }: McpCaller): Promise<Catalog> {
+  async of({ tenantId, userId }: Pick<McpCaller, 'tenantId' | 'userId'>): Promise<Catalog> {
     return (await this.tenants.get(tenantId))(userId);
   }
 
@@ -48,7 +49,7 @@ export class Catalogs {
       if (!catalog) {
         const servers = shared.map((entry) =>
           isPerUser(entry.server.definition)
-            ? this.builder.build(rows, entry.server, userId)
+            ? this.builder.build(rows, entry.server, userOwner(userId))
             : entry,
         );
         personal.set(userId, (catalog = new Catalog(servers, this.codeTools.byName.values())));

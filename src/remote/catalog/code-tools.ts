@@ -14,7 +14,7 @@ import { isToolName } from './tool-names';
 /** The tools written in the host's code: the `tools` option and methods with `@McpTool()`. */
 @Injectable()
 export class CodeTools implements OnModuleInit {
-  readonly byName = new Map<string, CatalogTool>();
+  private tools?: Map<string, CatalogTool>;
 
   constructor(
     private readonly settings: Settings,
@@ -22,15 +22,27 @@ export class CodeTools implements OnModuleInit {
     private readonly scanner: MetadataScanner,
   ) {}
 
-  onModuleInit(): void {
-    for (const tool of [...this.settings.tools, ...this.decorated()]) this.add(tool);
+  /** Found on first use, since a module of the host's may ask before this one is initialised. */
+  get byName(): ReadonlyMap<string, CatalogTool> {
+    return (this.tools ??= this.findAll());
   }
 
-  private add(code: CodeTool): void {
+  /** So that a mistake in a tool stops the start. */
+  onModuleInit(): void {
+    this.tools ??= this.findAll();
+  }
+
+  private findAll(): Map<string, CatalogTool> {
+    const tools = new Map<string, CatalogTool>();
+    for (const tool of [...this.settings.tools, ...this.decorated()]) this.add(tools, tool);
+    return tools;
+  }
+
+  private add(tools: Map<string, CatalogTool>, code: CodeTool): void {
     const { name, description, requiresApproval = false } = code;
     const refuse = (why: string) => new Error(`The code tool "${name}" ${why}.`);
     if (!isToolName(name)) throw refuse('needs a name of 1 to 64 letters, digits, _ or -');
-    if (this.byName.has(name)) throw refuse('is defined twice');
+    if (tools.has(name)) throw refuse('is defined twice');
 
     const inputSchema: JsonObject = { type: 'object', ...code.inputSchema };
     if (inputSchema.type !== 'object' || '_def' in (code.inputSchema ?? {})) {
@@ -43,7 +55,7 @@ export class CodeTools implements OnModuleInit {
     }
     const definition = structuredClone({ name, description, inputSchema }) as McpToolDefinition;
     const listed = deepFreeze(listedTool(definition));
-    this.byName.set(name, { kind: 'code', name, requiresApproval, code, ...listed });
+    tools.set(name, { kind: 'code', name, requiresApproval, code, ...listed });
   }
 
   private *decorated(): Iterable<CodeTool> {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { McpServerState } from '../../core/common/mcp-types';
-import type { ServerProfile } from '../connections/connection';
 import { Database, type Sql } from '../../core/database/database';
+import type { ServerProfile } from '../connections/connection';
 
 /** What discovery last found on one server with one owner's credentials. */
 export interface Listing {

@@ -1,5 +1,10 @@
+import type { CredentialOwner } from '../../core/common/credential-owner';
 import type { JsonObject } from '../../core/common/json/json';
-import type { McpRequestHooks, McpToolDefinition, McpToolResult } from '../../core/common/mcp-types';
+import type {
+  McpRequestHooks,
+  McpToolDefinition,
+  McpToolResult,
+} from '../../core/common/mcp-types';
 import type { Server } from '../../registry/servers/server.entity';
 
 /** How a server turned out to speak. It is stored, so that `Auto` probes only once. */
@@ -8,8 +13,7 @@ export type Dialect = 'streamable-http' | 'sse' | 'stateless';
 /** One server, as reached with one owner's credentials. */
 export interface ConnectionTarget {
   server: Server;
-  /** A user id, or `TENANT_OWNER`. */
-  owner: string;
+  owner: CredentialOwner;
   /** What worked last time, to be tried first. */
   dialect: Dialect | null;
 }
@@ -50,6 +54,11 @@ export interface RequestOptions extends McpRequestHooks {
   onReplySize?: (bytes: number) => void;
   /** Told of something about the reply that belongs on the call's record. */
   onWarning?: (warning: string) => void;
+  /**
+   * Asked last before the request goes out, after any handshake or listing. If it returns a promise
+   * and that rejects, nothing is sent and the request fails with that very error.
+   */
+  beforeSend?: () => Promise<void> | undefined;
 }
 
 export type ListKind = 'tools' | 'resources' | 'resourceTemplates' | 'prompts';

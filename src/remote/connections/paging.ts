@@ -1,11 +1,12 @@
-import { isDeeperThan, isObject, type JsonObject } from '../../core/common/json/json';
-import { excerpt } from '../../core/common/text';
+import { type JsonObject, isDeeperThan, isObject } from '../../core/common/json/json';
+import { RPC } from '../../core/common/rpc-codes';
 import { scrub, scrubJson } from '../../core/common/scrub';
+import { excerpt } from '../../core/common/text';
 import type { ListKind, Listed } from './connection';
-import { mirrorsOf } from './transport/mirrored-headers';
-import { METHOD_NOT_FOUND, invalidReply, remoteCode } from './transport/refusal';
 import type { RemoteCall } from './remote-call';
 import type { Session } from './sessions/session';
+import { mirrorsOf } from './transport/mirrored-headers';
+import { invalidReply, remoteCode } from './transport/refusal';
 
 export const MAX_ITEMS = 5000;
 export const MAX_PAGES = 100;
@@ -70,7 +71,7 @@ async function readPages(
       .request(LISTS[kind].method, { cursor, _meta: trace && { ...trace } }, call)
       .catch((error: unknown) => {
         // Servers often declare resources, and then have no method for their templates.
-        if (cursor === undefined && remoteCode(error) === METHOD_NOT_FOUND) return { [kind]: [] };
+        if (cursor === undefined && remoteCode(error) === RPC.methodNotFound) return { [kind]: [] };
         throw error;
       });
     // Go writes an empty list as null.

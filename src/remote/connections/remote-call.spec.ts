@@ -1,8 +1,8 @@
 import { getEventListeners } from 'node:events';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import type { McpElicitationAnswer } from '../../core/common/mcp-types';
-import { MAX_QUESTIONS_PER_CALL, elicit } from './sessions/elicitation';
 import { MAX_ANSWER_WAIT, RemoteCall } from './remote-call';
+import { MAX_QUESTIONS_PER_CALL, elicit } from './sessions/elicitation';
 
 const QUESTION = { message: 'Who?', requestedSchema: { type: 'object', properties: {} } };
 

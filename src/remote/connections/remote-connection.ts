@@ -4,7 +4,6 @@ import type { McpToolDefinition, McpToolResult } from '../../core/common/mcp-typ
 import { observe } from '../../core/common/telemetry';
 import { hostOf, portOf } from '../../core/outbound/address-rules';
 import type { Server } from '../../registry/servers/server.entity';
-import type { Channel } from './pool/channel';
 import type {
   Connection,
   ExpectedTool,
@@ -14,9 +13,10 @@ import type {
   ServerProfile,
 } from './connection';
 import { LISTS, listAll } from './paging';
+import type { Channel } from './pool/channel';
+import type { ServerChannels } from './pool/server-channels';
 import { RemoteCall } from './remote-call';
 import { toolResultOf, withoutCredentials } from './results';
-import type { ServerChannels } from './pool/server-channels';
 import type { Session } from './sessions/session';
 
 type Discovered = Listed & { profile: ServerProfile };

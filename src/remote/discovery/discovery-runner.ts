@@ -95,7 +95,7 @@ export class DiscoveryRunner {
         ),
       ),
     );
-    const key = ({ server, owner }: Claim) => keyOf({ serverId: server.id, owner });
+    const key = ({ server, owner }: Claim) => keyOf({ serverId: server.id, owner: owner.id });
     return new Map(claimed.flat().map((claim) => [key(claim), claim]));
   }
 

@@ -7,7 +7,7 @@ import {
   Optional,
 } from '@nestjs/common';
 import { SchedulerRegistry } from '@nestjs/schedule';
-import { TENANT_OWNER } from '../../core/common/caller';
+import { TENANT_OWNER } from '../../core/common/credential-owner';
 import { SECOND } from '../../core/common/duration';
 import { hasCode, messageOf } from '../../core/common/errors';
 import { EventBus } from '../../core/events/event-bus';
@@ -41,11 +41,11 @@ export class DiscoverySchedule implements OnApplicationBootstrap, OnModuleDestro
     this.relist = followListChanges(events, (key) =>
       runner.run(key, { force: true }).catch(this.report),
     );
-    hooks.write.add(async (tx, before, after) => {
+    hooks.onWrite('listings', async (tx, before, after) => {
       if (after && after.connectionId !== before?.connectionId)
         await leases.restartServer(tx, after);
     });
-    hooks.grant.add((tx, server, owner, connected) =>
+    hooks.onGrant((tx, server, owner, connected) =>
       connected || !isPerUser(server.definition)
         ? leases.restart(tx, server, [owner], connected ? 'pending' : 'needs_authorization')
         : leases.remove(tx, server, owner),
@@ -56,7 +56,7 @@ export class DiscoverySchedule implements OnApplicationBootstrap, OnModuleDestro
     if (!this.settings.enabled) return;
     const { refreshInterval } = this.settings;
     this.events.on('server.changed', ({ tenantId, serverId, connectionId }, local) => {
-      if (local && connectionId) this.start({ tenantId, serverId, owner: TENANT_OWNER });
+      if (local && connectionId) this.start({ tenantId, serverId, owner: TENANT_OWNER.id });
     });
     this.events.on('grant.changed', (key, local) => local && this.start(key));
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { checkTools } from '../catalog/tool-checks';
 import { entryOf } from '../../core/common/collections';
 import { SECOND } from '../../core/common/duration';
 import { contentHash } from '../../core/common/json/json';
+import { checkTools } from '../catalog/tool-checks';
 import type { ConnectionTarget, ExpectedTool } from '../connections/connection';
 import { DiscoverySchedule } from './discovery-schedule';
 
@@ -25,7 +25,7 @@ export class ExpectedTools {
       versionsOf: this.versionsOf,
       onMissing: () =>
         Promise.race([
-          this.schedule.relist({ tenantId: server.tenantId, serverId: server.id, owner }),
+          this.schedule.relist({ tenantId: server.tenantId, serverId: server.id, owner: owner.id }),
           sleep(LONGEST_WAIT, undefined, { ref: false }),
         ]),
     };

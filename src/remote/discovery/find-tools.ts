@@ -1,6 +1,6 @@
+import { McpCatalogError } from '../../core/common/errors';
 import { checkTools } from '../catalog/tool-checks';
 import { toolList } from '../catalog/tool-list.repository';
-import { McpCatalogError } from '../../core/common/errors';
 import type { Connection } from '../connections/connection';
 import type { Finding } from './listing-transition';
 

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { LISTING_COLUMNS, type Listing } from '../catalog/listing.repository';
-import { TENANT_OWNER } from '../../core/common/caller';
+import { TENANT_OWNER, ownerWithId } from '../../core/common/credential-owner';
 import { SECOND } from '../../core/common/duration';
 import type { McpServerState } from '../../core/common/mcp-types';
-import type { ConnectionTarget } from '../connections/connection';
 import { Database, type Transaction, columnsOf } from '../../core/database/database';
 import { isPerUser, withDefaults } from '../../registry/servers/server-definition';
 import type { Server } from '../../registry/servers/server.entity';
+import { LISTING_COLUMNS, type Listing } from '../catalog/listing.repository';
+import type { ConnectionTarget } from '../connections/connection';
 
 /** How long after a replica's death its listings pass to another. The holder keeps renewing. */
 export const LEASE = 15 * SECOND;
@@ -47,7 +47,7 @@ export class LeaseRepository {
   async claim(keys: ListingKey[], force: boolean): Promise<Claim[]> {
     if (keys.length === 0) return [];
     const rows = await this.database.transaction((tx) =>
-      tx.query<Server & Omit<Claim, 'server'>>(
+      tx.query<Server & Omit<Claim, 'server' | 'owner'> & { owner: string }>(
         `WITH free AS (
            SELECT server_id, owner FROM mcp.listings
            JOIN unnest($1::uuid[], $2::text[]) AS wanted (server_id, owner) USING (server_id, owner)
@@ -67,7 +67,7 @@ export class LeaseRepository {
     );
     return rows.map(({ owner, attempt, dialect, definition, ...server }) => ({
       server: { ...server, definition: withDefaults(definition) },
-      owner,
+      owner: ownerWithId(owner),
       attempt,
       dialect,
     }));
@@ -113,7 +113,7 @@ export class LeaseRepository {
          JOIN unnest($1::uuid[], $2::text[]) AS wanted (server_id, owner) USING (server_id, owner)
          WHERE attempt <= recorded_attempt AND due_at > now() AND state = 'ready'
          FOR UPDATE OF listings SKIP LOCKED)`,
-      columnsOf(targets.map(({ server, owner }) => [server.id, owner])),
+      columnsOf(targets.map(({ server, owner }) => [server.id, owner.id])),
     );
   }
 
@@ -153,7 +153,7 @@ export class LeaseRepository {
        SELECT owner FROM mcp.listings WHERE server_id = $1 AND owner <> '' AND $2`,
       [server.id, perUser],
     );
-    await this.restart(tx, server, perUser ? kept.map(({ owner }) => owner) : [TENANT_OWNER]);
+    await this.restart(tx, server, perUser ? kept.map(({ owner }) => owner) : [TENANT_OWNER.id]);
   }
 
   /** Drops these owners' tools, voids attempts under way, and makes them due unless disabled. */
@@ -183,5 +183,5 @@ export class LeaseRepository {
 }
 
 function claimColumns(claims: Claim[]): unknown[][] {
-  return columnsOf(claims.map(({ server, owner, attempt }) => [server.id, owner, attempt]));
+  return columnsOf(claims.map(({ server, owner, attempt }) => [server.id, owner.id, attempt]));
 }

@@ -1,14 +1,14 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
 import { AuditRepository, type NewAuditEntry } from '../../core/audit/audit.repository';
+import { Batcher } from '../../core/common/batcher';
+import { excerpt } from '../../core/common/text';
+import { Database, type Transaction } from '../../core/database/database';
+import { type Change, ChangeFeed } from '../../core/events/change-feed';
+import { Settings } from '../../core/options/settings';
 import type { Listing } from '../catalog/listing.repository';
 import { type ToolList, ToolListRepository } from '../catalog/tool-list.repository';
 import { selectTools } from '../catalog/tool-selection';
-import { Batcher } from '../../core/common/batcher';
-import { excerpt } from '../../core/common/text';
-import { type Change, ChangeFeed } from '../../core/events/change-feed';
-import { Database, type Transaction } from '../../core/database/database';
-import { Settings } from '../../core/options/settings';
 import { type Claim, LeaseRepository, keyOf } from './lease.repository';
 import { type Finding, advance } from './listing-transition';
 import { toolChanges } from './tool-drift';
@@ -97,7 +97,7 @@ export class ListingRecorder {
     const select = (list?: ToolList) =>
       selectTools(server, list?.tools ?? [], this.settings.maxToolsPerServer).selected;
     const entry = { tenantId: server.tenantId, userId: null, target: server.name };
-    const whose = owner ? { owner } : {};
+    const whose = owner.type === 'user' ? { owner: owner.id } : {};
     if (!oldList) {
       const tools = select(newList).map((tool) => tool.definition.name);
       return [{ ...entry, action: 'tools.discovered', details: { ...whose, tools } }];
@@ -127,13 +127,18 @@ export class ListingRecorder {
 
 function newestOfEachListing(results: Result[]): Result[] {
   const inOrder = results.toSorted((a, b) => Number(a.claim.attempt) - Number(b.claim.attempt));
-  const key = ({ claim }: Result) => keyOf({ serverId: claim.server.id, owner: claim.owner });
+  const key = ({ claim }: Result) => keyOf({ serverId: claim.server.id, owner: claim.owner.id });
   return [...new Map(inOrder.map((result) => [key(result), result])).values()];
 }
 
 /** A refresh that finds nothing new tells nobody, so cached catalogs outlive it. */
 function eventsOf({ claim: { server, owner }, before, after }: Step): Change[] {
-  const about = { tenantId: server.tenantId, serverId: server.id, server: server.name, owner };
+  const about = {
+    tenantId: server.tenantId,
+    serverId: server.id,
+    server: server.name,
+    owner: owner.id,
+  };
   const served = (listing: Listing) =>
     listing.serving && stringify([listing.listHash, listing.profile]);
   const changes: Change[] = [];

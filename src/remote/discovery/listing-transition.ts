@@ -1,11 +1,11 @@
-import type { Listing } from '../catalog/listing.repository';
-import type { ToolList } from '../catalog/tool-list.repository';
 import { DAY, SECOND } from '../../core/common/duration';
 import type { McpCatalogError, McpErrorCode } from '../../core/common/errors';
 import type { McpServerState } from '../../core/common/mcp-types';
 import { excerpt } from '../../core/common/text';
-import type { ServerProfile } from '../connections/connection';
 import type { Settings } from '../../core/options/settings';
+import type { Listing } from '../catalog/listing.repository';
+import type { ToolList } from '../catalog/tool-list.repository';
+import type { ServerProfile } from '../connections/connection';
 
 const FIRST_RETRY = 5 * SECOND;
 const MAX_ERROR_LENGTH = 1000;

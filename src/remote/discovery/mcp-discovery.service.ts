@@ -1,19 +1,23 @@
 import { Injectable } from '@nestjs/common';
-import { Catalogs } from '../catalog/catalogs';
-import { selectTools } from '../catalog/tool-selection';
 import type { McpCaller } from '../../core/common/caller';
 import { Groups } from '../../core/common/collections';
 import { McpCatalogError, limitExceeded } from '../../core/common/errors';
-import { ConnectionPool } from '../connections/pool/connection-pool';
-import { ListingRepository } from '../catalog/listing.repository';
-import { Settings } from '../../core/options/settings';
-import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
-import { found } from '../server-status/mcp-servers.service';
-import { SecretChanges } from '../../registry/credentials/secret-changes';
-import { newServer } from '../../registry/servers/server-changes';
-import type { McpServerInput, McpServerStatus } from '../../registry/servers/server-definition';
-import { ServerRules, isServerName } from '../../registry/servers/rules/server-rules';
+import { REMOTE_SERVERS_OFF, Settings } from '../../core/options/settings';
 import { requireRole } from '../../core/tenancy/roles';
+import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
+import { ServerRules, isServerName } from '../../registry/servers/rules/server-rules';
+import { SecretChanges } from '../../registry/servers/secret-changes';
+import { found } from '../../registry/servers/server-access';
+import { newServer } from '../../registry/servers/server-changes';
+import {
+  type McpServerInput,
+  type McpServerStatus,
+  emptyStatus,
+} from '../../registry/servers/server-definition';
+import { Catalogs } from '../catalog/catalogs';
+import { ListingRepository } from '../catalog/listing.repository';
+import { selectTools } from '../catalog/tool-selection';
+import { ConnectionPool } from '../connections/pool/connection-pool';
 import { DiscoveryRunner } from './discovery-runner';
 import { findTools } from './find-tools';
 import { stateAfter } from './listing-transition';
@@ -73,10 +77,7 @@ export class McpDiscoveryService {
     const stored = await this.servers.find(tenantId, input.name ?? '');
     const definition = this.rules.apply(tenantId, changes, stored?.definition);
     if (!this.settings.enabled) {
-      throw new McpCatalogError(
-        'server_disabled',
-        'The enabled option (Tracon:Mcp:Enabled) is off.',
-      );
+      throw new McpCatalogError('server_disabled', REMOTE_SERVERS_OFF);
     }
     const server = newServer(tenantId, isServerName(input.name) ? input.name : 'test', {
       ...definition,
@@ -86,8 +87,7 @@ export class McpDiscoveryService {
 
     if ('error' in finding) {
       const { error } = finding;
-      const nothing = { toolCount: 0, lastListedAt: null, protocolVersion: null, warnings: [] };
-      return { state: stateAfter(error), ...nothing, error: error.message, tools: [] };
+      return { ...emptyStatus(stateAfter(error), error.message), tools: [] };
     }
     const { maxToolsPerServer } = this.settings;
     const { selected, warnings } = selectTools(server, finding.list.tools, maxToolsPerServer);

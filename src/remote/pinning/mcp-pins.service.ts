@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
-import { type McpCaller, TENANT_OWNER } from '../../core/common/caller';
+import type { McpCaller } from '../../core/common/caller';
+import { TENANT_OWNER } from '../../core/common/credential-owner';
 import { McpCatalogError } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
 import { ChangeFeed } from '../../core/events/change-feed';
-import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
-import { found } from '../server-status/mcp-servers.service';
 import { requireRole } from '../../core/tenancy/roles';
+import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
+import { found } from '../../registry/servers/server-access';
 import { acceptedWith, heldTools } from './pin-state';
 import { PinStore } from './pin-store';
 import { AcceptToolsDto, type McpHeldTool } from './pins.dto';
@@ -61,7 +62,7 @@ export class McpPinsService {
       );
       await this.feed.publish(tx, [
         'tools.changed',
-        { tenantId, serverId: server.id, server: name, owner: TENANT_OWNER },
+        { tenantId, serverId: server.id, server: name, owner: TENANT_OWNER.id },
       ]);
       return heldTools({ ...state, accepted });
     });

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { ListingRepository } from '../catalog/listing.repository';
-import type { ListedTool } from '../catalog/tool-checks';
-import { ToolListRepository, toolList } from '../catalog/tool-list.repository';
-import { toolNamer } from '../catalog/tool-names';
-import { selectTools } from '../catalog/tool-selection';
 import type { Sql, Transaction } from '../../core/database/database';
 import { Settings } from '../../core/options/settings';
 import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
 import { ServerHooks } from '../../registry/servers/server-hooks';
 import type { Server } from '../../registry/servers/server.entity';
+import { ListingRepository } from '../catalog/listing.repository';
+import type { ListedTool } from '../catalog/tool-checks';
+import { ToolListRepository, toolList } from '../catalog/tool-list.repository';
+import { toolNamer } from '../catalog/tool-names';
+import { selectTools } from '../catalog/tool-selection';
 import { type PinState, acceptedWith } from './pin-state';
 
 /** Reads and writes a server's accepted tools, and keeps them in step with its `pinTools`. */
@@ -21,7 +21,7 @@ export class PinStore {
     private readonly settings: Settings,
     hooks: ServerHooks,
   ) {
-    hooks.write.add(async (tx, before, after) => {
+    hooks.onWrite('pins', async (tx, before, after) => {
       if (!before || !after || before.definition.pinTools === after.definition.pinTools) return;
       await this.write(tx, after, await this.acceptedOnSwitch(tx, before, after));
     });

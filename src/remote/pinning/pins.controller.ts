@@ -1,10 +1,10 @@
 import { Param } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
-import { McpPinsService } from './mcp-pins.service';
-import type { AcceptToolsDto, McpHeldTool } from './pins.dto';
-import { Caller } from '../../core/tenancy/tenant.guard';
 import { JsonBody } from '../../core/http/parameters';
 import { McpController, Route } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
+import { McpPinsService } from './mcp-pins.service';
+import type { AcceptToolsDto, McpHeldTool } from './pins.dto';
 
 @McpController('mcp-servers/:name/held-tools')
 export class PinsController {

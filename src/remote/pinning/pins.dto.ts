@@ -1,7 +1,7 @@
 import { ArrayNotEmpty } from 'class-validator';
-import type { McpToolDifference } from '../catalog/tool-diff';
 import type { JsonObject } from '../../core/common/json/json';
 import { IsTextList } from '../../core/common/validation';
+import type { McpToolDifference } from '../catalog/tool-diff';
 
 const MAX_VERSIONS = 10_000;
 

@@ -4,13 +4,18 @@ import { isObject } from '../../core/common/json/json';
 import { excerpt } from '../../core/common/text';
 import type { RequestOptions } from '../connections/connection';
 import { invalidReply } from '../connections/transport/refusal';
-import { type Readable, requireReadable } from './readable';
-import type { McpResource, McpResourceContents, McpResourceTemplate } from './resource';
+import { type Readable, isAnyReadable, requireReadable } from './readable';
+import {
+  type McpList,
+  type McpResource,
+  type McpResourceContents,
+  type McpResourceTemplate,
+  listOf,
+} from './resource';
 import { isUri } from './resource-entries';
 import { ServerLists } from './server-lists';
 import { type ServerAccess, ServerRequests } from './server-requests';
 import { matchesTemplate } from './uri-template';
-import { type McpList, listOf } from './resource';
 
 export interface ResourceAccess extends ServerAccess {
   readable: Readable;
@@ -28,13 +33,14 @@ export class ResourceReader {
     source,
     readable,
   }: ResourceAccess): Promise<McpList<McpResource | McpResourceTemplate>> {
-    if (readable?.size === 0) return listOf([]);
+    if (!isAnyReadable(readable)) return listOf([]);
     const [resources, templates] = await Promise.all([
       this.lists.get(source, 'resources'),
       this.lists.get(source, 'resourceTemplates'),
     ]);
     const incomplete = resources.isCutShort || templates.isCutShort;
-    if (!readable) return listOf([...resources.values(), ...templates.values()], incomplete);
+    if (readable === 'all')
+      return listOf([...resources.values(), ...templates.values()], incomplete);
 
     const allowed: McpResource[] = [];
     for (const uri of readable) {
@@ -48,7 +54,7 @@ export class ResourceReader {
   async read(
     access: ResourceAccess,
     uri: string,
-    options: Partial<RequestOptions>,
+    options: RequestOptions,
   ): Promise<McpResourceContents> {
     await this.check(access, uri);
     const result = await this.requests.send(access, 'resources/read', { uri }, options);

@@ -1,3 +1,4 @@
+import type { McpErrorCode } from '../../core/common/errors';
 import type {
   CompleteRequest,
   CompleteResult,
@@ -6,8 +7,7 @@ import type {
   ReadResourceResult,
   Resource,
   ResourceTemplate,
-} from '@modelcontextprotocol/sdk/types.js';
-import type { McpErrorCode } from '../../core/common/errors';
+} from '../../core/common/mcp-sdk';
 
 export type McpResource = Resource;
 export type McpResourceTemplate = ResourceTemplate;

@@ -4,9 +4,9 @@ import { Groups } from '../../core/common/collections';
 import { SECOND } from '../../core/common/duration';
 import { McpCatalogError } from '../../core/common/errors';
 import { EventBus } from '../../core/events/event-bus';
+import type { Server } from '../../registry/servers/server.entity';
 import type { Connection, UserTarget } from '../connections/connection';
 import { ConnectionPool } from '../connections/pool/connection-pool';
-import type { Server } from '../../registry/servers/server.entity';
 import { type ListedItems, checkItems } from './listed-items';
 
 const LIFETIME = 30 * SECOND;
@@ -60,7 +60,7 @@ export class ServerLists {
   get<Of extends Kind>(target: UserTarget, kind: Of, newerThan?: number): Promise<Items<Of>> {
     const { server, owner, userId } = target;
     const connection = this.pool.get(target, userId);
-    const key = prefixOf(server.id, kind, owner) + (connection.isPersonal ? userId : '');
+    const key = prefixOf(server.id, kind, owner.id) + (connection.isPersonal ? userId : '');
     let list = this.lists.get(key);
     if (list?.connectionId !== server.connectionId) {
       list = this.load(key, server, connection, kind, false);

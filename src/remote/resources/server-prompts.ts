@@ -1,13 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { McpCatalogError, invalid } from '../../core/common/errors';
-import { isObject } from '../../core/common/json/json';
-import type { McpRequestHooks } from '../../core/common/mcp-types';
+import { type JsonObject, isObject } from '../../core/common/json/json';
+import { RPC } from '../../core/common/rpc-codes';
 import { excerpt } from '../../core/common/text';
-import { METHOD_NOT_FOUND, invalidReply, remoteCode } from '../connections/transport/refusal';
-import type { McpCompletion, McpCompletionRequest, McpPrompt, McpPromptResult } from './resource';
+import type { RequestOptions } from '../connections/connection';
+import { invalidReply, remoteCode } from '../connections/transport/refusal';
+import {
+  type McpCompletion,
+  type McpCompletionRequest,
+  type McpList,
+  type McpPrompt,
+  type McpPromptResult,
+  listOf,
+} from './resource';
 import { ServerLists } from './server-lists';
 import { type ServerAccess, ServerRequests } from './server-requests';
-import { type McpList, listOf } from './resource';
 
 const MAX_REPORTED_ARGUMENTS = 20;
 
@@ -27,8 +34,8 @@ export class ServerPrompts {
   async get(
     access: ServerAccess,
     name: string,
-    args: Record<string, string>,
-    hooks: McpRequestHooks,
+    args: JsonObject,
+    options: RequestOptions,
   ): Promise<McpPromptResult> {
     const prompt = await this.require(access, 'prompts', name);
     const problems = (prompt.arguments ?? [])
@@ -44,7 +51,7 @@ export class ServerPrompts {
       access,
       'prompts/get',
       { name, arguments: args },
-      hooks,
+      options,
     );
     if (!Array.isArray(result.messages)) throw invalidReply('its messages are not a list');
     return result as McpPromptResult;
@@ -53,19 +60,19 @@ export class ServerPrompts {
   async complete(
     access: ServerAccess,
     { ref, argument, context }: McpCompletionRequest,
-    hooks: McpRequestHooks,
+    options: RequestOptions,
   ): Promise<McpCompletion> {
     const none = { completion: { values: [] } };
     if (ref.type === 'ref/prompt') await this.require(access, 'prompts', ref.name);
     else await this.require(access, 'resourceTemplates', ref.uri);
     try {
       const params = { ref, argument, context };
-      const result = await this.requests.send(access, 'completion/complete', params, hooks);
+      const result = await this.requests.send(access, 'completion/complete', params, options);
       const hasValues = isObject(result.completion) && Array.isArray(result.completion.values);
       return hasValues ? (result as McpCompletion) : none;
     } catch (error) {
       // The capability cannot tell us beforehand, since 2024-11-05 has the method without it.
-      if (remoteCode(error) === METHOD_NOT_FOUND) return none;
+      if (remoteCode(error) === RPC.methodNotFound) return none;
       throw error;
     }
   }

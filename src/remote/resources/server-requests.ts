@@ -1,14 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { CallLimits } from '../../calls/limits/call-limits';
-import type { CatalogServer } from '../catalog/catalog-tool';
-import { Catalogs } from '../catalog/catalogs';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
+import { found } from '../../registry/servers/server-access';
+import type { CatalogServer } from '../catalog/catalog-tool';
+import { Catalogs } from '../catalog/catalogs';
 import type { Connection, RequestOptions, UserTarget } from '../connections/connection';
 import { ConnectionPool } from '../connections/pool/connection-pool';
-import { Settings } from '../../core/options/settings';
-import { found } from '../server-status/mcp-servers.service';
 
 /** A server as one caller reaches it. */
 export interface ServerAccess {
@@ -16,14 +14,12 @@ export interface ServerAccess {
   source: CatalogServer & UserTarget;
 }
 
-/** Sends reads, prompts and completions, no more of them at once than calls, and only where allowed. */
+/** Finds the server that a read, prompt or completion is for, and sends it there. */
 @Injectable()
 export class ServerRequests {
   constructor(
     private readonly catalogs: Catalogs,
     private readonly pool: ConnectionPool,
-    private readonly limits: CallLimits,
-    private readonly settings: Settings,
   ) {}
 
   /** Throws if the server is unknown, disabled or waiting for a sign-in. */
@@ -54,16 +50,8 @@ export class ServerRequests {
     access: ServerAccess,
     method: Parameters<Connection['request']>[0],
     params: JsonObject,
-    options: Partial<RequestOptions>,
+    options: RequestOptions,
   ): Promise<JsonObject> {
-    const { toolCallTimeout: timeout } = this.settings;
-    // Not the lane of the calls, in which `read_resource` already holds a place.
-    const lane = `requests:${access.source.server.id}`;
-    await this.limits.enter(lane, options.signal);
-    try {
-      return await (await this.connection(access)).request(method, params, { timeout, ...options });
-    } finally {
-      this.limits.leave(lane);
-    }
+    return (await this.connection(access)).request(method, params, options);
   }
 }

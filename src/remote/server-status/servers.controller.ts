@@ -1,20 +1,21 @@
 import { Param } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
+import type { McpWriteOptions } from '../../core/common/preconditions';
+import { Preconditions, withETag } from '../../core/http/preconditions';
+import { type Answer, McpController, Route } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
+import { DefinitionBody } from '../../registry/servers/definition.pipes';
+import type {
+  McpSecretStatus,
+  McpServer,
+  McpServerInput,
+} from '../../registry/servers/server-definition';
 import {
   McpDiscoveryService,
   type McpRefreshResult,
   type McpTestResult,
 } from '../discovery/mcp-discovery.service';
-import {
-  type McpSecretStatus,
-  McpServersService,
-  type McpWriteOptions,
-} from './mcp-servers.service';
-import type { McpServer, McpServerInput } from '../../registry/servers/server-definition';
-import { Caller } from '../../core/tenancy/tenant.guard';
-import { DefinitionBody } from '../../registry/servers/definition.pipes';
-import { type Answer, McpController, Route } from '../../core/http/route';
-import { Preconditions, withETag } from '../../core/http/preconditions';
+import { McpServersService } from './mcp-servers.service';
 
 @McpController('mcp-servers')
 export class ServersController {

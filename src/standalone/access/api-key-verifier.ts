@@ -3,10 +3,10 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
+import { ChangeFeed } from '../../core/events/change-feed';
 import { EventBus } from '../../core/events/event-bus';
 import { type ApiKey, hashOf } from './api-key';
 import { ApiKeyRepository } from './api-key.repository';
-import { ChangeFeed } from '../../core/events/change-feed';
 
 const MAX_CACHED_KEYS = 10_000;
 

@@ -1,10 +1,10 @@
+import type { McpCaller } from '../../../core/common/caller';
+import { QueryString } from '../../../core/http/parameters';
+import { McpController, Route } from '../../../core/http/route';
+import { Caller } from '../../../core/tenancy/tenant.guard';
 import { McpUsageService } from './mcp-usage.service';
 import type { McpUsage } from './usage';
 import type { UsageQuery } from './usage-query.dto';
-import type { McpCaller } from '../../../core/common/caller';
-import { Caller } from '../../../core/tenancy/tenant.guard';
-import { QueryString } from '../../../core/http/parameters';
-import { McpController, Route } from '../../../core/http/route';
 
 @McpController('usage')
 export class UsageController {

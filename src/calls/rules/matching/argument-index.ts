@@ -1,6 +1,6 @@
 import { entryOf } from '../../../core/common/collections';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
-import { type TimeSlices } from '../../../core/common/time-slices';
+import type { TimeSlices } from '../../../core/common/time-slices';
 import { type Condition, jsonTypeOf } from './conditions';
 import { type Range, type RangeTree, rangeTree, someInRange } from './range-tree';
 

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { JsonObject } from '../../../core/common/json/json';
 import { TimeSlices } from '../../../core/common/time-slices';
+import { EFFECTS, type McpRuleCondition, type Rule } from '../rule';
 import { ArgumentIndex } from './argument-index';
 import { compileCondition } from './conditions';
-import { EFFECTS, type McpRuleCondition, type Rule } from '../rule';
 import { RuleBook, type RuledCall } from './rule-book';
 
 const NOW = Date.now() + 60_000;

@@ -2,10 +2,10 @@ import { entryOf } from '../../../core/common/collections';
 import type { JsonObject } from '../../../core/common/json/json';
 import { TimeSlices } from '../../../core/common/time-slices';
 import type { ApprovalEffect } from '../../../core/options/extension-points';
-import { ArgumentIndex } from './argument-index';
-import { type Condition, compileCondition, matchAll } from './conditions';
 import { type Rule, endOf } from '../rule';
 import type { RuleSubject } from '../rule-subject';
+import { ArgumentIndex } from './argument-index';
+import { type Condition, compileCondition, matchAll } from './conditions';
 import { TestedNames } from './tested-names';
 
 export interface RuledCall {

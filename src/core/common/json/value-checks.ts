@@ -1,7 +1,7 @@
 import { type FieldProblem, McpCatalogError } from '../errors';
+import { excerpt } from '../text';
 import { isExactNumber } from './exact-number';
 import { type JsonObject, isContainer } from './json';
-import { excerpt } from '../text';
 
 /** Of a call's arguments, and of any other field of a request. The value itself is level 1. */
 export const MAX_INPUT_DEPTH = 64;
@@ -56,3 +56,6 @@ export function inexactNumberAt(path: string[]): FieldProblem {
   const field = excerpt(path.join('.'), 200) || 'body';
   return { field, message: 'is a number that cannot be passed on exactly; send it as a string' };
 }
+
+/** The most that a call's arguments may take as JSON. */
+export const MAX_ARGUMENT_BYTES = 4 * 2 ** 20;

@@ -31,22 +31,22 @@ export function HiddenFromSwagger(): ClassDecorator {
   return SetMetadata('swagger/apiExcludeController', [true]);
 }
 
-/** Describes a route as our document does, or hides one that it lacks, such as the gateway's. */
-export function SwaggerOperation(): MethodDecorator {
-  return (target, key, descriptor) => {
-    const id = `${target.constructor.name.replace(/Controller$/, '')}_${String(key)}`;
-    const operation = OPERATIONS.find(({ operationId }) => operationId === id);
-    if (!operation) {
-      SetMetadata('swagger/apiExcludeEndpoint', { disable: true })(target, key, descriptor);
-      return;
+/** Describes a controller's routes as our own document does. */
+export function DescribedInSwagger(group?: string): ClassDecorator {
+  return (controller) => {
+    const prototype = controller.prototype as object;
+    for (const [key, descriptor] of Object.entries(Object.getOwnPropertyDescriptors(prototype))) {
+      const id = `${group ?? controller.name.replace(/Controller$/, '')}_${key}`;
+      const operation = OPERATIONS.find(({ operationId }) => operationId === id);
+      if (!operation) continue;
+      const { tags, ...rest } = operation;
+      // On the class, or Swagger would add the class's name as a second tag.
+      SetMetadata(
+        'swagger/apiUseTags',
+        tags.map((tag) => `MCP ${tag}`),
+      )(controller);
+      describedAs(rest)(prototype, key, descriptor);
     }
-    const { tags, ...rest } = operation;
-    // On the class, or Swagger would add the class's name as a second tag.
-    SetMetadata(
-      'swagger/apiUseTags',
-      tags.map((tag) => `MCP ${tag}`),
-    )(target.constructor);
-    describedAs(rest)(target, key, descriptor);
   };
 }
 

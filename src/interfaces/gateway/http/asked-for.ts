@@ -1,6 +1,6 @@
 import { createParamDecorator } from '@nestjs/common';
-import { type HttpReply, type HttpRequest, queryOf, rawRequest } from '../../../core/http/platform';
 import { invalid } from '../../../core/common/errors';
+import { type HttpReply, type HttpRequest, queryOf, rawRequest } from '../../../core/http/platform';
 import { callerOf } from '../../../core/tenancy/tenant.guard';
 import type { Visit } from '../exchange';
 

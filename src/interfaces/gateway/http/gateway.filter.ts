@@ -1,9 +1,14 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter } from '@nestjs/common';
-import { bodyJson } from '../../../core/http/body-reader';
-import { type HttpReply, type HttpRequest, rawResponse, sendJson } from '../../../core/http/platform';
 import { isObject } from '../../../core/common/json/json';
-import { ProtectedResource } from './protected-resource';
+import { bodyJson } from '../../../core/http/body-reader';
+import {
+  type HttpReply,
+  type HttpRequest,
+  rawResponse,
+  sendJson,
+} from '../../../core/http/platform';
 import { RpcError, rpcErrorOf } from '../rpc-error';
+import { ProtectedResource } from './protected-resource';
 
 /** Answers a refused HTTP request with a JSON-RPC error, which is what MCP clients can show. */
 @Catch()

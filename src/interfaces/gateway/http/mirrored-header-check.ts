@@ -1,8 +1,9 @@
-import { type HttpRequest, rawRequest } from '../../../core/http/platform';
 import type { JsonObject } from '../../../core/common/json/json';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
+import { RPC } from '../../../core/common/rpc-codes';
+import { type HttpRequest, rawRequest } from '../../../core/http/platform';
 import { mirroredHeaders } from '../../../remote/connections/transport/mirrored-headers';
-import { RPC, RpcError } from '../rpc-error';
+import { RpcError } from '../rpc-error';
 
 const ENCODED = /^=\?base64\?(.*)\?=$/;
 

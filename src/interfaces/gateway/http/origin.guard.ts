@@ -1,6 +1,6 @@
 import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
-import { type HttpRequest, rawRequest } from '../../../core/http/platform';
 import { McpCatalogError } from '../../../core/common/errors';
+import { type HttpRequest, rawRequest } from '../../../core/http/platform';
 import { Settings } from '../../../core/options/settings';
 import { PublicAddress } from './public-address';
 

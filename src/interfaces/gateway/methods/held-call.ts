@@ -1,6 +1,10 @@
-import { ElicitResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { JsonObject } from '../../../core/common/json/json';
-import type { McpElicitation, McpElicitationAnswer, McpRequestHooks } from '../../../core/common/mcp-types';
+import { ElicitResultSchema } from '../../../core/common/mcp-sdk';
+import type {
+  McpElicitation,
+  McpElicitationAnswer,
+  McpRequestHooks,
+} from '../../../core/common/mcp-types';
 
 /** How the one HTTP request that now waits for some work follows it. */
 export interface Audience extends Omit<McpRequestHooks, 'onElicitation'> {

@@ -1,16 +1,16 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { cancelled } from '../../../calls/limits/call-limits';
 import type { McpCaller } from '../../../core/common/caller';
 import { Groups } from '../../../core/common/collections';
 import { SECOND } from '../../../core/common/duration';
-import { McpCatalogError } from '../../../core/common/errors';
+import { McpCatalogError, cancelled } from '../../../core/common/errors';
 import { type JsonObject, contentHash } from '../../../core/common/json/json';
 import type { McpLogMessage, McpProgress } from '../../../core/common/mcp-types';
+import { RPC } from '../../../core/common/rpc-codes';
 import { randomSecret } from '../../../core/encryption/sealing';
-import { MAX_ANSWER_WAIT } from '../../../remote/connections/remote-call';
 import { Mailboxes } from '../../../core/events/mailboxes';
+import { MAX_ANSWER_WAIT } from '../../../remote/connections/remote-call';
+import { RpcError, rpcErrorOf } from '../rpc-error';
 import { type Audience, HeldCall, type Work } from './held-call';
-import { RPC, RpcError, rpcErrorOf } from '../rpc-error';
 
 const MAX_HELD_CALLS_PER_TENANT = 256;
 /** How often the replica that holds a call says so, and how long its first word may take. */

@@ -10,14 +10,14 @@ import { isExactNumber } from '../../../core/common/json/exact-number';
 import type { JsonObject } from '../../../core/common/json/json';
 import { LIST_KINDS } from '../../../remote/connections/sessions/session';
 import type { Exchange } from '../exchange';
-import type { Interest } from '../streams/follower';
-import { RequestHooks } from './request-hooks';
-import { ResourceMethods } from './resource-methods';
 import { SessionTraffic } from '../sessions/session-traffic';
 import { MAX_SUBSCRIPTIONS } from '../sessions/session.repository';
 import { tooManySubscriptions } from '../sessions/sessions';
 import type { SharedServer } from '../shared-server';
+import type { Interest } from '../streams/follower';
 import { StandingStreams } from '../streams/standing-streams';
+import { RequestHooks } from './request-hooks';
+import { ResourceMethods } from './resource-methods';
 import { ToolMethods } from './tool-methods';
 
 const SUBSCRIPTION_ID = 'io.modelcontextprotocol/subscriptionId';

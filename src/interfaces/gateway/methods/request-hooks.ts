@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { LoggingLevelSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerContext } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { Elicitations } from '../../../calls/call-path/elicitations';
 import { OpenCalls } from '../../../calls/limits/open-calls';
 import type { JsonObject } from '../../../core/common/json/json';
+import { LoggingLevelSchema } from '../../../core/common/mcp-sdk';
 import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/mcp-types';
-import { Cancellations } from '../sessions/cancellations';
 import type { Exchange } from '../exchange';
+import { Cancellations } from '../sessions/cancellations';
 import type { Audience, Work } from './held-call';
 import { InputRounds } from './input-rounds';
 

@@ -1,20 +1,24 @@
 import { Injectable } from '@nestjs/common';
-import { Catalogs } from '../../../remote/catalog/catalogs';
+import { McpResourcesService } from '../../../calls/resources/mcp-resources.service';
 import type { McpCaller } from '../../../core/common/caller';
 import { SECOND } from '../../../core/common/duration';
 import { McpCatalogError, hasCode, noSuch } from '../../../core/common/errors';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpRequestHooks } from '../../../core/common/mcp-types';
+import { RPC } from '../../../core/common/rpc-codes';
 import { excerpt } from '../../../core/common/text';
 import { within } from '../../../core/common/waiting';
-import { McpResourcesService } from '../../../calls/resources/mcp-resources.service';
-import type { McpCompletionRequest } from '../../../remote/resources/resource';
+import { Catalogs } from '../../../remote/catalog/catalogs';
+import {
+  type McpCompletionRequest,
+  type McpList,
+  listOf,
+} from '../../../remote/resources/resource';
 import type { Exchange, Visit } from '../exchange';
 import { Offers } from '../offers';
-import { RPC, RpcError } from '../rpc-error';
+import { RpcError } from '../rpc-error';
 import { type Scope, publicUri, resolveUri, withPublicUri } from '../scope';
 import { strictBlock, strictPrompts, strictResources, strictTemplates } from './strict-shapes';
-import { type McpList, listOf } from '../../../remote/resources/resource';
 
 const SERVERS_PER_PAGE = 50;
 /** How long a list of many servers waits for a slow one, whose answer is then kept for the next. */

@@ -1,13 +1,13 @@
+import { z } from 'zod';
+import { stringifyExactJson, withNearestNumbers } from '../../../core/common/json/exact-json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
 import {
   ContentBlockSchema,
   PromptSchema,
   ResourceSchema,
   ResourceTemplateSchema,
   ToolSchema,
-} from '@modelcontextprotocol/sdk/types.js';
-import { z } from 'zod';
-import { stringifyExactJson, withNearestNumbers } from '../../../core/common/json/exact-json';
-import { type JsonObject, isObject } from '../../../core/common/json/json';
+} from '../../../core/common/mcp-sdk';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
 import { usableOutputSchema } from './output-schemas';
 

@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { McpToolsService } from '../../../calls/tools/mcp-tools.service';
-import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import { McpCatalogError } from '../../../core/common/errors';
 import type { JsonObject } from '../../../core/common/json/json';
 import { excerpt } from '../../../core/common/text';
 import { Settings } from '../../../core/options/settings';
 import { RoutePrefix } from '../../../core/tenancy/route-prefix';
-import { ApprovalWait, approvalPending } from './approval-wait';
+import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import type { Exchange } from '../exchange';
-import type { Audience } from './held-call';
 import { checkMirroredHeaders } from '../http/mirrored-header-check';
-import { type Offer, Offers } from '../offers';
 import { PublicAddress } from '../http/public-address';
+import { type Offer, Offers } from '../offers';
 import { resolveUri } from '../scope';
+import { ApprovalWait, approvalPending } from './approval-wait';
+import type { Audience } from './held-call';
 import { CALL_TOOL, SEARCH_TOOLS, readCall, readSearch } from './search-mode';
 import { failure, presented, toolError } from './tool-results';
 

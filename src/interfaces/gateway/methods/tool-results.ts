@@ -1,8 +1,8 @@
-import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import { McpCatalogError } from '../../../core/common/errors';
 import { stringifyExactJson } from '../../../core/common/json/exact-json';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import { type McpToolResult, errorResult } from '../../../core/common/mcp-types';
+import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import type { Exchange } from '../exchange';
 import { withPublicUri } from '../scope';
 import { strictBlock } from './strict-shapes';

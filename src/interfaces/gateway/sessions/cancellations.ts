@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Batcher } from '../../../core/common/batcher';
-import { EventBus } from '../../../core/events/event-bus';
 import { type Change, ChangeFeed } from '../../../core/events/change-feed';
+import { EventBus } from '../../../core/events/event-bus';
 import type { Exchange, RequestId } from '../exchange';
 import type { Session } from './session.repository';
 

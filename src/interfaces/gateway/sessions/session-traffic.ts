@@ -1,21 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import { EventStream } from '../../../core/http/event-stream';
-import { rawRequest, rawResponse, send } from '../../../core/http/platform';
 import { Elicitations } from '../../../calls/call-path/elicitations';
 import { SECOND } from '../../../core/common/duration';
 import { hasCode } from '../../../core/common/errors';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
+import { RPC } from '../../../core/common/rpc-codes';
 import { isText } from '../../../core/common/validation';
+import { EventStream } from '../../../core/http/event-stream';
+import { rawRequest, rawResponse, send } from '../../../core/http/platform';
 import { LIST_KINDS } from '../../../remote/connections/sessions/session';
 import { MAX_URI_LENGTH } from '../../../remote/resources/resource-entries';
-import { Cancellations } from './cancellations';
 import type { Exchange, Visit } from '../exchange';
-import type { Interest } from '../streams/follower';
 import { ResourceMethods } from '../methods/resource-methods';
-import { RPC, RpcError } from '../rpc-error';
+import { RpcError } from '../rpc-error';
+import type { Interest } from '../streams/follower';
+import { StandingStreams } from '../streams/standing-streams';
+import { Cancellations } from './cancellations';
 import type { Session } from './session.repository';
 import { Sessions } from './sessions';
-import { StandingStreams } from '../streams/standing-streams';
 
 /** Long enough for the session's stream to join the subscription, which the server then keeps. */
 const HANDOVER_TIME = 2 * SECOND;

@@ -3,11 +3,11 @@ import { LRUCache } from 'lru-cache';
 import type { McpCaller } from '../../../core/common/caller';
 import { HOUR, MINUTE } from '../../../core/common/duration';
 import { McpCatalogError } from '../../../core/common/errors';
-import { EventBus } from '../../../core/events/event-bus';
 import { contentHash } from '../../../core/common/json/json';
+import { Database, type Transaction } from '../../../core/database/database';
 import { randomSecret } from '../../../core/encryption/sealing';
 import { ChangeFeed } from '../../../core/events/change-feed';
-import { Database, type Transaction } from '../../../core/database/database';
+import { EventBus } from '../../../core/events/event-bus';
 import { MAX_SUBSCRIPTIONS, type Session, SessionRepository } from './session.repository';
 
 const CACHE = { max: 10_000, ttl: 10 * MINUTE };

@@ -1,12 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { SECOND } from '../../../core/common/duration';
-import type { EventMap } from '../../../core/events/event-bus';
 import { type JsonObject, contentHash } from '../../../core/common/json/json';
-import { type LIST_KINDS } from '../../../remote/connections/sessions/session';
+import type { EventMap } from '../../../core/events/event-bus';
+import type { LIST_KINDS } from '../../../remote/connections/sessions/session';
 import type { Visit } from '../exchange';
-import { changeKey } from './list-changes';
-import type { Offer, Offers } from '../offers';
 import type { ResourceMethods } from '../methods/resource-methods';
+import type { Offer, Offers } from '../offers';
+import { changeKey } from './list-changes';
 
 /** Changes within this many milliseconds make one notification. */
 const GATHERING_TIME = 100;
@@ -75,7 +75,7 @@ export class Follower {
     this.announced.clear();
     const isTold = (list: List) =>
       announced.some(
-        ({ kind, server, owner }) => kind === list && offer.servers.get(server)?.owner === owner,
+        ({ kind, server, owner }) => kind === list && offer.servers.get(server)?.owner.id === owner,
       );
     this.seen = {
       tools: this.offers.fingerprint(offer),

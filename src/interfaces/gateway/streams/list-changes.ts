@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { EventBus, type EventMap } from '../../../core/events/event-bus';
 import { type Change, ChangeFeed } from '../../../core/events/change-feed';
+import { EventBus, type EventMap } from '../../../core/events/event-bus';
 
 /** Changes within this many milliseconds travel together. */
 const GATHERING_TIME = 200;

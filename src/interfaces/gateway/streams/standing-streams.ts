@@ -5,9 +5,9 @@ import { limitExceeded, shuttingDown } from '../../../core/common/errors';
 import { EventBus } from '../../../core/events/event-bus';
 import { WATCH_LIFETIME } from '../../../core/events/tenant-watchers';
 import type { Visit } from '../exchange';
-import { Follower, type Interest } from './follower';
-import { Offers } from '../offers';
 import { ResourceMethods } from '../methods/resource-methods';
+import { Offers } from '../offers';
+import { Follower, type Interest } from './follower';
 
 const MAX_STREAMS_PER_TENANT = 1000;
 const MAX_STREAMS_PER_USER = 100;

@@ -1,28 +1,28 @@
 import { Injectable } from '@nestjs/common';
 import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
-import { type McpCaller, TENANT_OWNER } from '../../../core/common/caller';
+import type { McpCaller } from '../../../core/common/caller';
 import { SECOND } from '../../../core/common/duration';
 import { McpCatalogError, invalid, limitExceeded, noSuch } from '../../../core/common/errors';
-import { randomSecret } from '../../../core/encryption/sealing';
 import { parseDto } from '../../../core/common/validation';
+import { randomSecret } from '../../../core/encryption/sealing';
 import { Settings } from '../../../core/options/settings';
+import { hasRole, requireRole } from '../../../core/tenancy/roles';
 import { withoutEndpointSecrets } from '../../servers/endpoint-masks';
 import { McpServerRepository } from '../../servers/mcp-server.repository';
-import { found, requireWholeView } from '../../../remote/server-status/mcp-servers.service';
-import { isPerUser } from '../../servers/server-definition';
 import { isServerName } from '../../servers/rules/server-rules';
+import { found, requireWholeView } from '../../servers/server-access';
+import { credentialOwner, isPerUser } from '../../servers/server-definition';
 import type { Server } from '../../servers/server.entity';
-import { hasRole, requireRole } from '../../../core/tenancy/roles';
 import { DisconnectOptions } from './disconnect.dto';
 import { GrantWriter } from './grants/grant-writer';
 import { GrantRepository } from './grants/grant.repository';
-import { rethrowMasked } from './masked-errors';
-import { OAuthAddresses } from './oauth-addresses';
 import { OAuthClients } from './issuers/oauth-clients';
 import { addedScopes } from './issuers/scopes';
+import { isUsable } from './issuers/token-endpoint';
+import { rethrowMasked } from './masked-errors';
+import { OAuthAddresses } from './oauth-addresses';
 import { type McpOAuthOutcome, SignInFinisher } from './sign-in/sign-in-finisher';
 import { type McpOAuthStart, SignInStarter } from './sign-in/sign-in-starter';
-import { isUsable } from './issuers/token-endpoint';
 
 /** For each user, on each replica. Every start makes requests and leaves a row. */
 const MAX_STARTS_PER_MINUTE = 30;
@@ -158,5 +158,5 @@ export class McpOAuthService {
 }
 
 function ownerOf({ definition }: Server, caller: McpCaller): string {
-  return isPerUser(definition) ? caller.userId : TENANT_OWNER;
+  return credentialOwner(definition, caller.userId).id;
 }

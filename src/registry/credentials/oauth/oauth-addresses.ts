@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { McpCatalogError } from '../../../core/common/errors';
 import { Settings } from '../../../core/options/settings';
+import { RoutePrefix } from '../../../core/tenancy/route-prefix';
 import { isPerUser } from '../../servers/server-definition';
 import type { Server } from '../../servers/server.entity';
-import { RoutePrefix } from '../../../core/tenancy/route-prefix';
 
 /** Where a server's OAuth routes are. No address is ever taken from a request. */
 @Injectable()

@@ -1,15 +1,15 @@
 import { Param } from '@nestjs/common';
 import type { McpCaller } from '../../../core/common/caller';
 import { randomSecret } from '../../../core/encryption/sealing';
-import type { DisconnectOptions } from './disconnect.dto';
-import { McpOAuthService, type McpOAuthStatus } from './mcp-oauth.service';
-import type { McpOAuthStart } from './sign-in/sign-in-starter';
-import { Caller } from '../../../core/tenancy/tenant.guard';
+import { RefusesIgnoredInput } from '../../../core/http/ignored-input.guard';
 import { QueryString, Reply } from '../../../core/http/parameters';
 import type { HttpReply } from '../../../core/http/platform';
 import { McpController, Route } from '../../../core/http/route';
+import { Caller } from '../../../core/tenancy/tenant.guard';
+import type { DisconnectOptions } from './disconnect.dto';
+import { McpOAuthService, type McpOAuthStatus } from './mcp-oauth.service';
 import { OAuthCookie } from './sign-in/oauth-cookie';
-import { RefusesIgnoredInput } from '../../../core/http/ignored-input.guard';
+import type { McpOAuthStart } from './sign-in/sign-in-starter';
 
 @McpController('mcp-servers/:name/oauth')
 export class OAuthController {

@@ -1,6 +1,6 @@
 import type { FieldProblem } from '../../../core/common/errors';
-import { type KeySpace, keyProblem } from './key-space';
 import type { McpServerDefinition } from '../server-definition';
+import { type KeySpace, keyProblem } from './key-space';
 
 export const PARAMETER_NAME = /^[A-Za-z0-9$][\w$.~[\]-]{0,127}$/;
 

@@ -1,8 +1,8 @@
 import type { FieldProblem } from '../../../core/common/errors';
 import type { AddressGuard } from '../../../core/outbound/address-guard';
+import type { McpServerDefinition } from '../server-definition';
 import { PARAMETER_NAME, configurationKeysOf } from './configuration-key-rules';
 import { looksLikeCredential } from './credential-names';
-import type { McpServerDefinition } from '../server-definition';
 
 type Guard = Pick<AddressGuard, 'problemWith' | 'mayCarryCredentials'>;
 

@@ -1,6 +1,6 @@
 import type { FieldProblem } from '../../../core/common/errors';
-import { looksLikeCredential } from './credential-names';
 import { MASK, type McpServerDefinition } from '../server-definition';
+import { looksLikeCredential } from './credential-names';
 
 const HEADER_NAME = /^[A-Za-z0-9][\w!#$%&'*+.^`|~-]{0,127}$/;
 export const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;

@@ -4,12 +4,12 @@ import { isObject } from '../../../core/common/json/json';
 import { inspectDto } from '../../../core/common/validation';
 import { Settings } from '../../../core/options/settings';
 import { AddressGuard } from '../../../core/outbound/address-guard';
+import { DEFAULTS, type McpServerDefinition } from '../server-definition';
+import { ServerDefinitionDto } from '../server-definition.dto';
 import { configurationKeyProblems } from './configuration-key-rules';
 import { endpointProblems, parseEndpoint } from './endpoint-rules';
 import { headerProblems } from './header-rules';
 import { oauthProblems } from './oauth-rules';
-import { DEFAULTS, type McpServerDefinition } from '../server-definition';
-import { ServerDefinitionDto } from '../server-definition.dto';
 
 const NAME = /^[A-Za-z0-9_-]{1,40}$/;
 const MAPS = ['headers', 'headerConfigurationKeys', 'queryConfigurationKeys'] as const;

@@ -1,14 +1,14 @@
 import { McpCatalogError } from '../../../core/common/errors';
-import type { EventBus } from '../../../core/events/event-bus';
 import { isObject } from '../../../core/common/json/json';
+import type { EventBus } from '../../../core/events/event-bus';
 import { Reopener } from '../backoff';
 import type { ConnectionTarget } from '../connection';
-import type { HttpTransport } from '../transport/http-transport';
 import { RemoteCall } from '../remote-call';
-import { ResourceWatches, type Watcher } from './resource-watches';
 import type { SeenTools } from '../sessions/seen-tools';
-import { LIST_KINDS, changingLists, type Session, type SessionListener } from '../sessions/session';
+import { LIST_KINDS, type Session, type SessionListener, changingLists } from '../sessions/session';
 import type { SessionKeeper } from '../sessions/session-keeper';
+import type { HttpTransport } from '../transport/http-transport';
+import { ResourceWatches, type Watcher } from './resource-watches';
 
 /** Keeps a server's news of changed lists and resources coming, from one session to the next. */
 export class ChangeFollower implements SessionListener {
@@ -134,6 +134,6 @@ export class ChangeFollower implements SessionListener {
     if (this.sessions.retired) return;
     const { server, owner } = this.target;
     const { tenantId, id: serverId, name } = server;
-    this.events.emit('list.changed', { tenantId, serverId, server: name, owner, kind });
+    this.events.emit('list.changed', { tenantId, serverId, server: name, owner: owner.id, kind });
   }
 }

@@ -1,13 +1,13 @@
 import { hasCode } from '../../../core/common/errors';
 import type { EventBus } from '../../../core/events/event-bus';
-import { ChangeFollower } from './change-follower';
 import type { ConnectionTarget } from '../connection';
 import { listAll } from '../paging';
-import { sessionGone } from '../transport/refusal';
 import { RemoteCall } from '../remote-call';
 import { SeenTools } from '../sessions/seen-tools';
 import type { Session } from '../sessions/session';
 import { type ConnectionPlan, SessionKeeper } from '../sessions/session-keeper';
+import { sessionGone } from '../transport/refusal';
+import { ChangeFollower } from './change-follower';
 
 /** One session with a server at a time, and what carries over to the next when it is lost. */
 export class Channel {

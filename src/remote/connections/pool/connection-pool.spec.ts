@@ -2,15 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startServer } from '../../../../test/support/app';
 import { gate, received } from '../../../../test/support/remote';
+import { ownerWithId } from '../../../core/common/credential-owner';
 import { HOUR } from '../../../core/common/duration';
 import { EventBus } from '../../../core/events/event-bus';
-import type { MachineTokens } from '../../../registry/credentials/oauth/tokens/machine-tokens';
-import type { OAuthTokens } from '../../../registry/credentials/oauth/tokens/oauth-tokens';
 import { resolveSettings } from '../../../core/options/settings';
 import { AddressGuard } from '../../../core/outbound/address-guard';
 import { OutboundHttp } from '../../../core/outbound/outbound-http';
-import type { SecretChanges } from '../../../registry/credentials/secret-changes';
-import type { ServerCredentials } from '../../../registry/credentials/server-credentials';
 import { DEFAULTS } from '../../../registry/servers/server-definition';
 import type { Server } from '../../../registry/servers/server.entity';
 import type { Script, ScriptedHandler } from '../../../testing/script';
@@ -32,22 +29,18 @@ async function setUp(script?: Script, { enabled = true, oauthEnabled = false } =
   onTestFinished(() => outbound.onApplicationShutdown());
   const events = new EventBus();
   const resolve = async () => ({ url: new URL(remote.url), headers: {}, secrets: [] });
-  const credentials = { resolve } as Partial<ServerCredentials> as ServerCredentials;
+
   const authorizer = {
     token: () => TOKEN,
     challenged: async () => false,
     secrets: () => [TOKEN],
   };
-  const tokens = { authorizer: () => authorizer } as Partial<OAuthTokens> as OAuthTokens;
-  const pool = new ConnectionPool(
-    settings,
-    outbound,
-    credentials,
-    tokens,
-    events,
-    {} as SecretChanges,
-    { credentialHash: async () => undefined } as Partial<MachineTokens> as MachineTokens,
-  );
+  const of = () => ({
+    resolve,
+    authorizer: oauthEnabled ? authorizer : undefined,
+    clientCredential: async () => undefined,
+  });
+  const pool = new ConnectionPool(settings, outbound, { of }, events, {});
 
   const definition = { ...DEFAULTS, endpoint: remote.url, oauthEnabled };
   const server = {
@@ -58,7 +51,7 @@ async function setUp(script?: Script, { enabled = true, oauthEnabled = false } =
     definition,
   } as Server;
   const about = { tenantId: 't', serverId: 'id', server: 's' };
-  const get = (owner = '') => pool.get({ server, owner, dialect: null });
+  const get = (owner = '') => pool.get({ server, owner: ownerWithId(owner), dialect: null });
   const openSessions = () =>
     received(remote, 'initialize').length - received(remote, 'DELETE').length;
   return { remote, outbound, events, pool, server, about, get, openSessions };

@@ -1,22 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { TENANT_OWNER } from '../../../core/common/caller';
 import { Groups } from '../../../core/common/collections';
+import { TENANT_OWNER } from '../../../core/common/credential-owner';
 import { MINUTE, timerDelay } from '../../../core/common/duration';
 import { McpCatalogError, shuttingDown } from '../../../core/common/errors';
 import { EventBus } from '../../../core/events/event-bus';
-import { MachineTokens } from '../../../registry/credentials/oauth/tokens/machine-tokens';
-import { OAuthTokens } from '../../../registry/credentials/oauth/tokens/oauth-tokens';
-import { Settings } from '../../../core/options/settings';
+import { REMOTE_SERVERS_OFF, Settings } from '../../../core/options/settings';
 import { OutboundHttp } from '../../../core/outbound/outbound-http';
-import { SecretChanges, hasSecrets } from '../../../registry/credentials/secret-changes';
-import { ServerCredentials, type ResolvedEndpoint } from '../../../registry/credentials/server-credentials';
+import { Credentials, type OwnerCredentials } from '../../../registry/credentials/credentials';
+import type { ResolvedEndpoint } from '../../../registry/credentials/resolved-endpoint';
+import { SecretChanges, hasSecrets } from '../../../registry/servers/secret-changes';
 import type { Server } from '../../../registry/servers/server.entity';
-import { Availability } from './availability';
 import type { Connection, ConnectionTarget } from '../connection';
-import { watchCredentials } from './credential-watch';
-import { Endpoint } from '../transport/endpoint';
 import { RemoteConnection } from '../remote-connection';
+import { Endpoint } from '../transport/endpoint';
+import { Availability } from './availability';
+import { watchCredentials } from './credential-watch';
 import { ServerChannels } from './server-channels';
 import { UserSessionLimits } from './user-session-limits';
 
@@ -48,11 +47,9 @@ export class ConnectionPool {
   constructor(
     private readonly settings: Settings,
     private readonly outbound: OutboundHttp,
-    private readonly credentials: ServerCredentials,
-    private readonly tokens: OAuthTokens,
+    private readonly credentials: Credentials,
     private readonly events: EventBus,
     private readonly secretChanges: SecretChanges,
-    private readonly machineTokens: MachineTokens,
   ) {
     this.userSessions = new UserSessionLimits(settings);
     events.on('secrets.changed', ({ serverIds }) => {
@@ -60,7 +57,7 @@ export class ConnectionPool {
     });
     events.on('tools.changed', ({ serverId, owner }) => {
       for (const connection of this.byServer.of(serverId)) {
-        if (connection.target.owner === owner) connection.onCatalogChanged();
+        if (connection.target.owner.id === owner) connection.onCatalogChanged();
       }
     });
     events.on('server.changed', ({ serverId, connectionId }) => {
@@ -68,7 +65,7 @@ export class ConnectionPool {
       this.retire(this.byServer.of(serverId), ({ server }) => server.connectionId !== connectionId);
     });
     events.on('grant.changed', ({ serverId, owner }) => {
-      this.retire(this.byServer.of(serverId), (target) => target.owner === owner);
+      this.retire(this.byServer.of(serverId), (target) => target.owner.id === owner);
     });
     events.on('tenant.removed', ({ tenantId }) => {
       this.retire(this.connections.values(), ({ server }) => server.tenantId === tenantId);
@@ -131,14 +128,9 @@ export class ConnectionPool {
 
   private create({ server, owner, dialect }: ConnectionTarget): ServerChannels {
     const { maxResponseBytes, connectionTimeout } = this.settings;
-    const authorizer = server.definition.oauthEnabled
-      ? this.tokens.authorizer(server, owner)
-      : undefined;
-    const sources = {
-      resolve: () => this.resolve(server),
-      authorizer,
-      clientCredential: () => this.machineTokens.credentialHash(server),
-    };
+    const credentials = this.credentials.of(server, owner);
+    const { authorizer } = credentials;
+    const sources = { ...credentials, resolve: () => this.resolve(credentials) };
     const resolve = watchCredentials(sources, {
       onChanged: () => {
         connection.startOver();
@@ -189,11 +181,10 @@ export class ConnectionPool {
     this.connections.delete(keyOf(target));
   }
 
-  private async resolve(server: Server): Promise<ResolvedEndpoint> {
+  private async resolve(credentials: OwnerCredentials): Promise<ResolvedEndpoint> {
     if (this.closed) throw shuttingDown();
-    if (this.settings.enabled) return this.credentials.resolve(server);
-    const message = 'Remote servers are turned off. Set the option enabled to true to use them.';
-    throw new McpCatalogError('server_disabled', message);
+    if (this.settings.enabled) return credentials.resolve();
+    throw new McpCatalogError('server_disabled', REMOTE_SERVERS_OFF);
   }
 
   private retire(
@@ -227,7 +218,7 @@ export class ConnectionPool {
 }
 
 function keyOf({ server, owner }: ConnectionTarget): string {
-  return server.connectionId + owner;
+  return server.connectionId + owner.id;
 }
 
 /** The sessions and watches of the old scope must end, but not for a caller who is behind. */

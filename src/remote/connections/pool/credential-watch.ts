@@ -1,13 +1,7 @@
 import { hasCode } from '../../../core/common/errors';
 import { contentHash } from '../../../core/common/json/json';
-import type { Authorizer } from '../../../registry/credentials/oauth/tokens/oauth-tokens';
-import type { ResolvedEndpoint } from '../../../registry/credentials/server-credentials';
-
-interface CredentialSources {
-  resolve(): Promise<ResolvedEndpoint>;
-  authorizer: Authorizer | undefined;
-  clientCredential(): Promise<string | undefined>;
-}
+import type { OwnerCredentials } from '../../../registry/credentials/credentials';
+import type { ResolvedEndpoint } from '../../../registry/credentials/resolved-endpoint';
 
 interface CredentialListener {
   /** Called before the new credentials are used, so that idle sessions are ended with the old. */
@@ -17,7 +11,7 @@ interface CredentialListener {
 
 /** Wraps the reading of a server's credentials, and tells when they are not what they were. */
 export function watchCredentials(
-  sources: CredentialSources,
+  sources: OwnerCredentials,
   listener: CredentialListener,
 ): () => Promise<ResolvedEndpoint> {
   const { authorizer } = sources;

@@ -1,10 +1,10 @@
 import { SECOND } from '../../../core/common/duration';
 import type { EventBus } from '../../../core/events/event-bus';
-import { Channel } from './channel';
 import type { ConnectionTarget, ExpectedTool } from '../connection';
 import { RemoteCall } from '../remote-call';
 import type { Session } from '../sessions/session';
 import type { ConnectionPlan } from '../sessions/session-keeper';
+import { Channel } from './channel';
 import type { UserSessionLimits } from './user-session-limits';
 
 /** A server that shows other tools in each session changes the catalog at most this often. */

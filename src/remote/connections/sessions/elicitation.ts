@@ -1,6 +1,10 @@
-import { isObject, type JsonObject } from '../../../core/common/json/json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
+import {
+  MAX_INPUT_DEPTH,
+  findFlaw,
+  isUnsendableNumber,
+} from '../../../core/common/json/value-checks';
 import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/mcp-types';
-import { MAX_INPUT_DEPTH, findFlaw, isUnsendableNumber } from '../../../core/common/json/value-checks';
 import type { RemoteCall } from '../remote-call';
 
 export const MAX_QUESTIONS_PER_CALL = 32;

@@ -1,14 +1,15 @@
 import type { LRUCache } from 'lru-cache';
 import { SECOND } from '../../../core/common/duration';
 import { McpCatalogError, hasCode, messageOf, neverRan } from '../../../core/common/errors';
-import { excerpt } from '../../../core/common/text';
+import { RPC } from '../../../core/common/rpc-codes';
 import { scrub } from '../../../core/common/scrub';
+import { excerpt } from '../../../core/common/text';
 import type { McpServerDefinition } from '../../../registry/servers/server-definition';
 import type { Dialect } from '../connection';
+import { RemoteCall } from '../remote-call';
 import type { Endpoint } from '../transport/endpoint';
 import { HttpTransport } from '../transport/http-transport';
-import { Refusal, UNSUPPORTED_VERSION, remoteCode } from '../transport/refusal';
-import { RemoteCall } from '../remote-call';
+import { Refusal, remoteCode } from '../transport/refusal';
 import type { Session, SessionListener } from './session';
 import { StatefulSession } from './stateful-session';
 import { StatelessSession, offersStateless } from './stateless-session';
@@ -92,7 +93,7 @@ function asFailureToConnect(error: unknown, endpoint: Endpoint): McpCatalogError
   if (hasCode(error, 'authorization_required')) return error;
   const details = error instanceof McpCatalogError ? error.details : {};
   const cause =
-    remoteCode(error) === UNSUPPORTED_VERSION
+    remoteCode(error) === RPC.unsupportedVersion
       ? 'The server speaks none of the protocol versions from 2024-11-05 to 2026-07-28.'
       : excerpt(scrub(messageOf(error), endpoint.secrets()), 500);
   return new McpCatalogError('server_unreachable', `Could not connect. ${cause}`, details);

@@ -1,14 +1,14 @@
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { JsonObject } from '../../../core/common/json/json';
 import {
   ErrorCode,
-  McpError,
-  isJSONRPCResultResponse,
   type JSONRPCMessage,
-} from '@modelcontextprotocol/sdk/types.js';
-import type { JsonObject } from '../../../core/common/json/json';
+  McpError,
+  type Transport,
+  isJSONRPCResultResponse,
+} from '../../../core/common/mcp-sdk';
+import type { RemoteCall } from '../remote-call';
 import type { HttpTransport, JsonRpcRequest } from '../transport/http-transport';
 import { invalidReply } from '../transport/refusal';
-import type { RemoteCall } from '../remote-call';
 
 /** Carries a message's call through the SDK, which copies symbols, while JSON leaves them out. */
 export const CALL = Symbol('call');

@@ -2,8 +2,8 @@ import { SECOND } from '../../../core/common/duration';
 import { McpCatalogError, hasCode, messageOf, neverRan } from '../../../core/common/errors';
 import type { ExpectedTool } from '../connection';
 import { listAll } from '../paging';
-import { Refusal } from '../transport/refusal';
 import { RemoteCall } from '../remote-call';
+import { Refusal } from '../transport/refusal';
 import type { Session } from './session';
 import type { ConnectionPlan } from './session-keeper';
 

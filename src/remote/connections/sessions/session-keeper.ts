@@ -1,10 +1,10 @@
 import { McpCatalogError, messageOf, neverRan } from '../../../core/common/errors';
-import { excerpt } from '../../../core/common/text';
 import { scrub } from '../../../core/common/scrub';
+import { excerpt } from '../../../core/common/text';
 import type { Availability } from '../pool/availability';
-import { openSession, type SessionPlan } from './open-session';
-import { Refusal } from '../transport/refusal';
 import type { RemoteCall } from '../remote-call';
+import { Refusal } from '../transport/refusal';
+import { type SessionPlan, openSession } from './open-session';
 import type { Session, SessionListener } from './session';
 
 const UNKNOWN_OUTCOME = ' The outcome is unknown: check whether it ran before repeating it.';

@@ -1,9 +1,9 @@
 import { SECOND } from '../../../core/common/duration';
-import { isObject, type JsonObject } from '../../../core/common/json/json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
 import type { ServerProfile } from '../connection';
-import type { HttpTransport } from '../transport/http-transport';
 import type { RemoteCall } from '../remote-call';
+import type { HttpTransport } from '../transport/http-transport';
 
 /** How long a stream for the server's own messages may take to open before we go on without it. */
 export const OPENING_WAIT = SECOND;

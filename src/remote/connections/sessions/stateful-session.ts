@@ -1,23 +1,23 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import {
-  ErrorCode,
-  McpError,
-  type JSONRPCMessage,
-  type JSONRPCRequest,
-} from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { MINUTE, timerDelay } from '../../../core/common/duration';
 import type { JsonObject } from '../../../core/common/json/json';
+import {
+  Client,
+  ErrorCode,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  McpError,
+} from '../../../core/common/mcp-sdk';
 import { scrubJson } from '../../../core/common/scrub';
 import { CLIENT_INFO, CLIENT_OPTIONS } from '../client-info';
 import type { ServerProfile } from '../connection';
-import { elicit } from './elicitation';
+import { RemoteCall } from '../remote-call';
 import type { HttpTransport } from '../transport/http-transport';
 import { LegacySseStream } from '../transport/legacy-sse-stream';
-import { RemoteCall } from '../remote-call';
-import { CALL, SdkTransport, unwrap, type OfCall } from './sdk-transport';
-import { capabilitiesOf, changingLists, type Session, type SessionListener } from './session';
 import { StandingStream } from '../transport/standing-stream';
+import { elicit } from './elicitation';
+import { CALL, type OfCall, SdkTransport, unwrap } from './sdk-transport';
+import { type Session, type SessionListener, capabilitiesOf, changingLists } from './session';
 
 /** Deadlines are the call's. */
 const NO_TIMEOUT = { timeout: timerDelay(Infinity) };

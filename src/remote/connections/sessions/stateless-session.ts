@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { McpCatalogError } from '../../../core/common/errors';
-import { isObject, type JsonObject } from '../../../core/common/json/json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
+import { RPC } from '../../../core/common/rpc-codes';
 import { scrubJson } from '../../../core/common/scrub';
 import { CLIENT_CAPABILITIES, CLIENT_INFO } from '../client-info';
 import type { ServerProfile } from '../connection';
-import { MAX_QUESTIONS_PER_CALL, elicit } from './elicitation';
+import type { RemoteCall } from '../remote-call';
 import type { HttpTransport } from '../transport/http-transport';
 import { mirroredHeaders } from '../transport/mirrored-headers';
-import { UNSUPPORTED_VERSION, invalidReply, remoteCode } from '../transport/refusal';
-import type { RemoteCall } from '../remote-call';
-import { capabilitiesOf, changingLists, type Session, type SessionListener } from './session';
+import { invalidReply, remoteCode } from '../transport/refusal';
+import { MAX_QUESTIONS_PER_CALL, elicit } from './elicitation';
+import { type Session, type SessionListener, capabilitiesOf, changingLists } from './session';
 import type { Subscriptions } from './subscriptions';
 
 export const STATELESS_VERSION = '2026-07-28';
@@ -135,7 +136,7 @@ export class StatelessSession implements Session {
 
 /** Whether a server refused a protocol version, and named 2026-07-28 as one that it speaks. */
 export function offersStateless(error: unknown): boolean {
-  if (remoteCode(error) !== UNSUPPORTED_VERSION) return false;
+  if (remoteCode(error) !== RPC.unsupportedVersion) return false;
   const data = (error as McpCatalogError).details.remote?.data;
   return isObject(data) && includesOurs(data.supported);
 }

@@ -7,13 +7,12 @@ import {
   type TransportSendOptions,
 } from '@modelcontextprotocol/client';
 import { MINUTE } from '../../../core/common/duration';
-
 import { CLIENT_INFO, CLIENT_OPTIONS } from '../client-info';
 import type { ServerProfile } from '../connection';
+import { RemoteCall } from '../remote-call';
 import type { HttpTransport, JsonRpcRequest } from '../transport/http-transport';
 import { mirroredHeaders } from '../transport/mirrored-headers';
 import { Refusal, remoteCode } from '../transport/refusal';
-import { RemoteCall } from '../remote-call';
 import { OPENING_WAIT, type SessionListener } from './session';
 
 const ACKNOWLEDGEMENT_TIMEOUT = MINUTE;

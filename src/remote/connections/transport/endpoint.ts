@@ -1,6 +1,6 @@
-import type { Authorizer, Challenge } from '../../../registry/credentials/oauth/tokens/oauth-tokens';
 import type { OutboundHttp } from '../../../core/outbound/outbound-http';
-import type { ResolvedEndpoint } from '../../../registry/credentials/server-credentials';
+import type { Authorizer, Challenge } from '../../../registry/credentials/oauth/tokens/authorizer';
+import type { ResolvedEndpoint } from '../../../registry/credentials/resolved-endpoint';
 import { CLIENT_INFO } from '../client-info';
 
 const USER_AGENT = `${CLIENT_INFO.name}/${CLIENT_INFO.version}`;

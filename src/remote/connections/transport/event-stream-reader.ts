@@ -1,5 +1,5 @@
 import { StringDecoder } from 'node:string_decoder';
-import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser';
+import { type EventSourceMessage, type EventSourceParser, createParser } from 'eventsource-parser';
 import { MINUTE, SECOND } from '../../../core/common/duration';
 
 const LONGEST_RETRY = 5 * MINUTE;

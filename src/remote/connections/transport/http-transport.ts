@@ -1,15 +1,15 @@
 import { MINUTE, SECOND } from '../../../core/common/duration';
 import { isExactNumber } from '../../../core/common/json/exact-number';
-import { isObject, type JsonObject } from '../../../core/common/json/json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpLogMessage, McpProgress } from '../../../core/common/mcp-types';
-import { headerOf, type ResponseHeaders } from '../../../core/outbound/exchange';
 import { scrubJson } from '../../../core/common/scrub';
+import { type ResponseHeaders, headerOf } from '../../../core/outbound/exchange';
 import type { Dialect } from '../connection';
+import type { RemoteCall } from '../remote-call';
 import type { Endpoint } from './endpoint';
-import { McpExchange, type ExchangeListener, type McpRequest } from './mcp-exchange';
+import { type ExchangeListener, McpExchange, type McpRequest } from './mcp-exchange';
 import { PendingRequest, type RequestId } from './pending-request';
 import { sessionGone } from './refusal';
-import type { RemoteCall } from '../remote-call';
 
 const POST_HEADERS = [
   ['content-type', 'application/json'],

@@ -1,9 +1,9 @@
 import { McpCatalogError, hasCode, misconfigured } from '../../../core/common/errors';
 import { unreachable } from '../../../core/outbound/http-errors';
+import type { SessionListener } from '../sessions/session';
 import type { HttpTransport } from './http-transport';
 import type { McpExchange } from './mcp-exchange';
 import { invalidReply } from './refusal';
-import type { SessionListener } from '../sessions/session';
 
 /** The one stream on which a legacy SSE server sends everything. The session ends with it. */
 export class LegacySseStream {

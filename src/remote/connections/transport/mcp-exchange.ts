@@ -1,12 +1,12 @@
 import type { EventSourceMessage } from 'eventsource-parser';
 import type { JsonObject } from '../../../core/common/json/json';
 import {
-  headerOf,
-  redirectTarget,
   type Exchange,
   type OutboundRequest,
   type Receiver,
   type ResponseHeaders,
+  headerOf,
+  redirectTarget,
 } from '../../../core/outbound/exchange';
 import { tooLarge } from '../../../core/outbound/http-errors';
 import type { Endpoint } from './endpoint';

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../../core/common/json/json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
 
 const KEYWORD = 'x-mcp-header';

@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import type { HttpTransport } from './http-transport';
-import { EventStreamReader } from './event-stream-reader';
-import { PendingRequest } from './pending-request';
 import type { RemoteCall } from '../remote-call';
 import type { SessionListener } from '../sessions/session';
+import { EventStreamReader } from './event-stream-reader';
+import type { HttpTransport } from './http-transport';
+import { PendingRequest } from './pending-request';
 import { StandingStream } from './standing-stream';
 
 beforeEach(() => void vi.useFakeTimers());

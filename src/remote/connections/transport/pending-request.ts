@@ -1,11 +1,11 @@
 import { McpCatalogError, hasCode } from '../../../core/common/errors';
-import { isObject, type JsonObject } from '../../../core/common/json/json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { ResponseHeaders } from '../../../core/outbound/exchange';
 import { reasonOf, unreachable } from '../../../core/outbound/http-errors';
+import type { RemoteCall, Step } from '../remote-call';
 import type { HttpTransport } from './http-transport';
 import type { ExchangeListener, McpExchange } from './mcp-exchange';
 import { Refusal, invalidReply, remoteError } from './refusal';
-import type { RemoteCall, Step } from '../remote-call';
 import { prepareResult } from './server-messages';
 
 /** Tries in a row to pick a dropped reply stream up again, without getting a new event. */

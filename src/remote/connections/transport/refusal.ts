@@ -1,16 +1,16 @@
 import { HOUR, SECOND } from '../../../core/common/duration';
-import { McpCatalogError, type McpErrorCode, type McpErrorDetails } from '../../../core/common/errors';
+import {
+  McpCatalogError,
+  type McpErrorCode,
+  type McpErrorDetails,
+} from '../../../core/common/errors';
 import { parseExactJson } from '../../../core/common/json/exact-json';
-import { isDeeperThan, isObject, type JsonObject } from '../../../core/common/json/json';
-import { excerpt } from '../../../core/common/text';
-import { headerOf, type ResponseHeaders } from '../../../core/outbound/exchange';
+import { type JsonObject, isDeeperThan, isObject } from '../../../core/common/json/json';
+import { RPC } from '../../../core/common/rpc-codes';
 import { scrub, scrubJson } from '../../../core/common/scrub';
+import { excerpt } from '../../../core/common/text';
+import { type ResponseHeaders, headerOf } from '../../../core/outbound/exchange';
 import { looksLikeToken } from '../../../registry/servers/rules/token-shapes';
-
-export const METHOD_NOT_FOUND = -32601;
-export const UNSUPPORTED_VERSION = -32022;
-const INVALID_PARAMS = -32602;
-const INTERNAL_ERROR = -32603;
 
 const LONGEST_RETRY_AFTER = HOUR;
 const MAX_MESSAGE_LENGTH = 2000;
@@ -136,12 +136,12 @@ function isHandlersError(reply: unknown): boolean {
   if (!isObject(reply) || typeof reply.id !== 'number' || !isObject(reply.error)) return false;
   const { code, message } = reply.error;
   const isAboutVersion = typeof message === 'string' && /protocol ?version/i.test(message);
-  return (code === INVALID_PARAMS || code === METHOD_NOT_FOUND) && !isAboutVersion;
+  return (code === RPC.invalidParams || code === RPC.methodNotFound) && !isAboutVersion;
 }
 
 function readError({ code, message, data }: JsonObject, secrets: string[]) {
   return {
-    code: Number.isSafeInteger(code) ? (code as number) : INTERNAL_ERROR,
+    code: Number.isSafeInteger(code) ? (code as number) : RPC.internal,
     message: scrub(typeof message === 'string' ? message : '', secrets).slice(
       0,
       MAX_MESSAGE_LENGTH,

@@ -3,10 +3,10 @@ import { McpCatalogError } from '../../../core/common/errors';
 import type { JsonObject } from '../../../core/common/json/json';
 import type { ResponseHeaders } from '../../../core/outbound/exchange';
 import { Reopener } from '../backoff';
+import { OPENING_WAIT, type SessionListener } from '../sessions/session';
 import type { HttpTransport } from './http-transport';
 import type { ExchangeListener, McpExchange } from './mcp-exchange';
 import { Refusal } from './refusal';
-import { OPENING_WAIT, type SessionListener } from '../sessions/session';
 
 /** The statuses with which a server says that it has no such stream. */
 const NOT_OFFERED = new Set([400, 404, 405, 406, 415, 422, 501]);

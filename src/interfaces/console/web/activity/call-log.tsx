@@ -1,5 +1,5 @@
 import { ListChecks } from 'lucide-preact';
-import type { McpCallRecord } from '../../../../calls/call-path/call';
+import type { McpCallRecord } from '../../../../calls/log/call-record';
 import type { McpCallOutcome } from '../../../../core/common/mcp-types';
 import { useServerOptions } from '../servers/server-state';
 import { useFilters } from '../shell/router';

@@ -1,4 +1,4 @@
-import type { McpSecretStatus } from '../../../../remote/server-status/mcp-servers.service';
+import type { McpSecretStatus } from '../../../../registry/servers/server-definition';
 import { useApi } from '../api/queries';
 import { StateBadge } from '../ui/badge';
 import { Card } from '../ui/card';

@@ -4,13 +4,13 @@ import { SECOND } from '../../../../core/common/duration';
 import { hasCode } from '../../../../core/common/errors';
 import type { Server } from '../../../servers/server.entity';
 import { ClientAuthentication, type ClientProof } from '../issuers/client-authentication';
-import { GrantWriter } from './grant-writer';
-import { type Grant, GrantRepository, type GrantRow } from './grant.repository';
-import { OAuthAddresses } from '../oauth-addresses';
 import { OAuthClients } from '../issuers/oauth-clients';
 import { OAUTH_REQUEST_TIMEOUT } from '../issuers/oauth-http';
-import { Revocation } from './revocation';
 import { type AccessToken, TokenEndpoint, TokenRefusal } from '../issuers/token-endpoint';
+import { OAuthAddresses } from '../oauth-addresses';
+import { GrantWriter } from './grant-writer';
+import { type Grant, GrantRepository, type GrantRow } from './grant.repository';
+import { Revocation } from './revocation';
 import { UnfinishedWork } from './unfinished-work';
 
 /** Outlasts the request and the attempts to store its answer, so no token is spent twice. */

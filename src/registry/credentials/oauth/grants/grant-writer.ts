@@ -2,14 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../../../core/audit/audit.repository';
 import { McpCatalogError } from '../../../../core/common/errors';
 import type { JsonObject } from '../../../../core/common/json/json';
-import { type Change, ChangeFeed } from '../../../../core/events/change-feed';
 import { Database, type Transaction } from '../../../../core/database/database';
+import { type Change, ChangeFeed } from '../../../../core/events/change-feed';
 import { McpServerRepository } from '../../../servers/mcp-server.repository';
 import { ServerHooks } from '../../../servers/server-hooks';
 import type { Server } from '../../../servers/server.entity';
-import { bindingOf } from './binding';
 import { ClientRepository } from '../issuers/client.repository';
 import { FlowRepository } from '../sign-in/flow.repository';
+import { bindingOf } from './binding';
 import { type Grant, type GrantFilter, GrantRepository, type GrantRow } from './grant.repository';
 import { Revocation } from './revocation';
 
@@ -30,7 +30,7 @@ export class GrantWriter {
     private readonly feed: ChangeFeed,
     private readonly revocation: Revocation,
   ) {
-    hooks.write.add(async (tx, before, after) => {
+    hooks.onWrite('grants', async (tx, before, after) => {
       if (!before?.definition.oauthEnabled) return;
       if (after && bindingOf(after) === bindingOf(before)) return;
       const rows = await this.clear(tx, before);
@@ -103,7 +103,7 @@ export class GrantWriter {
       server: server.name,
       connected,
     };
-    for (const { owner } of rows) await this.hooks.grant.run(tx, server, owner, connected);
+    for (const { owner } of rows) await this.hooks.runGrantSteps(tx, server, owner, connected);
     await this.record(...change);
     await this.feed.publish(
       tx,

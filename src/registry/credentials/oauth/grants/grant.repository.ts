@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '../../../../core/database/database';
 import { iso } from '../../../../core/database/history';
+import { Keyring } from '../../../../core/encryption/keyring';
 import type { Server } from '../../../servers/server.entity';
 import type { Authority, OAuthClient } from '../issuers/authority';
-import { OF_SERVER, keyOf } from './binding';
-import { Keyring } from '../../../../core/encryption/keyring';
 import { MAX_SCOPES } from '../issuers/scopes';
 import type { Tokens } from '../issuers/token-endpoint';
+import { OF_SERVER, keyOf } from './binding';
 
 /** All that it takes to use, renew and revoke a sign-in. It is stored only as ciphertext. */
 export interface Grant {

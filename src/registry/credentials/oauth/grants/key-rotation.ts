@@ -1,6 +1,6 @@
 import { Injectable, Logger, type OnApplicationBootstrap } from '@nestjs/common';
-import { type Ciphertext, CiphertextRepository, SEALED_TABLES } from './ciphertext.repository';
 import { Keyring } from '../../../../core/encryption/keyring';
+import { type Ciphertext, CiphertextRepository, SEALED_TABLES } from './ciphertext.repository';
 
 /** At start-up, encrypts again whatever is under an older key, so that the key can be dropped. */
 @Injectable()

@@ -5,8 +5,8 @@ import { Settings } from '../../../../core/options/settings';
 import { withoutEndpointSecrets } from '../../../servers/endpoint-masks';
 import type { Server } from '../../../servers/server.entity';
 import { ClientAuthentication } from '../issuers/client-authentication';
-import { type Grant, GrantRepository, type GrantRow } from './grant.repository';
 import { TokenEndpoint } from '../issuers/token-endpoint';
+import { type Grant, GrantRepository, type GrantRow } from './grant.repository';
 import { UnfinishedWork } from './unfinished-work';
 
 /** For all the grants of one removal together. */

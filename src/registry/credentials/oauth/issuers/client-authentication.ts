@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Secrets } from '../../configuration/secrets';
 import type { Server } from '../../../servers/server.entity';
+import { Secrets } from '../../configuration/secrets';
 import type { Authority, OAuthClient } from './authority';
 import { readPrivateKey, signAssertion } from './client-assertion';
 import { loadSdk } from './sdk';

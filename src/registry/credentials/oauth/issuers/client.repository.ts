@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Database, type Sql, type Transaction } from '../../../../core/database/database';
+import { Keyring } from '../../../../core/encryption/keyring';
 import type { Server } from '../../../servers/server.entity';
-import type { OAuthClient } from './authority';
 import { OF_SERVER, bindingOf, keyOf } from '../grants/binding';
 import { FLOW_LIFETIME } from '../sign-in/flow.repository';
-import { Keyring } from '../../../../core/encryption/keyring';
+import type { OAuthClient } from './authority';
 
 /** A client that was registered dynamically, and what for. */
 export interface Registration {

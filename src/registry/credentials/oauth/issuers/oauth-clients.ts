@@ -2,13 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { DAY, SECOND } from '../../../../core/common/duration';
 import { McpCatalogError, messageOf, misconfigured } from '../../../../core/common/errors';
 import { excerpt } from '../../../../core/common/text';
-import { hostOf, isLocalName, isPublic, parseAddress } from '../../../../core/outbound/address-rules';
+import {
+  hostOf,
+  isLocalName,
+  isPublic,
+  parseAddress,
+} from '../../../../core/outbound/address-rules';
 import type { Server } from '../../../servers/server.entity';
+import { GrantWriter } from '../grants/grant-writer';
+import { OAuthAddresses } from '../oauth-addresses';
 import { type Authority, type OAuthClient, forSdk } from './authority';
 import { AuthorityDiscovery, type Discovered } from './authority-discovery';
 import { ClientRepository, type Registration } from './client.repository';
-import { GrantWriter } from '../grants/grant-writer';
-import { OAuthAddresses } from '../oauth-addresses';
 import { OAuthHttp, shown } from './oauth-http';
 import { addedScopes, scopesOf } from './scopes';
 import { loadSdk } from './sdk';

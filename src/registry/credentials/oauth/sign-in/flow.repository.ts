@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { MINUTE } from '../../../../core/common/duration';
 import { contentHash } from '../../../../core/common/json/json';
 import { Database, type Transaction } from '../../../../core/database/database';
+import { Keyring } from '../../../../core/encryption/keyring';
 import type { Server } from '../../../servers/server.entity';
 import type { Grant } from '../grants/grant.repository';
-import { Keyring } from '../../../../core/encryption/keyring';
 
 export const FLOW_LIFETIME = 10 * MINUTE;
 

@@ -1,12 +1,12 @@
 import { Get, Param, Post, Req, Res } from '@nestjs/common';
-import { McpOAuthService } from '../mcp-oauth.service';
-import type { McpOAuthOutcome } from './sign-in-finisher';
 import { QueryString } from '../../../../core/http/parameters';
 import { type HttpReply, type HttpRequest, send, sendJson } from '../../../../core/http/platform';
 import { problemOf } from '../../../../core/http/problem';
 import { OpenController } from '../../../../core/http/route';
+import { McpOAuthService } from '../mcp-oauth.service';
 import { OAuthCookie } from './oauth-cookie';
 import { PAGE_HEADERS, failurePage, outcomePage } from './oauth-pages';
+import type { McpOAuthOutcome } from './sign-in-finisher';
 
 type Query = Record<string, string>;
 

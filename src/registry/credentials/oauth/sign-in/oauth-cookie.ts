@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { parse, serialize } from 'cookie';
 import { SECOND } from '../../../../core/common/duration';
-import { FLOW_LIFETIME } from './flow.repository';
-import { Settings } from '../../../../core/options/settings';
 import { type HttpReply, type HttpRequest, rawRequest } from '../../../../core/http/platform';
+import { Settings } from '../../../../core/options/settings';
+import { FLOW_LIFETIME } from './flow.repository';
 
 /** The cookie by which the callback knows the browser that started a sign-in. */
 @Injectable()

@@ -1,20 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { McpCatalogError } from '../../../../core/common/errors';
 import { contentHash } from '../../../../core/common/json/json';
-import { randomSecret } from '../../../../core/encryption/sealing';
 import { excerpt } from '../../../../core/common/text';
+import { randomSecret } from '../../../../core/encryption/sealing';
 import { maskedEndpoint, withoutEndpointSecrets } from '../../../servers/endpoint-masks';
 import { McpServerRepository } from '../../../servers/mcp-server.repository';
 import type { Server } from '../../../servers/server.entity';
 import { bindingOf } from '../grants/binding';
-import { ClientAuthentication } from '../issuers/client-authentication';
-import { type Flow, type FlowKey, FlowRepository } from './flow.repository';
 import { GrantWriter, serverChanged } from '../grants/grant-writer';
-import { rethrowMasked } from '../masked-errors';
+import { ClientAuthentication } from '../issuers/client-authentication';
 import { OAuthClients } from '../issuers/oauth-clients';
 import { shown } from '../issuers/oauth-http';
 import { loadSdk } from '../issuers/sdk';
 import { TokenEndpoint, TokenRefusal } from '../issuers/token-endpoint';
+import { rethrowMasked } from '../masked-errors';
+import { type Flow, type FlowKey, FlowRepository } from './flow.repository';
 
 /** Who gets access to what. */
 export interface McpOAuthAccess {

@@ -3,17 +3,17 @@ import { misconfigured } from '../../../../core/common/errors';
 import { contentHash } from '../../../../core/common/json/json';
 import { randomSecret } from '../../../../core/encryption/sealing';
 import type { Server } from '../../../servers/server.entity';
-import { forSdk } from '../issuers/authority';
 import { bindingOf } from '../grants/binding';
-import { ClientAuthentication } from '../issuers/client-authentication';
-import { FLOW_LIFETIME, FlowRepository } from './flow.repository';
 import { GrantRepository } from '../grants/grant.repository';
-import { OAuthAddresses } from '../oauth-addresses';
+import { forSdk } from '../issuers/authority';
+import { ClientAuthentication } from '../issuers/client-authentication';
 import { OAuthClients } from '../issuers/oauth-clients';
 import { OAuthHttp, shown } from '../issuers/oauth-http';
 import { quirksOf } from '../issuers/provider-quirks';
 import { scopesOf } from '../issuers/scopes';
 import { loadSdk } from '../issuers/sdk';
+import { OAuthAddresses } from '../oauth-addresses';
+import { FLOW_LIFETIME, FlowRepository } from './flow.repository';
 
 export interface McpOAuthStart {
   /** Where to send the user's browser. */

@@ -1,15 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { hasCode } from '../../../../core/common/errors';
 import { textHash } from '../../../../core/common/json/json';
-import { Secrets } from '../../configuration/secrets';
 import type { Server } from '../../../servers/server.entity';
+import { Secrets } from '../../configuration/secrets';
 import type { Discovered } from '../issuers/authority-discovery';
-import type { TokenSource } from './authorizer';
 import { scopesNotGranted } from '../issuers/challenge';
 import { ClientAuthentication } from '../issuers/client-authentication';
 import { OAuthClients } from '../issuers/oauth-clients';
 import { addedScopes, scopesOf } from '../issuers/scopes';
 import { TokenEndpoint, TokenRefusal } from '../issuers/token-endpoint';
+import type { TokenSource } from './authorizer';
 
 /** Tokens by client credentials. They stay in memory, since another is always to be had. */
 @Injectable()

@@ -2,12 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { entryOf } from '../../../../core/common/collections';
 import type { Server } from '../../../servers/server.entity';
+import { rethrowMasked } from '../masked-errors';
 import { type Authorizer, RenewingAuthorizer, type TokenSource } from './authorizer';
 import { MachineTokens } from './machine-tokens';
-import { rethrowMasked } from '../masked-errors';
 import { SignedInTokens } from './signed-in-tokens';
-
-export type { Authorizer, Challenge } from './authorizer';
 
 const MAX_CACHED_MACHINE_TOKENS = 10_000;
 

@@ -3,15 +3,15 @@ import { Injectable } from '@nestjs/common';
 import { McpCatalogError } from '../../../../core/common/errors';
 import { excerpt } from '../../../../core/common/text';
 import type { Server } from '../../../servers/server.entity';
-import { AuthorityDiscovery } from '../issuers/authority-discovery';
-import type { TokenSource } from './authorizer';
-import { type Demand, scopesNotGranted } from '../issuers/challenge';
 import { GrantRefresher, REFRESH_LEASE, type Refreshed } from '../grants/grant-refresher';
 import { GrantWriter } from '../grants/grant-writer';
 import { GrantRepository } from '../grants/grant.repository';
-import { OAuthAddresses } from '../oauth-addresses';
+import { AuthorityDiscovery } from '../issuers/authority-discovery';
+import { type Demand, scopesNotGranted } from '../issuers/challenge';
 import { addedScopes } from '../issuers/scopes';
 import { isUsable } from '../issuers/token-endpoint';
+import { OAuthAddresses } from '../oauth-addresses';
+import type { TokenSource } from './authorizer';
 
 /** The first and the longest pause between looks at a grant that another replica is refreshing. */
 const FIRST_PAUSE = 10;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ChangeFeed } from '../../core/events/change-feed';
-import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
-import type { Server } from '../servers/server.entity';
+import { configurationKeysOf } from './rules/configuration-key-rules';
+import type { Server } from './server.entity';
 
 declare module '../../core/events/event-bus' {
   interface EventMap {

@@ -1,0 +1,36 @@
+import { Module } from '@nestjs/common';
+import { AuditModule } from '../../core/audit/audit.module';
+import { DatabaseModule } from '../../core/database/database.module';
+import { EventsModule } from '../../core/events/events.module';
+import { HttpModule } from '../../core/http/http.module';
+import { CatalogModule } from '../../remote/catalog/catalog.module';
+import { RulesModule } from '../rules/rules.module';
+import { ApprovalGate } from './approval-gate';
+import { ApprovalWaiters } from './approval-waiters';
+import { ApprovalRepository } from './approval.repository';
+import { ApprovalsController } from './approvals.controller';
+import { HostPolicy } from './host-policy';
+import { InboxReview } from './inbox-review';
+import { McpApprovalsService } from './mcp-approvals.service';
+import { OneTimeApprovals } from './one-time-approvals';
+import { OpenApprovals } from './open-approvals';
+
+/** One-time approvals, and the gate that weighs them with the rules and the host's policy. */
+@Module({
+  imports: [DatabaseModule, EventsModule, AuditModule, CatalogModule, RulesModule],
+  providers: [
+    ApprovalGate,
+    ApprovalRepository,
+    ApprovalWaiters,
+    HostPolicy,
+    InboxReview,
+    McpApprovalsService,
+    OneTimeApprovals,
+    OpenApprovals,
+  ],
+  exports: [ApprovalGate, ApprovalWaiters, McpApprovalsService, OneTimeApprovals],
+})
+export class ApprovalsModule {}
+
+@Module({ imports: [HttpModule, ApprovalsModule], controllers: [ApprovalsController] })
+export class ApprovalsRoutesModule {}

@@ -1,0 +1,28 @@
+import { invalid } from '../../core/common/errors';
+import { inspectDto } from '../../core/common/validation';
+import { limitsOf } from '../rules/new-rule';
+import type { NewRule } from '../rules/rule';
+import { RememberDto } from '../rules/rule.dto';
+import type { McpApproval } from './approval';
+
+/**
+ * The rule that `remember` asks for, as a function of the decided approval. It is bound to what
+ * that approval showed, however the tool or its server has changed since.
+ */
+export function readRemember(input: true | RememberDto) {
+  const { dto, problems } = inspectDto(RememberDto, input === true ? {} : input);
+  if (problems.length > 0) {
+    throw invalid(problems.map((problem) => ({ ...problem, field: `remember.${problem.field}` })));
+  }
+  const limits = limitsOf(dto, 'remember.');
+  return (approval: McpApproval, reach: string | null): NewRule => ({
+    tool: approval.tool,
+    server: null,
+    userId: dto.everyUser ? null : approval.userId,
+    ...limits,
+    reason: approval.reason,
+    ...(approval.status === 'rejected'
+      ? { effect: 'deny', versions: null, reach: null }
+      : { effect: 'allow', versions: [approval.toolVersion], reach }),
+  });
+}

@@ -1,0 +1,55 @@
+import type { McpCaller } from '../../core/common/caller';
+import type { JsonObject } from '../../core/common/json/json';
+import type { McpToolResult } from '../../core/common/mcp-types';
+import type { CatalogServer, CatalogTool } from '../../remote/catalog/catalog-tool';
+import type {
+  McpCompletion,
+  McpCompletionRequest,
+  McpPromptResult,
+  McpResourceContents,
+} from '../../remote/resources/resource';
+import type { ServerAccess } from '../../remote/resources/server-requests';
+import type { Restriction } from '../restrictions/restriction';
+import type { McpCallOptions } from './call';
+
+/** What a caller asks for, by the names that it gave. */
+export type CallAddress =
+  | { kind: 'tool'; name: string }
+  | { kind: 'resource'; server: string; uri: string }
+  | { kind: 'prompt'; server: string; name: string }
+  | { kind: 'completion'; server: string; request: McpCompletionRequest };
+
+/** A call as an interface hands it over. */
+export interface CallRequest {
+  caller: McpCaller;
+  address: CallAddress;
+  /** What rules test: a tool's or prompt's arguments, or `{ uri }` for a read. */
+  args: JsonObject;
+  /** The size of a tool's arguments as JSON, for the log. */
+  argumentBytes?: number;
+  options: McpCallOptions;
+}
+
+/** What those names mean in the caller's catalog. */
+export type CallTarget =
+  | { kind: 'tool'; tool: CatalogTool; source: CatalogServer | undefined }
+  | (Exclude<CallAddress, { kind: 'tool' }> & ServerAccess);
+
+/** One call, as every stage after the first sees it. */
+export interface CallContext {
+  request: CallRequest;
+  target: CallTarget;
+  restriction: Restriction;
+  /** When the target was found, by `performance.now()`. */
+  foundAt: number;
+}
+
+/** The result of each kind of call. */
+export interface CallResults {
+  tool: McpToolResult;
+  resource: McpResourceContents;
+  prompt: McpPromptResult;
+  completion: McpCompletion;
+}
+
+export type CallResult = CallResults[keyof CallResults];

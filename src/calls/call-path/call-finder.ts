@@ -1,0 +1,46 @@
+import { Injectable } from '@nestjs/common';
+import { McpCatalogError } from '../../core/common/errors';
+import { excerpt } from '../../core/common/text';
+import { ChangeFeed } from '../../core/events/change-feed';
+import { Catalogs } from '../../remote/catalog/catalogs';
+import { requireReadable } from '../../remote/resources/readable';
+import { ServerRequests } from '../../remote/resources/server-requests';
+import { Restrictions } from '../restrictions/restrictions';
+import type { CallContext, CallRequest } from './call-context';
+
+/** The first stage of a call: finds its target among what the caller may use. */
+@Injectable()
+export class CallFinder {
+  constructor(
+    private readonly feed: ChangeFeed,
+    private readonly restrictions: Restrictions,
+    private readonly catalogs: Catalogs,
+    private readonly servers: ServerRequests,
+  ) {}
+
+  /** The restriction comes before the catalog, so that a confined caller cannot learn what else exists. */
+  async find(request: CallRequest): Promise<CallContext> {
+    const { caller, address, options } = request;
+    const catchingUp = this.feed.whenCurrent();
+    if (catchingUp) await catchingUp;
+    const foundAt = performance.now();
+    const restriction = await this.restrictions.of(caller, options.toolset);
+
+    if (address.kind === 'tool') {
+      if (!restriction.allowsTool(address.name)) throw notInToolset(address.name);
+      const tool = (await this.catalogs.of(caller)).require(address.name);
+      return { request, target: { kind: 'tool', tool, source: tool.source }, restriction, foundAt };
+    }
+    if (address.kind === 'resource')
+      requireReadable(restriction.readable(address.server), address.uri);
+    else if (!restriction.allowsPrompts)
+      throw new McpCatalogError('not_found', 'A toolset has no prompts or templates.');
+    const access = await this.servers.access(caller, address.server);
+    return { request, target: { ...address, ...access }, restriction, foundAt };
+  }
+}
+
+function notInToolset(name: string): McpCatalogError {
+  const message = `There is no tool named "${excerpt(String(name), 64)}" in the toolset.`;
+  return new McpCatalogError('tool_not_found', message);
+}

@@ -1,0 +1,35 @@
+import { Module } from '@nestjs/common';
+import { EventsModule } from '../../core/events/events.module';
+import { CatalogModule } from '../../remote/catalog/catalog.module';
+import { ConnectionsModule } from '../../remote/connections/connections.module';
+import { DiscoveryModule } from '../../remote/discovery/discovery.module';
+import { ServerResourcesModule } from '../../remote/resources/server-resources.module';
+import { ApprovalsModule } from '../approvals/approvals.module';
+import { LimitsModule } from '../limits/limits.module';
+import { CallLogModule } from '../log/call-log.module';
+import { RestrictionsModule } from '../restrictions/restrictions.module';
+import { RulesModule } from '../rules/rules.module';
+import { CallFinder } from './call-finder';
+import { CallPath } from './call-path';
+import { CallPermissions } from './call-permissions';
+import { CallSender } from './call-sender';
+import { Elicitations } from './elicitations';
+
+/** The stages that every call passes. `call-path.ts` has them in order. */
+@Module({
+  imports: [
+    EventsModule,
+    ConnectionsModule,
+    CatalogModule,
+    DiscoveryModule,
+    ServerResourcesModule,
+    CallLogModule,
+    LimitsModule,
+    RulesModule,
+    ApprovalsModule,
+    RestrictionsModule,
+  ],
+  providers: [CallFinder, CallPath, CallPermissions, CallSender, Elicitations],
+  exports: [CallFinder, CallPath, CallPermissions, Elicitations],
+})
+export class CallPathModule {}

@@ -1,0 +1,15 @@
+import { Module } from '@nestjs/common';
+import { DatabaseModule } from '../../core/database/database.module';
+import { EventsModule } from '../../core/events/events.module';
+import { CatalogModule } from '../../remote/catalog/catalog.module';
+import { Restrictions } from './restrictions';
+import { ToolViews } from './tool-views';
+import { ToolsetRepository } from './toolset.repository';
+
+/** Stored toolsets, and what they leave a caller of the catalog. */
+@Module({
+  imports: [DatabaseModule, EventsModule, CatalogModule],
+  providers: [Restrictions, ToolViews, ToolsetRepository],
+  exports: [Restrictions, ToolViews, ToolsetRepository],
+})
+export class RestrictionsModule {}

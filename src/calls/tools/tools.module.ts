@@ -1,0 +1,21 @@
+import { Module } from '@nestjs/common';
+import { HttpModule } from '../../core/http/http.module';
+import { CallPathModule } from '../call-path/call-path.module';
+import { RestrictionsModule } from '../restrictions/restrictions.module';
+import { CallController } from './call.controller';
+import { McpToolsService } from './mcp-tools.service';
+import { ToolsController } from './tools.controller';
+
+/** Listing, searching and calling tools. */
+@Module({
+  imports: [RestrictionsModule, CallPathModule],
+  providers: [McpToolsService],
+  exports: [McpToolsService],
+})
+export class ToolsModule {}
+
+@Module({
+  imports: [HttpModule, ToolsModule, RestrictionsModule, CallPathModule],
+  controllers: [CallController, ToolsController],
+})
+export class ToolsRoutesModule {}

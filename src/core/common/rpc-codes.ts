@@ -1,0 +1,12 @@
+/** The error codes of JSON-RPC, and those that MCP adds. */
+export const RPC = {
+  refused: -32000,
+  headerMismatch: -32020,
+  missingCapability: -32021,
+  unsupportedVersion: -32022,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internal: -32603,
+  parseError: -32700,
+} as const;

@@ -1,0 +1,15 @@
+import { Module } from '@nestjs/common';
+import { TenancyModule } from '../tenancy/tenancy.module';
+import { BodyReader } from './body-reader';
+import { MeController } from './me.controller';
+import { OpenApiController } from './openapi/openapi.controller';
+import { UnknownRoutes } from './unknown-routes';
+
+/** What every controller needs: its guards, the reading of bodies, and errors in one format. */
+@Module({
+  imports: [TenancyModule],
+  controllers: [MeController, OpenApiController],
+  providers: [BodyReader, UnknownRoutes],
+  exports: [TenancyModule],
+})
+export class HttpModule {}

@@ -1,0 +1,26 @@
+import { Module } from '@nestjs/common';
+import { LimitsModule } from '../../calls/limits/limits.module';
+import { CallLogModule } from '../../calls/log/call-log.module';
+import { DatabaseModule } from '../../core/database/database.module';
+import { EventsModule } from '../../core/events/events.module';
+import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
+import { ServersModule } from '../../registry/servers/servers.module';
+import { HousekeepingRepository } from './housekeeping.repository';
+import { McpTenantsService } from './mcp-tenants.service';
+import { McpHealthIndicator } from './mcp.health';
+import { Retention } from './retention';
+
+/** What it takes to run the module: health, retention and the removal of a tenant. */
+@Module({
+  imports: [
+    PeriodicTasksModule,
+    DatabaseModule,
+    EventsModule,
+    ServersModule,
+    CallLogModule,
+    LimitsModule,
+  ],
+  providers: [HousekeepingRepository, McpHealthIndicator, McpTenantsService, Retention],
+  exports: [McpHealthIndicator, McpTenantsService],
+})
+export class OperationsModule {}

@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { HttpModule } from '../../core/http/http.module';
+import { CredentialsModule } from '../credentials/credentials.module';
+import { ServersModule } from '../servers/servers.module';
+import { ImportController } from './import.controller';
+import { McpConfigFilesService } from './mcp-config-files.service';
+
+/** Import and export of other MCP clients' config files. */
+@Module({
+  imports: [ServersModule, CredentialsModule],
+  providers: [McpConfigFilesService],
+  exports: [McpConfigFilesService],
+})
+export class ConfigFilesModule {}
+
+@Module({ imports: [HttpModule, ConfigFilesModule], controllers: [ImportController] })
+export class ConfigFilesRoutesModule {}

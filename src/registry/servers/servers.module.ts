@@ -1,0 +1,35 @@
+import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { AuditModule } from '../../core/audit/audit.module';
+import { DATA_SOURCE } from '../../core/database/data-source';
+import { DatabaseModule } from '../../core/database/database.module';
+import { EventsModule } from '../../core/events/events.module';
+import { OutboundModule } from '../../core/outbound/outbound.module';
+import { McpServerRepository } from './mcp-server.repository';
+import { ServerRules } from './rules/server-rules';
+import { SecretChanges } from './secret-changes';
+import { ServerDefinitions } from './server-definitions';
+import { ServerHooks } from './server-hooks';
+import { ServerWriter } from './server-writer';
+import { Server } from './server.entity';
+
+/** Each tenant's server definitions, and the rules that they must meet. */
+@Module({
+  imports: [
+    TypeOrmModule.forFeature([Server], DATA_SOURCE),
+    DatabaseModule,
+    OutboundModule,
+    EventsModule,
+    AuditModule,
+  ],
+  providers: [
+    McpServerRepository,
+    SecretChanges,
+    ServerDefinitions,
+    ServerHooks,
+    ServerRules,
+    ServerWriter,
+  ],
+  exports: [McpServerRepository, SecretChanges, ServerDefinitions, ServerHooks, ServerRules],
+})
+export class ServersModule {}

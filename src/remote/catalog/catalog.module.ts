@@ -1,0 +1,26 @@
+import { Module } from '@nestjs/common';
+import { DiscoveryModule as NestDiscoveryModule } from '@nestjs/core';
+import { DatabaseModule } from '../../core/database/database.module';
+import { EventsModule } from '../../core/events/events.module';
+import { ServersModule } from '../../registry/servers/servers.module';
+import { CatalogBuilder } from './catalog-builder';
+import { Catalogs } from './catalogs';
+import { CodeTools } from './code-tools';
+import { ListingRepository } from './listing.repository';
+import { SchemaChecks } from './schemas/schema-checks';
+import { ToolListRepository } from './tool-list.repository';
+
+/** Each tenant's tools under their catalog names, from stored lists and from the host's code. */
+@Module({
+  imports: [NestDiscoveryModule, DatabaseModule, EventsModule, ServersModule],
+  providers: [
+    CatalogBuilder,
+    Catalogs,
+    CodeTools,
+    ListingRepository,
+    SchemaChecks,
+    ToolListRepository,
+  ],
+  exports: [CatalogBuilder, Catalogs, ListingRepository, SchemaChecks, ToolListRepository],
+})
+export class CatalogModule {}

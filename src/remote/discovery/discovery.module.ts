@@ -1,0 +1,37 @@
+import { Module } from '@nestjs/common';
+import { AuditModule } from '../../core/audit/audit.module';
+import { DatabaseModule } from '../../core/database/database.module';
+import { EventsModule } from '../../core/events/events.module';
+import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
+import { ServersModule } from '../../registry/servers/servers.module';
+import { CatalogModule } from '../catalog/catalog.module';
+import { ConnectionsModule } from '../connections/connections.module';
+import { DiscoveryRunner } from './discovery-runner';
+import { DiscoverySchedule } from './discovery-schedule';
+import { ExpectedTools } from './expected-tools';
+import { LeaseRepository } from './lease.repository';
+import { ListingRecorder } from './listing-recorder';
+import { McpDiscoveryService } from './mcp-discovery.service';
+
+/** Lists servers' tools in the background, and stores what it finds. */
+@Module({
+  imports: [
+    PeriodicTasksModule,
+    DatabaseModule,
+    EventsModule,
+    AuditModule,
+    ServersModule,
+    ConnectionsModule,
+    CatalogModule,
+  ],
+  providers: [
+    DiscoveryRunner,
+    DiscoverySchedule,
+    ExpectedTools,
+    LeaseRepository,
+    ListingRecorder,
+    McpDiscoveryService,
+  ],
+  exports: [ExpectedTools, McpDiscoveryService],
+})
+export class DiscoveryModule {}
