@@ -1,6 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { McpApprovalsService, McpEventsService, McpTenantsService, McpToolsService } from '../../src';
+import {
+  McpApprovalsService,
+  McpEventsService,
+  McpTenantsService,
+  McpToolsService,
+} from '../../src';
 import { type TestApp, type TestTenant, startApp, startServer } from '../support/app';
 import { gate, onNext } from '../support/remote';
 
@@ -248,5 +253,57 @@ describe('a list of approvals that ends early says so', () => {
     ].toReversed();
     expect(await follow('?limit=2')).toEqual([ids.slice(0, 2), ids.slice(2)]);
     expect(await follow('?limit=3')).toEqual([ids]);
+  });
+});
+
+it('wakes a waiter when the ask rule that held it runs out', async () => {
+  await patch({ requiresApproval: false });
+  await addRule({ effect: 'ask', expiresAt: new Date(Date.now() + 1000).toISOString() });
+  const { outcome } = await startWaiting();
+  expect(await outcome).toBe('completed');
+  expect(await inbox()).toEqual([]);
+});
+
+it.each([
+  ['a deny rule', () => addRule({ effect: 'deny' }), 403],
+  ['a disabled server', () => patch({ enabled: false }), 404],
+])('does not send a call that meets %s while its session opens', async (_, change, status) => {
+  const id = await ask();
+  await decide(id).expect(200);
+  server.intercept(async ({ message }) => {
+    if (message?.method !== 'initialize') return false;
+    await change();
+    await sleep(550);
+    return false;
+  });
+  await call().expect(status);
+  expect(server.calls).toEqual([]);
+  expect((await read(id)).status).toBe('approved');
+});
+
+describe('an approval from before schema version 7', () => {
+  const age = (id) =>
+    app.sql(
+      'UPDATE mcp.approvals SET call_hash = NULL, connection_id = NULL, overrides_allow = DEFAULT WHERE id = $1',
+      [id],
+    );
+
+  it('stays pending, since the policy may have asked for it', async () => {
+    const id = await ask();
+    await age(id);
+    await patch({ requiresApproval: false });
+    expect(await inbox()).toEqual([id]);
+  });
+
+  it('holds as a rejection until the call is approved', async () => {
+    const id = await ask();
+    await decide(id, { approved: false }).expect(200);
+    await age(id);
+    await patch({ headers: { 'X-Region': 'us' }, requiresApproval: false });
+    await refresh();
+    await call({ message: 'other' }).expect(200);
+    await decide(await ask()).expect(200);
+    await call().expect(200);
+    await call().expect(200);
   });
 });

@@ -33,13 +33,14 @@ export class ApprovalGate {
     private readonly open: OpenApprovals,
   ) {}
 
-  async clear(
+  /** Uses up the call's approval if it has one, and asks for one if it needs one. */
+  async permit(
     caller: McpCaller,
     tool: CatalogTool,
     args: JsonObject,
   ): Promise<Permission | { pending: McpApproval }> {
     const policy = await this.policy.decide(caller, tool, args);
-    // Again only if somebody decided or used the call's approval between two statements.
+    // The loop repeats only if the call's approval changes between two of these statements.
     for (;;) {
       const { mustAsk, overridesAllow, isByRule, own } = await this.assess(
         caller,
@@ -50,7 +51,8 @@ export class ApprovalGate {
       if (!mustAsk && !own) return { approvalId: null, isByRule, policy };
 
       const call = exactCall(caller, tool, args);
-      // Even where a rule allows the call. Otherwise it could run again once that rule is gone.
+      // The approval is used up even where a rule allows the call. Otherwise it could run again once
+      // that rule is gone.
       const approvalId = await this.approvals.use(call);
       if (approvalId) return { approvalId, isByRule: false, policy };
 
@@ -62,7 +64,7 @@ export class ApprovalGate {
     }
   }
 
-  /** The approval that this call would wait for, if any. Unlike `clear`, it uses none up. */
+  /** The approval that this call would wait for, if any. Unlike `permit`, it uses none up. */
   async request(
     caller: McpCaller,
     tool: CatalogTool,

@@ -2,7 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Groups } from '../../core/common/collections';
 import { onAbort, within } from '../../core/common/waiting';
 import { EventBus } from '../../core/events/event-bus';
-import { ApprovalRepository } from './approval.repository';
+import { StandingRules } from '../rules/standing-rules';
+import { ApprovalListsRepository } from './approval-lists.repository';
 import { INBOX_CHANGES, InboxReview } from './inbox-review';
 
 interface Waiter {
@@ -16,7 +17,8 @@ export class ApprovalWaiters {
   private readonly tenants = new Groups<Waiter>();
 
   constructor(
-    private readonly repository: ApprovalRepository,
+    private readonly repository: ApprovalListsRepository,
+    private readonly rules: StandingRules,
     private readonly review: InboxReview,
     events: EventBus,
   ) {
@@ -43,14 +45,21 @@ export class ApprovalWaiters {
   /** Resolves when the request is no longer pending, after the time given, or when a signal aborts. */
   async wait(tenantId: string, approvalId: string, time: number, signals: AbortSignal[]) {
     let waiter!: Waiter;
-    const woken = new Promise<void>((wake) => (waiter = { approvalId, wake }));
+    const deadline = Date.now() + time;
+    const woken = new Promise<true>(
+      (resolve) => (waiter = { approvalId, wake: () => resolve(true) }),
+    );
     this.tenants.add(tenantId, waiter);
     const stopListening = onAbort(signals, waiter.wake);
     try {
-      // It may have been decided, or become pointless, before we began to listen.
-      await this.review.run(tenantId, approvalId);
-      const [pending] = await this.repository.findPending(tenantId, approvalId);
-      if (pending) await within(time, woken, () => {});
+      do {
+        // It may have been decided, or become pointless, before we began to listen.
+        await this.review.run(tenantId, approvalId);
+        if ((await this.repository.findPending(tenantId, approvalId)).length === 0) return;
+        // No event tells of a rule that runs out, and that may settle the request too.
+        const until = Math.min(deadline, (await this.rules.of(tenantId)).nextExpiry());
+        if (await within(until - Date.now(), woken, () => false)) return;
+      } while (Date.now() < deadline);
     } finally {
       stopListening();
       this.tenants.delete(tenantId, waiter);

@@ -1,12 +1,16 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
 import { AuditModule } from '../../core/audit/audit.module';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HttpModule } from '../../core/http/http.module';
 import { CatalogModule } from '../../remote/catalog/catalog.module';
 import { RulesModule } from '../rules/rules.module';
 import { ApprovalGate } from './approval-gate';
+import { ApprovalListsRepository } from './approval-lists.repository';
 import { ApprovalWaiters } from './approval-waiters';
+import { Approval } from './approval.entity';
 import { ApprovalRepository } from './approval.repository';
 import { ApprovalsController } from './approvals.controller';
 import { HostPolicy } from './host-policy';
@@ -17,9 +21,17 @@ import { OpenApprovals } from './open-approvals';
 
 /** One-time approvals, and the gate that weighs them with the rules and the host's policy. */
 @Module({
-  imports: [DatabaseModule, EventsModule, AuditModule, CatalogModule, RulesModule],
+  imports: [
+    TypeOrmModule.forFeature([Approval], DATA_SOURCE),
+    DatabaseModule,
+    EventsModule,
+    AuditModule,
+    CatalogModule,
+    RulesModule,
+  ],
   providers: [
     ApprovalGate,
+    ApprovalListsRepository,
     ApprovalRepository,
     ApprovalWaiters,
     HostPolicy,

@@ -10,7 +10,8 @@ import type { RuleBook, Ruling } from '../rules/matching/rule-book';
 import { subjectOf } from '../rules/rule-subject';
 import { StandingRules } from '../rules/standing-rules';
 import { effectOn, ruleOf } from '../rules/verdict';
-import { ApprovalRepository, type PendingRequest } from './approval.repository';
+import { ApprovalListsRepository, type PendingApproval } from './approval-lists.repository';
+import { ApprovalRepository } from './approval.repository';
 import { NO_LONGER_NEEDED, OneTimeApprovals } from './one-time-approvals';
 
 /** The changes after which a pending request may no longer be worth deciding. */
@@ -37,11 +38,15 @@ export class InboxReview {
   private readonly logger = new Logger('McpApprovals');
   /** The tenants with a review planned or under way. True if they have changed since it began. */
   private readonly planned = new Map<string, boolean>();
-  /** By request id, so that arguments are read once for each version of a tenant's rules. */
-  private readonly rulings = new WeakMap<RuleBook, Map<string, Ruling | undefined>>();
+  /** What the rules say of each request, by its id, so that its arguments are read only once. */
+  private readonly rulings = new WeakMap<
+    RuleBook,
+    Map<string, { ruling?: Ruling; until: number }>
+  >();
 
   constructor(
     private readonly repository: ApprovalRepository,
+    private readonly lists: ApprovalListsRepository,
     private readonly approvals: OneTimeApprovals,
     private readonly catalogs: Catalogs,
     private readonly rules: StandingRules,
@@ -56,7 +61,7 @@ export class InboxReview {
 
   /** Reviews all of a tenant's requests, or the one with this id. */
   async run(tenantId: string, id?: string): Promise<void> {
-    const pending = await this.repository.findPending(tenantId, id);
+    const pending = await this.lists.findPending(tenantId, id);
     const suspects = await this.reasonsToClose(tenantId, pending);
     if (id === undefined && pending.length > 0) await this.forgetRulings(tenantId, pending);
     if (suspects.size === 0) return;
@@ -87,7 +92,7 @@ export class InboxReview {
     if (hasChangedAgain) this.plan(tenantId);
   }
 
-  private async reasonsToClose(tenantId: string, pending: PendingRequest[]) {
+  private async reasonsToClose(tenantId: string, pending: PendingApproval[]) {
     const reasons = new Map<string, string>();
     for (const request of pending) {
       const reason = await this.reasonToClose(tenantId, request);
@@ -96,7 +101,7 @@ export class InboxReview {
     return reasons;
   }
 
-  private async reasonToClose(tenantId: string, request: PendingRequest) {
+  private async reasonToClose(tenantId: string, request: PendingApproval) {
     const { userId, server, connectionId } = request;
     const catalog = await this.catalogs.of({ tenantId, userId });
     const tool = catalog.find(request.tool);
@@ -112,8 +117,11 @@ export class InboxReview {
     }
     const isSameConnection =
       connectionId === null || connectionId === tool.source?.server.connectionId;
-    if (!isSameConnection || subjectOf(tool).reach !== request.reach) return SERVER_CHANGED;
-    if (tool.version !== request.toolVersion) return 'The tool has changed since this was asked.';
+    if (!isSameConnection || subjectOf(tool).destination !== request.destination)
+      return SERVER_CHANGED;
+    // During a deploy, old and new replicas each have their own version of a code tool.
+    if (server !== null && tool.version !== request.toolVersion)
+      return 'The tool has changed since this was asked.';
 
     const ruling = await this.rulingOn(tenantId, request, tool);
     const effect = effectOn(tool, ruling);
@@ -123,19 +131,19 @@ export class InboxReview {
     return `The rule ${rule.id} ${effect === 'deny' ? 'denies' : 'allows'} this call.`;
   }
 
-  private async rulingOn(tenantId: string, { id, userId }: PendingRequest, tool: CatalogTool) {
+  private async rulingOn(tenantId: string, { id, userId }: PendingApproval, tool: CatalogTool) {
     const book = await this.rules.of(tenantId);
     const subject = subjectOf(tool);
     if (!book.hasRulesAbout(subject)) return undefined;
     const rulings = entryOf(this.rulings, book, () => new Map());
-    if (!rulings.has(id)) {
+    if ((rulings.get(id)?.until ?? 0) <= Date.now()) {
       const args = (await this.repository.find(tenantId, id))?.arguments ?? {};
-      rulings.set(id, book.judge({ subject, userId, args }));
+      rulings.set(id, { until: book.nextExpiry(), ruling: book.judge({ subject, userId, args }) });
     }
-    return rulings.get(id);
+    return rulings.get(id)?.ruling;
   }
 
-  private async forgetRulings(tenantId: string, pending: PendingRequest[]): Promise<void> {
+  private async forgetRulings(tenantId: string, pending: PendingApproval[]): Promise<void> {
     const rulings = this.rulings.get(await this.rules.of(tenantId));
     const kept = new Set(pending.map(({ id }) => id));
     for (const id of rulings?.keys() ?? []) if (!kept.has(id)) rulings?.delete(id);

@@ -9,16 +9,19 @@ import { hasRole, requireRole } from '../../core/tenancy/roles';
 import { ApprovedToolRepository } from '../rules/approved-tool.repository';
 import { StandingRules } from '../rules/standing-rules';
 import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
+import { ApprovalListsRepository } from './approval-lists.repository';
 import { ApprovalsQuery, DecisionDto } from './approval.dto';
 import { ApprovalRepository } from './approval.repository';
 import { InboxReview } from './inbox-review';
 import { readRemember } from './remembered-rule';
 
+/** Lists and decides the approvals that calls wait for. */
 @Injectable()
 export class McpApprovalsService {
   constructor(
     private readonly database: Database,
     private readonly repository: ApprovalRepository,
+    private readonly lists: ApprovalListsRepository,
     private readonly approvedTools: ApprovedToolRepository,
     private readonly rules: StandingRules,
     private readonly review: InboxReview,
@@ -31,10 +34,10 @@ export class McpApprovalsService {
     requireRole(caller, 'operator');
     const filters = parseDto(ApprovalsQuery, query);
     await this.review.run(caller.tenantId);
-    return this.repository.list(caller.tenantId, filters);
+    return this.lists.page(caller.tenantId, filters);
   }
 
-  /** An agent sees only its own. */
+  /** One approval. An agent sees only its own. */
   async get(caller: McpCaller, id: string): Promise<McpApproval> {
     requireRole(caller, 'agent');
     await this.review.run(caller.tenantId, id);
@@ -43,7 +46,7 @@ export class McpApprovalsService {
     return found(isVisible ? approval : undefined);
   }
 
-  /** Repeating a decision changes nothing; the opposite one is a conflict. */
+  /** Approves or rejects a call. Repeating a decision changes nothing; the opposite one is a conflict. */
   async decide(caller: McpCaller, id: string, input: DecisionDto): Promise<McpDecidedApproval> {
     requireRole(caller, 'operator');
     const decision = parseDto(DecisionDto, input);
@@ -53,21 +56,22 @@ export class McpApprovalsService {
     if (!ruleFor) return this.database.transaction((tx) => this.record(tx, caller, id, decision));
     return this.rules.inTurn(caller.tenantId, async (tx) => {
       const approval = await this.record(tx, caller, id, decision);
-      const reach = await this.repository.findReach(tx, caller.tenantId, id);
-      const rule = await this.rules.add(tx, caller, ruleFor(approval, reach));
+      const { destination } = await this.repository.findSubject(tx, caller.tenantId, id);
+      const rule = await this.rules.add(tx, caller, ruleFor(approval, destination));
       return { ...approval, ruleId: rule.id };
     });
   }
 
   private async record(tx: Transaction, caller: McpCaller, id: string, decision: DecisionDto) {
     const { tenantId, userId } = caller;
-    const approval = await this.repository.decide(tx, caller, id, decision);
-    if (!approval)
-      return sameDecision(found(await this.repository.find(tenantId, id, tx)), decision);
+    const wasPending = await this.repository.decide(tx, caller, id, decision);
+    const approval = found(await this.repository.find(tenantId, id, tx));
+    if (!wasPending) return sameDecision(approval, decision);
 
     if (decision.approved) {
-      await this.approvedTools.keepFromApproval(tx, tenantId, id);
-      await this.repository.supersedeRejections(tx, tenantId, approval);
+      const { tool, owner, definition } = await this.repository.findSubject(tx, tenantId, id);
+      await this.approvedTools.keep(tx, [{ tenantId, tool, owner, definition }]);
+      await this.repository.supersedeRejections(tx, tenantId, id);
     }
     const { id: approvalId, userId: requestedBy, tool, toolVersion, reason, status } = approval;
     const details = { approvalId, requestedBy, toolVersion, reason };

@@ -42,7 +42,7 @@ export class OneTimeApprovals {
     return this.repository.inTurn(tenantId, (tx) => this.closeIn(tx, tenantId, reasons));
   }
 
-  /** For a call that certainly did not run, so that nobody has to approve it twice. */
+  /** Makes an approval good again after its call certainly did not run, so that nobody has to approve it twice. */
   giveBack(tenantId: string, approvalId: string): Promise<void> {
     return this.repository.inTurn(tenantId, async (tx) => {
       const repeat = await this.repository.findRepeat(tx, tenantId, approvalId);

@@ -4,7 +4,7 @@ import type { JsonObject } from '../../core/common/json/json';
 import { EventBus } from '../../core/events/event-bus';
 import { TenantCache } from '../../core/events/tenant-cache';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
-import { ApprovalRepository, type RelatedApproval } from './approval.repository';
+import { ApprovalListsRepository, type RelatedApproval } from './approval-lists.repository';
 import { exactCall } from './exact-call';
 
 const NONE: readonly RelatedApproval[] = [];
@@ -18,7 +18,7 @@ export class OpenApprovals {
   private readonly tenants: TenantCache<Set<string>>;
 
   constructor(
-    private readonly repository: ApprovalRepository,
+    private readonly repository: ApprovalListsRepository,
     events: EventBus,
   ) {
     this.tenants = new TenantCache(

@@ -1,14 +1,15 @@
 import { limitExceeded } from '../../core/common/errors';
 
-/** One agent in a loop must leave room for the others. A small cap is not worth dividing. */
+/** One user may have this share of the tenant's cap, so that an agent in a loop leaves room for others. */
 const USER_SHARE = 1 / 4;
+/** A cap below this is not divided among users. */
 const SMALLEST_SHARE = 100;
 const MAX_BYTES_PER_USER = 32 * 2 ** 20;
 
 export interface PendingCounts {
   ofTenant: number;
   ofUser: number;
-  /** Of their arguments. */
+  /** The size of the arguments in this user's pending approvals. */
   bytesOfUser: number;
 }
 

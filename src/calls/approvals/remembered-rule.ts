@@ -15,14 +15,14 @@ export function readRemember(input: true | RememberDto) {
     throw invalid(problems.map((problem) => ({ ...problem, field: `remember.${problem.field}` })));
   }
   const limits = limitsOf(dto, 'remember.');
-  return (approval: McpApproval, reach: string | null): NewRule => ({
+  return (approval: McpApproval, destination: string | null): NewRule => ({
     tool: approval.tool,
     server: null,
     userId: dto.everyUser ? null : approval.userId,
     ...limits,
     reason: approval.reason,
     ...(approval.status === 'rejected'
-      ? { effect: 'deny', versions: null, reach: null }
-      : { effect: 'allow', versions: [approval.toolVersion], reach }),
+      ? { effect: 'deny', versions: null, destination: null }
+      : { effect: 'allow', versions: [approval.toolVersion], destination }),
   });
 }

@@ -23,7 +23,7 @@ import { CallPermissions } from './call-permissions';
 import { CallRecorder } from './call-recorder';
 import { CallSender } from './call-sender';
 
-/** In milliseconds. A call that a slow policy or database has held up for longer is checked again. */
+/** In milliseconds. A call that is held up for longer between its checks and its sending is checked again. */
 const MAX_CHECK_AGE = 500;
 
 type CallAnswer<Result> =
@@ -134,17 +134,27 @@ export class CallPath {
   ): Promise<CallAnswer<CallResult>> {
     const { request, target } = call;
     const record = new CallRecorder(this.log, call, permission.approvalId);
-    let isSent = false;
+    let checkedAt = call.foundAt;
+    // True for as long as the server certainly has not got the call.
+    let isUnsent = true;
+    const checkAgain = async () => {
+      isUnsent = true;
+      const now = await this.finder.find(request);
+      await this.permissions.confirm(permission, call, now);
+      checkedAt = now.foundAt;
+      isUnsent = false;
+    };
+    // A slow policy, commit or handshake must not let a call outlive its permission.
+    const beforeSend = () =>
+      performance.now() - checkedAt > MAX_CHECK_AGE ? checkAgain() : undefined;
     try {
       // 5. Record the call, before anything is sent.
       await record.start();
-      if (performance.now() - call.foundAt > MAX_CHECK_AGE) {
-        await this.permissions.confirm(permission, call, await this.finder.find(request));
-      }
+
       if (request.options.signal?.aborted) throw cancelled();
       // 6. Send it. The result comes back scrubbed of our credentials.
-      isSent = true;
-      const result = await this.sender.send(call, permission, record);
+      isUnsent = false;
+      const result = await this.sender.send(call, permission, record, beforeSend);
       // 7. Record the outcome.
       if (target.kind === 'tool')
         record.warn(this.schemas.resultWarning(target.tool, result as McpToolResult));
@@ -152,7 +162,7 @@ export class CallPath {
       return { status: 'completed', callId: record.callId, result };
     } catch (error) {
       record.fail(error);
-      if (!isSent || neverRan(error)) await this.permissions.giveBack(permission, call);
+      if (isUnsent || neverRan(error)) await this.permissions.giveBack(permission, call);
       throw error;
     }
   }

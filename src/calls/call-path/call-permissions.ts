@@ -22,7 +22,7 @@ export class CallPermissions {
     request: { caller, args },
     target,
   }: CallContext): Promise<Permission | { pending: McpApproval }> {
-    if (target.kind === 'tool') return this.gate.clear(caller, target.tool, args);
+    if (target.kind === 'tool') return this.gate.permit(caller, target.tool, args);
     const checking =
       target.kind === 'resource'
         ? this.rules.checkRead(caller, target.server, target.uri)

@@ -25,7 +25,12 @@ export class CallSender {
     private readonly settings: Settings,
   ) {}
 
-  send(call: CallContext, permission: Permission, record: CallRecorder): Promise<CallResult> {
+  send(
+    call: CallContext,
+    permission: Permission,
+    record: CallRecorder,
+    beforeSend: RequestOptions['beforeSend'],
+  ): Promise<CallResult> {
     const { request, target, restriction } = call;
     const { signal, onProgress, onLog, onElicitation } = request.options;
     const options: RequestOptions = {
@@ -34,6 +39,7 @@ export class CallSender {
       onProgress,
       onLog,
       onElicitation,
+      beforeSend,
       onReplySize: (bytes) => (record.responseBytes = bytes),
       onWarning: (warning) => record.warn(warning),
     };
@@ -60,7 +66,10 @@ export class CallSender {
     callId: string,
     options: RequestOptions,
   ): Promise<McpToolResult> {
-    if (tool.kind === 'code') return runCodeTool(tool.code, args, { caller, callId }, options);
+    if (tool.kind === 'code') {
+      const run = () => runCodeTool(tool.code, args, { caller, callId }, options);
+      return options.beforeSend?.()?.then(run) ?? run();
+    }
     const { source } = tool;
     const { userId } = caller;
     if (tool.kind === 'resource') {

@@ -17,6 +17,7 @@ export function runCodeTool(
   call: Pick<CodeToolContext, 'caller' | 'callId'>,
   { timeout, signal, onProgress }: RequestOptions,
 ): Promise<McpToolResult> {
+  if (signal?.aborted) return Promise.reject(cancelled());
   const controller = new AbortController();
   const lastExtension = performance.now() + timeout * (MAX_EXTENSION - 1);
   const cancel = () => controller.abort(cancelled());

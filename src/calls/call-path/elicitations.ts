@@ -11,7 +11,7 @@ import { requireRole } from '../../core/tenancy/roles';
 import { OpenCalls } from '../limits/open-calls';
 import { ElicitationAnswerDto } from './elicitation-answer.dto';
 
-/** Time for an answer to reach the replica that asked, and its receipt to come back, by polling. */
+/** Long enough for an answer to reach the replica that asked, and for a receipt to come back. */
 const RECEIPT_TIME = 2 * SECOND;
 
 interface Delivery {

@@ -24,7 +24,7 @@ export class CallLimits {
     this.perTenant = perMinute(settings.maxCallsPerMinutePerTenant);
   }
 
-  /** Counts a request against the rates, if any are set. One that either refuses costs neither. */
+  /** Counts a request against the server's rate and the tenant's. A refused request counts against neither. */
   async spend(tenantId: string, serverId?: string): Promise<void> {
     const { perServer, perTenant } = this;
     if (perServer && serverId) await consume(perServer, serverId, 'maxCallsPerMinutePerServer');

@@ -5,12 +5,12 @@ import { limitExceeded, shuttingDown } from '../../core/common/errors';
 import { within } from '../../core/common/waiting';
 import { CallLog } from '../log/call-log';
 
-/** Running, queued and waiting for approval together, so that no tenant can fill a replica. */
+/** Calls that run, are queued or wait for approval all count, so that no tenant can fill a replica. */
 const MAX_OPEN_CALLS_PER_TENANT = 5000;
 /** Within the 30 s that orchestrators commonly allow between SIGTERM and SIGKILL. */
 const DRAIN_TIME = 25 * SECOND;
 
-/** Counts the calls that have begun and not ended, and sees them out at shutdown. */
+/** Counts the calls that have begun and not ended, and waits for them at shutdown. */
 @Injectable()
 export class OpenCalls implements BeforeApplicationShutdown {
   private readonly perTenant = new Map<string, number>();

@@ -1,8 +1,11 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HttpModule } from '../../core/http/http.module';
 import { CallLog } from './call-log';
+import { Call } from './call.entity';
 import { CallRepository } from './call.repository';
 import { CallsController } from './calls.controller';
 import { McpCallsService } from './mcp-calls.service';
@@ -12,7 +15,7 @@ import { UsageRepository } from './usage/usage.repository';
 
 /** The record of every call, and usage figures from it. */
 @Module({
-  imports: [DatabaseModule, EventsModule],
+  imports: [TypeOrmModule.forFeature([Call], DATA_SOURCE), DatabaseModule, EventsModule],
   providers: [CallLog, CallRepository, McpCallsService, McpUsageService, UsageRepository],
   exports: [CallLog, McpCallsService, McpUsageService],
 })

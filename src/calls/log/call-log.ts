@@ -8,9 +8,9 @@ import { EventBus } from '../../core/events/event-bus';
 import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
 import { CallRepository, type CallRow } from './call.repository';
 
-/** If the process is killed, calls that ended within this time read `unknown`. */
+/** Outcomes are gathered for this many milliseconds. If the process is killed meanwhile, they read `unknown`. */
 const GATHER_TIME = 25;
-/** Ends that are kept while the database is away. */
+/** How many outcomes are kept in memory while the database is away. */
 const MAX_UNWRITTEN = 100_000;
 
 const OUTCOME_OF: Partial<Record<McpErrorCode, McpCallOutcome>> = {
@@ -31,8 +31,8 @@ export function endingOf(error: unknown): Ending {
 }
 
 /**
- * The record of every call. Starts that happen together share one commit. Ends, which nobody waits
- * for, are gathered and written apart, so that they do not hold up the starts.
+ * Writes the record of every call. Calls that start together share one commit. Nobody waits for an
+ * outcome to be written, so outcomes go in batches of their own and do not hold up the starts.
  */
 @Injectable()
 export class CallLog {
@@ -76,7 +76,7 @@ export class CallLog {
     return this.starts.add(row);
   }
 
-  /** The caller does not wait for this write. */
+  /** Notes the outcome, which is written shortly after. */
   end(row: CallRow, ending: Ending, elapsed: number): void {
     const durationMs = Math.round(elapsed * 10) / 10;
     row.durationMs = durationMs;

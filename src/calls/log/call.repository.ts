@@ -25,6 +25,7 @@ export interface CallRow {
 
 const OUTCOME = `coalesce(failure, CASE WHEN duration_ms IS NULL THEN 'unknown' ELSE 'ok' END)`;
 
+/** Writes calls in batches, through SQL functions that keep their plans, and reads them by page. */
 @Injectable()
 export class CallRepository {
   constructor(private readonly database: Database) {}

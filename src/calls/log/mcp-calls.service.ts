@@ -8,6 +8,7 @@ import { CallQuery } from './call-query.dto';
 import type { McpCallRecord } from './call-record';
 import { CallRepository } from './call.repository';
 
+/** Reads the call log. */
 @Injectable()
 export class McpCallsService {
   constructor(
@@ -19,7 +20,7 @@ export class McpCallsService {
   async list(caller: McpCaller, query: CallQuery = {}): Promise<McpPage<McpCallRecord>> {
     requireRole(caller, 'operator');
     const filters = parseDto(CallQuery, query);
-    // So that a call which has just returned is shown with its outcome.
+    // Flushed first, so that a call which has just returned is shown with its outcome.
     await this.log.flush();
     return this.repository.page(caller.tenantId, filters);
   }

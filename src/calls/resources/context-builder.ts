@@ -2,11 +2,15 @@ import { timerDelay } from '../../core/common/duration';
 import { McpCatalogError, hasCode } from '../../core/common/errors';
 import { trimToBytes } from '../../core/common/text';
 import type { Settings } from '../../core/options/settings';
-import type { McpContext, McpContextResource, McpResourceContents } from '../../remote/resources/resource';
+import type {
+  McpContext,
+  McpContextResource,
+  McpResourceContents,
+} from '../../remote/resources/resource';
 import { CONTEXT_PREAMBLE, delimit, textOf } from './resource-text';
 
 const MAX_READS_AT_ONCE = 4;
-/** In `toolCallTimeout`s. More than one, so that a read that times out costs only itself. */
+/** A context may take this many times `toolCallTimeout`, so that one read that times out does not fail the rest. */
 const DEADLINE = 2;
 
 type Limits = Pick<

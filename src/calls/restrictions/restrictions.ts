@@ -10,7 +10,7 @@ import type { McpToolset, McpToolsetRef } from './toolset';
 import { readDefinition } from './toolset.dto';
 import { ToolsetRepository } from './toolset.repository';
 
-/** For a caller whose toolset has been deleted. */
+/** A caller whose toolset has been deleted can reach nothing. */
 const NOTHING = new ToolsetRestriction({}, UNRESTRICTED);
 
 interface Stored {
@@ -36,7 +36,7 @@ export class Restrictions {
     });
   }
 
-  /** A confined caller sees only its own. */
+  /** The toolsets that this caller may see. One that is confined sees only its own. */
   async visible(caller: McpCaller): Promise<McpToolset[]> {
     const stored = [...(await this.tenants.get(caller.tenantId)).values()];
     return stored.map(({ toolset }) => toolset).filter(({ name }) => maySee(caller, name));

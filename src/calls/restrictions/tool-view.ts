@@ -34,7 +34,7 @@ export class ToolView {
     return new ToolView(catalog, tools, restriction);
   }
 
-  /** Made anew each time, which is quick, rather than held for every tenant. */
+  /** The tools as the API lists them. Making this list is quick, so it is not kept in memory. */
   infos(): McpToolInfo[] {
     return this.tools.map(presentTool);
   }

@@ -18,7 +18,7 @@ export class ToolViews {
     private readonly restrictions: Restrictions,
   ) {}
 
-  /** The same object until the catalog or the stored toolset changes, so work on it can be kept. */
+  /** Returns the same object until the catalog or the stored toolset changes, so it can be a cache key. */
   async of(caller: McpCaller, toolset?: McpToolsetRef): Promise<ToolView> {
     return this.within(caller, await this.restrictions.of(caller, toolset));
   }

@@ -1,64 +1,76 @@
 import { Injectable } from '@nestjs/common';
-import { Database, type Transaction } from '../../core/database/database';
-import { iso } from '../../core/database/history';
+import { InjectRepository } from '@nestjs/typeorm';
+import type { Repository } from 'typeorm';
+import { DATA_SOURCE } from '../../core/database/data-source';
+import { Database, Transaction } from '../../core/database/database';
 import type { McpToolset, McpToolsetDefinition } from './toolset';
+import { Toolset } from './toolset.entity';
 
-const COLUMNS = `name, description, tools, resource_uris AS "mcpResourceUris",
-  floor(extract(epoch FROM updated_at) * 1000)::float8 AS version,
-  ${iso('created_at')} AS "createdAt", ${iso('updated_at')} AS "updatedAt"`;
-
+/** The stored toolsets. Every query names its tenant. */
 @Injectable()
 export class ToolsetRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    @InjectRepository(Toolset, DATA_SOURCE) private readonly toolsets: Repository<Toolset>,
+    private readonly database: Database,
+  ) {}
 
-  list(tenantId: string): Promise<McpToolset[]> {
-    return this.database.query(
-      `SELECT ${COLUMNS} FROM mcp.toolsets WHERE tenant_id = $1 ORDER BY name`,
-      [tenantId],
+  async list(tenantId: string): Promise<McpToolset[]> {
+    const rows = await this.database.using(this.toolsets, (toolsets) =>
+      toolsets.find({ where: { tenantId }, order: { name: 'ASC' } }),
     );
+    return rows.map(presentToolset);
   }
 
-  /** Makes a tenant's changes take turns, so that the cap and each audit entry's `before` hold. */
+  /** Makes a tenant's changes take turns, so that the cap holds and each audit entry's `before` is true. */
   inTurn<Result>(tenantId: string, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
     return this.database.transactionInTurn(`toolsets:${tenantId}`, work);
   }
 
-  async find(tx: Transaction, tenantId: string, name: string) {
-    const [row] = await tx.query<McpToolset>(
-      `SELECT ${COLUMNS} FROM mcp.toolsets WHERE tenant_id = $1 AND name = $2`,
-      [tenantId, name],
-    );
-    return row;
+  async find(tx: Transaction, tenantId: string, name: string): Promise<McpToolset | undefined> {
+    const row = await tx.using(this.toolsets, (toolsets) => toolsets.findOneBy({ tenantId, name }));
+    return row ? presentToolset(row) : undefined;
   }
 
-  async count(tx: Transaction, tenantId: string): Promise<number> {
-    const [row] = await tx.query<{ count: number }>(
-      'SELECT count(*)::int AS count FROM mcp.toolsets WHERE tenant_id = $1',
-      [tenantId],
-    );
-    return row?.count ?? 0;
+  count(tx: Transaction, tenantId: string): Promise<number> {
+    return tx.using(this.toolsets, (toolsets) => toolsets.countBy({ tenantId }));
   }
 
-  /** The version is `updated_at` in milliseconds, so that must rise even if the clock does not. */
   async save(
     tx: Transaction,
     tenantId: string,
     name: string,
-    { description, tools, mcpResourceUris }: Required<McpToolsetDefinition>,
+    definition: Required<McpToolsetDefinition>,
   ): Promise<McpToolset> {
-    const [row] = await tx.query<McpToolset>(
-      `INSERT INTO mcp.toolsets AS stored (tenant_id, name, description, tools, resource_uris)
-       VALUES ($1, $2, $3, $4, $5)
-       ON CONFLICT (tenant_id, name) DO UPDATE
-         SET description = $3, tools = $4, resource_uris = $5,
-           updated_at = greatest(now(), stored.updated_at + interval '1 millisecond')
-       RETURNING ${COLUMNS}`,
-      [tenantId, name, description, tools, mcpResourceUris],
-    );
-    return row as McpToolset;
+    const key = { tenantId, name };
+    // The version must rise even if the clock has not.
+    const updatedAt = () => `greatest(now(), updated_at + interval '1 millisecond')`;
+    return tx.using(this.toolsets, async (toolsets) => {
+      const { affected } = await toolsets.update(key, { ...definition, updatedAt });
+      if (!affected) await toolsets.insert({ ...key, ...definition });
+      return presentToolset(await toolsets.findOneByOrFail(key));
+    });
   }
 
   async delete(tx: Transaction, tenantId: string, name: string): Promise<void> {
-    await tx.query('DELETE FROM mcp.toolsets WHERE tenant_id = $1 AND name = $2', [tenantId, name]);
+    await tx.using(this.toolsets, (toolsets) => toolsets.delete({ tenantId, name }));
   }
+}
+
+function presentToolset({
+  name,
+  description,
+  tools,
+  mcpResourceUris,
+  createdAt,
+  updatedAt,
+}: Toolset): McpToolset {
+  return {
+    name,
+    description,
+    tools,
+    mcpResourceUris,
+    version: updatedAt.getTime(),
+    createdAt: createdAt.toISOString(),
+    updatedAt: updatedAt.toISOString(),
+  };
 }

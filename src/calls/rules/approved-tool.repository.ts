@@ -1,20 +1,23 @@
 import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Raw, type Repository } from 'typeorm';
 import { TENANT_OWNER } from '../../core/common/credential-owner';
-import type { McpToolDefinition } from '../../core/common/mcp-types';
-import { type Transaction, columnsOf } from '../../core/database/database';
+import type { JsonObject } from '../../core/common/json/json';
+import { DATA_SOURCE } from '../../core/database/data-source';
+import type { Transaction } from '../../core/database/database';
 import { ServerHooks } from '../../registry/servers/server-hooks';
 import type { Server } from '../../registry/servers/server.entity';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import { type McpToolDifference, diffTools } from '../../remote/catalog/tool-diff';
+import { ApprovedTool } from './approved-tool.entity';
 
-const INSERT = 'INSERT INTO mcp.approved_tools (tenant_id, tool, owner, definition)';
-const REPLACING = `ON CONFLICT (tenant_id, tool, owner)
-  DO UPDATE SET definition = excluded.definition`;
-
-/** Each tool as it was when a person last said yes to it, so that the next one sees what changed. */
+/** Keeps each tool as it was when a person last said yes to it, to show the next one what has changed. */
 @Injectable()
 export class ApprovedToolRepository {
-  constructor(hooks: ServerHooks) {
+  constructor(
+    @InjectRepository(ApprovedTool, DATA_SOURCE) private readonly tools: Repository<ApprovedTool>,
+    hooks: ServerHooks,
+  ) {
     hooks.onWrite('approvedTools', async (tx, before, after) => {
       if (before && !after) await this.forget(tx, before);
     });
@@ -26,42 +29,40 @@ export class ApprovedToolRepository {
     tenantId: string,
     tool: CatalogTool,
   ): Promise<McpToolDifference[]> {
-    const [approved] = await tx.query<{ definition: McpToolDefinition }>(
-      `SELECT definition::json FROM mcp.approved_tools
-       WHERE tenant_id = $1 AND tool = $2 AND owner = $3`,
-      [tenantId, tool.name, ownerOf(tool)],
+    const approved = await tx.using(this.tools, (tools) =>
+      tools.findOneBy({ tenantId, tool: tool.name, owner: ownerIdOf(tool) }),
     );
-    return approved ? diffTools(approved, tool) : [];
+    return approved
+      ? diffTools({ definition: JSON.parse(approved.definition) as JsonObject }, tool)
+      : [];
   }
 
-  /** The tool as it was when this approval was asked for. */
-  async keepFromApproval(tx: Transaction, tenantId: string, approvalId: string): Promise<void> {
-    await tx.query(
-      `${INSERT} SELECT tenant_id, tool, owner, definition FROM mcp.approvals
-       WHERE tenant_id = $1 AND id = $2 ${REPLACING}`,
-      [tenantId, approvalId],
+  /** Keeps these tools as the catalog has them now. */
+  keepCurrent(tx: Transaction, tenantId: string, tools: CatalogTool[]): Promise<void> {
+    return this.keep(
+      tx,
+      tools.map((tool) => ({
+        tenantId,
+        tool: tool.name,
+        owner: ownerIdOf(tool),
+        definition: JSON.stringify(tool.definition),
+      })),
     );
   }
 
-  /** A tool's name starts with its server's, and with no other server's. */
+  async keep(tx: Transaction, approved: ApprovedTool[]): Promise<void> {
+    if (approved.length > 0)
+      await tx.using(this.tools, (tools) => tools.upsert(approved, ['tenantId', 'tool', 'owner']));
+  }
+
+  /** A tool's name starts with its server's name, and with no other server's. */
   private async forget(tx: Transaction, { tenantId, name }: Server): Promise<void> {
-    await tx.query(
-      'DELETE FROM mcp.approved_tools WHERE tenant_id = $1 AND starts_with(tool, $2)',
-      [tenantId, `${name}_`],
-    );
-  }
-
-  async keep(tx: Transaction, tenantId: string, tools: CatalogTool[]): Promise<void> {
-    if (tools.length === 0) return;
-    const rows = tools.map((tool) => [tool.name, ownerOf(tool), JSON.stringify(tool.definition)]);
-    await tx.query(
-      `${INSERT} SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[]) ${REPLACING}`,
-      [tenantId, ...columnsOf(rows)],
-    );
+    const tool = Raw((column) => `starts_with(${column}, :prefix)`, { prefix: `${name}_` });
+    await tx.using(this.tools, (tools) => tools.delete({ tenantId, tool }));
   }
 }
 
 /** Where each user signs in, no user is shown what the server told another. */
-export function ownerOf(tool: CatalogTool): string {
+export function ownerIdOf(tool: CatalogTool): string {
   return (tool.source?.owner ?? TENANT_OWNER).id;
 }

@@ -7,7 +7,7 @@ import type { McpRuleCondition, McpRuleValue } from './rule';
 
 const MAX_CONDITIONS = 16;
 const MAX_CONDITION_BYTES = 8 * 1024;
-/** Each is an entry in the index that every replica keeps in memory. */
+/** Each `oneOf` value becomes an entry in the index that every replica keeps in memory. */
 const MAX_VALUES = 100;
 const MAX_PATH_DEPTH = 8;
 

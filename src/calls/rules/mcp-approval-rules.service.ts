@@ -13,6 +13,7 @@ import { coverageOf } from './rule-coverage';
 import type { RuleDto } from './rule.dto';
 import { StandingRules } from './standing-rules';
 
+/** Manages the standing rules that allow, ask about or deny calls. */
 @Injectable()
 export class McpApprovalRulesService {
   constructor(
@@ -40,12 +41,13 @@ export class McpApprovalRulesService {
     const catalog = await this.catalogFor(caller, terms);
     const rule = bindRule(terms, catalog);
     const stored = await this.rules.inTurn(caller.tenantId, async (tx) => {
-      await this.approvedTools.keep(tx, caller.tenantId, coverageOf(rule, catalog).covered);
+      await this.approvedTools.keepCurrent(tx, caller.tenantId, coverageOf(rule, catalog).covered);
       return this.rules.add(tx, caller, rule);
     });
     return presentRule(stored, catalog);
   }
 
+  /** Deletes a rule. */
   async remove(caller: McpCaller, id: string): Promise<void> {
     requireRole(caller, 'admin');
     await this.database.transaction((tx) => this.rules.remove(tx, caller, id));

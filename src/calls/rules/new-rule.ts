@@ -9,7 +9,7 @@ import type { NewRule, RuleTerms } from './rule';
 import { subjectOf } from './rule-subject';
 import { RememberDto, RuleDto } from './rule.dto';
 
-/** What an admin sent, checked. */
+/** Checks a rule as an admin sent it. */
 export function readRule(input: RuleDto): RuleTerms {
   const dto = parseDto(RuleDto, input);
   const { effect, tool = null, server = null, userId = null, versions = null } = dto;
@@ -31,7 +31,7 @@ export function readRule(input: RuleDto): RuleTerms {
 /** Binds an allow rule to the tools that it names, as the catalog has them now. */
 export function bindRule(terms: RuleTerms, catalog: Catalog): NewRule {
   const { effect, tool, server } = terms;
-  if (effect !== 'allow') return { ...terms, reach: null };
+  if (effect !== 'allow') return { ...terms, destination: null };
 
   const tools =
     server === null
@@ -47,9 +47,10 @@ export function bindRule(terms: RuleTerms, catalog: Catalog): NewRule {
     throw new McpCatalogError('conflict', message);
   }
   const versions = [...new Set(terms.versions ?? current)].toSorted();
-  return { ...terms, versions, reach: subjectOf(tools[0]).reach };
+  return { ...terms, versions, destination: subjectOf(tools[0]).destination };
 }
 
+/** Checks the conditions and the expiry. `prefix` goes before the names of invalid fields. */
 export function limitsOf({ conditions, expiresAt }: RuleDto | RememberDto, prefix = '') {
   const end = expiresAt ? new Date(expiresAt) : null;
   if (end && (end.getTime() <= Date.now() || end.getUTCFullYear() > 9999)) {

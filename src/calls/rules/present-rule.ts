@@ -8,7 +8,7 @@ const names = new WeakMap<Catalog, Record<'tools' | 'servers', Set<string>>>();
 
 /** A rule as the API shows it, with whether it applies to this catalog. */
 export function presentRule(rule: Rule, catalog: Catalog): McpApprovalRule {
-  const { reach: _, ...shown } = structuredClone(rule);
+  const { destination: _, ...shown } = structuredClone(rule);
   if (endOf(rule) <= Date.now()) return { ...shown, state: 'expired', uncoveredTools: [] };
   if (rule.effect !== 'allow') {
     return { ...shown, state: isNamedIn(catalog, rule) ? 'active' : 'dormant', uncoveredTools: [] };

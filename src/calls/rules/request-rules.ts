@@ -35,7 +35,7 @@ export class RequestRules {
     args: JsonObject,
   ) {
     await this.feed.whenCurrent();
-    const subject = { tool, server, version: '', reach: null };
+    const subject = { tool, server, version: '', destination: null };
     const ruling = (await this.rules.of(tenantId)).judgeByDenyRules({ subject, userId, args });
     const rule = ruleOf(ruling);
     if (rule) throw deniedByRule(rule, 'request');

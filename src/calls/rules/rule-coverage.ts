@@ -3,7 +3,7 @@ import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import type { NewRule } from './rule';
 import { subjectOf } from './rule-subject';
 
-/** The tools that an allow rule names, parted by whether they are still what it is bound to. */
+/** Splits the tools that an allow rule names into those that it still covers and those that have changed. */
 export function coverageOf(rule: NewRule, catalog: Catalog) {
   const tools: CatalogTool[] =
     rule.tool === null
@@ -11,6 +11,6 @@ export function coverageOf(rule: NewRule, catalog: Catalog) {
       : [catalog.find(rule.tool) ?? []].flat();
   const versions = new Set(rule.versions);
   const isCovered = (tool: CatalogTool) =>
-    subjectOf(tool).reach === rule.reach && versions.has(tool.version);
+    subjectOf(tool).destination === rule.destination && versions.has(tool.version);
   return { covered: tools.filter(isCovered), uncovered: tools.filter((tool) => !isCovered(tool)) };
 }

@@ -1,22 +1,22 @@
 import { destinationOf } from '../../registry/servers/server-changes';
 import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
 
-/** A tool, as far as rules can tell it from another. */
+/** What rules know of the tool that is called. */
 export interface RuleSubject {
   tool: string;
   server: string | null;
   version: string;
-  reach: string | null;
+  destination: string | null;
 }
 
-/** Catalogs are immutable, so a call need not hash its server's definition again. */
+/** A catalog's tools never change, so each one's destination is hashed only once. */
 const subjects = new WeakMap<CatalogTool, RuleSubject>();
 
 export function subjectOf(tool: CatalogTool): RuleSubject {
   let subject = subjects.get(tool);
   if (!subject) {
-    const reach = tool.source ? destinationOf(tool.source.server) : null;
-    subject = { tool: tool.name, server: serverNameOf(tool), version: tool.version, reach };
+    const destination = tool.source ? destinationOf(tool.source.server) : null;
+    subject = { tool: tool.name, server: serverNameOf(tool), version: tool.version, destination };
     subjects.set(tool, subject);
   }
   return subject;

@@ -45,7 +45,7 @@ export class RuleDto extends RuleLimitsDto {
   @Satisfies(isId, 'must be the id of a user')
   userId?: string | null;
 
-  /** A denied caller is told it. */
+  /** Shown to a caller whom the rule denies. */
   @IsOptional()
   @IsText(2000)
   reason?: string | null;

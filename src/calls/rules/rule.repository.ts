@@ -1,89 +1,106 @@
 import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
 import { isUUID } from 'class-validator';
+import { Raw, type Repository } from 'typeorm';
 import { uuidv7 } from 'uuidv7';
 import type { McpCaller } from '../../core/common/caller';
 import { contentHash } from '../../core/common/json/json';
-import { Database, type Transaction } from '../../core/database/database';
-import { iso } from '../../core/database/history';
+import { DATA_SOURCE } from '../../core/database/data-source';
+import { Database, Transaction } from '../../core/database/database';
+import { ApprovalRule } from './approval-rule.entity';
 import type { NewRule, Rule } from './rule';
 
-/** How long an expired rule stays in the list, so that an admin can see why calls ask again. */
-const KEPT_AFTER_EXPIRY = `interval '7 days'`;
+/** An expired rule stays in the list for a week, so that an admin can see why calls ask again. */
+const EXPIRED_LONG_AGO = Raw((expiresAt) => `${expiresAt} < now() - interval '7 days'`);
 
-const COLUMNS = `id, effect, tool, server, user_id AS "userId", conditions,
-  ${iso('expires_at')} AS "expiresAt", reason, versions, reach, created_by AS "createdBy",
-  ${iso('created_at')} AS "createdAt"`;
-
+/** The stored rules. Every query names its tenant. */
 @Injectable()
 export class RuleRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    @InjectRepository(ApprovalRule, DATA_SOURCE) private readonly rules: Repository<ApprovalRule>,
+    private readonly database: Database,
+  ) {}
 
   /** Newest first. */
-  list(tenantId: string): Promise<Rule[]> {
-    return this.database.query(
-      `SELECT ${COLUMNS} FROM mcp.approval_rules WHERE tenant_id = $1 ORDER BY id DESC`,
-      [tenantId],
+  async list(tenantId: string): Promise<Rule[]> {
+    const rows = await this.database.using(this.rules, (rules) =>
+      rules.find({ where: { tenantId }, order: { id: 'DESC' } }),
     );
+    return rows.map(ruleFrom);
   }
 
-  /** Makes a tenant's new rules take turns, so that there are no twins and the cap holds. */
+  /** Makes a tenant's new rules take turns, so that none is stored twice and the cap holds. */
   inTurn<Result>(tenantId: string, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
     return this.database.transactionInTurn(`rules:${tenantId}`, work);
   }
 
-  /** The rule that says exactly the same. */
-  async findTwin(tx: Transaction, tenantId: string, rule: NewRule) {
-    const [row] = await tx.query<Rule>(
-      `SELECT ${COLUMNS} FROM mcp.approval_rules WHERE tenant_id = $1 AND fingerprint = $2`,
-      [tenantId, contentHash(rule)],
-    );
-    return row;
+  /** The stored rule that says exactly the same as this one. */
+  findSame(tx: Transaction, tenantId: string, rule: NewRule): Promise<Rule | undefined> {
+    return this.findBy(tx, { tenantId, fingerprint: fingerprintOf(rule) });
   }
 
   /** Deletes the rules that expired long ago, and counts the rest. */
-  async pruneAndCount(tx: Transaction, tenantId: string): Promise<number> {
-    const [row] = await tx.query<{ count: number }>(
-      `WITH pruned AS (
-         DELETE FROM mcp.approval_rules
-         WHERE tenant_id = $1 AND expires_at < now() - ${KEPT_AFTER_EXPIRY} RETURNING id
-       )
-       SELECT (count(*) - (SELECT count(*) FROM pruned))::int AS count
-       FROM mcp.approval_rules WHERE tenant_id = $1`,
-      [tenantId],
-    );
-    return row?.count ?? 0;
+  pruneAndCount(tx: Transaction, tenantId: string): Promise<number> {
+    return tx.using(this.rules, async (rules) => {
+      await rules.delete({ tenantId, expiresAt: EXPIRED_LONG_AGO });
+      return rules.countBy({ tenantId });
+    });
   }
 
-  async insert(tx: Transaction, caller: McpCaller, rule: NewRule): Promise<Rule> {
-    const [row] = await tx.query<Rule>(
-      `INSERT INTO mcp.approval_rules (tenant_id, id, fingerprint, effect, tool, server, user_id,
-         conditions, expires_at, reason, versions, reach, created_by)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING ${COLUMNS}`,
-      [
-        caller.tenantId,
-        uuidv7(),
-        contentHash(rule),
-        rule.effect,
-        rule.tool,
-        rule.server,
-        rule.userId,
-        JSON.stringify(rule.conditions),
-        rule.expiresAt,
-        rule.reason,
-        rule.versions,
-        rule.reach,
-        caller.userId,
-      ],
-    );
-    return row as Rule;
+  insert(tx: Transaction, { tenantId, userId }: McpCaller, rule: NewRule): Promise<Rule> {
+    const key = { tenantId, id: uuidv7() };
+    const expiresAt = rule.expiresAt === null ? null : new Date(rule.expiresAt);
+    return tx.using(this.rules, async (rules) => {
+      await rules.insert({
+        ...key,
+        ...rule,
+        expiresAt,
+        fingerprint: fingerprintOf(rule),
+        createdBy: userId,
+      });
+      return ruleFrom(await rules.findOneByOrFail(key));
+    });
   }
 
+  /** Returns the rule that was deleted, if there was one. */
   async delete(tx: Transaction, tenantId: string, id: string): Promise<Rule | undefined> {
     if (!isUUID(id)) return undefined;
-    const [row] = await tx.query<Rule>(
-      `DELETE FROM mcp.approval_rules WHERE tenant_id = $1 AND id = $2 RETURNING ${COLUMNS}`,
-      [tenantId, id],
-    );
-    return row;
+    const rule = await this.findBy(tx, { tenantId, id });
+    const { affected } = await tx.using(this.rules, (rules) => rules.delete({ tenantId, id }));
+    return affected ? rule : undefined;
   }
+
+  private async findBy(
+    tx: Transaction,
+    where: { tenantId: string } & ({ id: string } | { fingerprint: string }),
+  ) {
+    const row = await tx.using(this.rules, (rules) => rules.findOneBy(where));
+    return row ? ruleFrom(row) : undefined;
+  }
+}
+
+/** Stored fingerprints were made with the destination under its column's name. */
+function fingerprintOf({ destination, ...terms }: NewRule): string {
+  return contentHash({ ...terms, reach: destination });
+}
+
+function ruleFrom(row: ApprovalRule): Rule {
+  const { id, effect, tool, server, userId, conditions, reason, versions, destination, createdBy } =
+    row;
+  const expiresAt = row.expiresAt?.toISOString() ?? null;
+  const createdAt = row.createdAt.toISOString();
+  return {
+    id,
+    effect,
+    tool,
+    server,
+    userId,
+    conditions,
+    expiresAt,
+    reason,
+    versions,
+    destination,
+    createdBy,
+    createdAt,
+  };
 }

@@ -29,15 +29,15 @@ export interface RuleTerms {
   /** All of them must hold. */
   conditions: McpRuleCondition[];
   expiresAt: string | null;
-  /** A denied caller is told it. */
+  /** Shown to a caller whom the rule denies. */
   reason: string | null;
   /** The tool versions that an allow rule is bound to. Null in other rules, which go by name. */
   versions: string[] | null;
 }
 
 export interface NewRule extends RuleTerms {
-  /** The server that an allow rule is bound to, and the way to it. Null for a code tool. */
-  reach: string | null;
+  /** For an allow rule, a hash of its server and of how that is reached. Null for a code tool. */
+  destination: string | null;
 }
 
 interface Stored {
@@ -48,7 +48,7 @@ interface Stored {
 
 export interface Rule extends NewRule, Stored {}
 
-/** A standing answer to calls of a tool or a server. */
+/** A rule that allows, asks about or denies calls of one tool, or of all of a server's tools. */
 export interface McpApprovalRule extends RuleTerms, Stored {
   /**
    * `outdated`: what it allowed has changed since, so it allows nothing. `dormant`: the catalog has

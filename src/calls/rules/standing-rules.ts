@@ -12,7 +12,7 @@ import { RuleRepository } from './rule.repository';
 
 export const MAX_RULES_PER_TENANT = 5000;
 
-/** Each tenant's rules: read from memory, and changed with an audit entry on every replica. */
+/** Each tenant's rules. They are read from memory, and each change is audited and told to every replica. */
 @Injectable()
 export class StandingRules {
   private readonly books: TenantCache<RuleBook>;
@@ -31,15 +31,15 @@ export class StandingRules {
     return this.books.get(tenantId);
   }
 
-  /** The kind of transaction that `add` needs. */
+  /** Runs `work` in a transaction in which `add` may be called. */
   inTurn<Result>(tenantId: string, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
     return this.repository.inTurn(tenantId, work);
   }
 
-  /** A repeated request gets the first rule, so that deleting that one leaves no copy in force. */
+  /** Returns the stored rule if it already says the same, so that deleting it leaves no copy in force. */
   async add(tx: Transaction, caller: McpCaller, rule: NewRule): Promise<Rule> {
-    const twin = await this.repository.findTwin(tx, caller.tenantId, rule);
-    if (twin) return twin;
+    const same = await this.repository.findSame(tx, caller.tenantId, rule);
+    if (same) return same;
     if ((await this.repository.pruneAndCount(tx, caller.tenantId)) >= MAX_RULES_PER_TENANT) {
       const message = `This tenant already has ${MAX_RULES_PER_TENANT} rules. Delete one first.`;
       throw limitExceeded(message, 60);
@@ -57,7 +57,7 @@ export class StandingRules {
 
   private async announce(tx: Transaction, caller: McpCaller, action: string, rule: Rule) {
     const { tenantId, userId } = caller;
-    const { reach: _, ...details } = rule;
+    const { destination: _, ...details } = rule;
     const target = rule.tool ?? rule.server ?? '';
     await this.audit.record(tx, { tenantId, userId, action, target, details });
     await this.feed.publish(tx, ['rules.changed', { tenantId }]);

@@ -4,7 +4,10 @@ import type { JsonObject } from '../../core/common/json/json';
 import { Omittable } from '../../core/common/validation';
 import type { McpToolsetRef } from '../restrictions/toolset';
 
-// What is only allowed here is checked by the call path, for every interface alike.
+/**
+ * The body of a call. Three fields pass unchecked here, since every interface must check them alike:
+ * `readArguments` checks `arguments`, `Restrictions` checks `toolset`, and `CallPath` `waitForApproval`.
+ */
 export class CallDto {
   /** Default `{}`. */
   @Allow()

@@ -19,6 +19,7 @@ export interface McpSearchOptions extends McpToolsetOption {
   server?: string;
 }
 
+/** Lists, searches and calls the tools that a caller may use. */
 @Injectable()
 export class McpToolsService {
   constructor(

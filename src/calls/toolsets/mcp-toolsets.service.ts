@@ -23,7 +23,7 @@ import { ToolsetRepository } from '../restrictions/toolset.repository';
 
 const MAX_TOOLSETS_PER_TENANT = 500;
 
-/** Agents' definitions: which tools each may call, and which resources it starts with. */
+/** Manages toolsets. Each says which tools an agent may call, and which resources it starts with. */
 @Injectable()
 export class McpToolsetsService {
   constructor(
@@ -41,6 +41,7 @@ export class McpToolsetsService {
     return structuredClone(await this.restrictions.visible(caller));
   }
 
+  /** One toolset. */
   async get(caller: McpCaller, name: string): Promise<McpToolset> {
     requireRole(caller, 'reader');
     return structuredClone((await this.restrictions.require(caller, name)).toolset);

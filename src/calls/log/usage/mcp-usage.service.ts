@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import AsyncLock from 'async-lock';
 import type { McpCaller } from '../../../core/common/caller';
+import { Groups } from '../../../core/common/collections';
 import { limitExceeded } from '../../../core/common/errors';
 import { parseDto } from '../../../core/common/validation';
 import { requireRole } from '../../../core/tenancy/roles';
@@ -12,9 +14,11 @@ import { UsageRepository } from './usage.repository';
 const MAX_WAITING_PER_TENANT = 8;
 const NO_CALLS: McpUsageFigures = { calls: 0, errors: 0, p50Ms: null, p95Ms: null };
 
+/** Sums up the call log. */
 @Injectable()
 export class McpUsageService {
-  private readonly line: { owner: string; done: Promise<void> }[] = [];
+  private readonly lock = new AsyncLock({ maxPending: Infinity });
+  private readonly waiting = new Groups<() => unknown>();
 
   constructor(
     private readonly repository: UsageRepository,
@@ -26,7 +30,7 @@ export class McpUsageService {
     requireRole(caller, 'operator');
     const filters = parseDto(UsageQuery, query);
     const range = usageRange(filters);
-    // So that a call which has just returned is counted with its outcome.
+    // Flushed first, so that a call which has just returned is counted with its outcome.
     await this.log.flush();
     const [rows, servers] = await this.inTurn(caller.tenantId, () =>
       Promise.all([
@@ -50,15 +54,15 @@ export class McpUsageService {
 
   /** One report at a time: a few long scans at once would take the connections that calls need. */
   private inTurn<Result>(tenantId: string, scan: () => Promise<Result>): Promise<Result> {
-    if (this.line.filter(({ owner }) => owner === tenantId).length >= MAX_WAITING_PER_TENANT) {
+    if (this.waiting.of(tenantId).size >= MAX_WAITING_PER_TENANT) {
       throw limitExceeded(
         'Too many usage reports are being made for this tenant. Try again shortly.',
         1,
       );
     }
-    const result = this.line.at(-1)?.done.then(scan) ?? scan();
-    const leave = () => void this.line.shift();
-    this.line.push({ owner: tenantId, done: result.then(leave, leave) });
-    return result;
+    this.waiting.add(tenantId, scan);
+    return this.lock
+      .acquire('usage', () => scan())
+      .finally(() => this.waiting.delete(tenantId, scan));
   }
 }

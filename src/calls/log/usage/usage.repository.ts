@@ -6,10 +6,13 @@ import type { McpServerUsage, McpUsageFigures } from './usage';
 import type { UsageQuery } from './usage-query.dto';
 import type { UsageRange } from './usage-range';
 
-/** Bins per power of e. Each is 5% wider than the last, so its middle is within 2.6% of a value. */
+/**
+ * Durations are counted in a histogram with this many bins for each power of e. Each bin is then 5%
+ * wider than the last, so its middle is within 2.6% of any value in it.
+ */
 const BINS = 20;
 
-/** A call's id and its start are read from the clock one after the other. */
+/** The time in a call's id may differ a little from its start, so the range of ids is this much wider. */
 const CLOCK_SLACK = MINUTE;
 
 const IS_ERROR = `failure IN ('tool_error', 'failed', 'timeout', 'unknown')`;

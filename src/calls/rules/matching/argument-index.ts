@@ -4,20 +4,21 @@ import type { TimeSlices } from '../../../core/common/time-slices';
 import { type Condition, jsonTypeOf } from './conditions';
 import { type Range, type RangeTree, rangeTree, someInRange } from './range-tree';
 
-type Visit<Item> = (item: Item) => boolean;
+/** Returns true to end the search. */
+type Visitor<Item> = (item: Item) => boolean;
 
 const OBJECT = new Set(['object']);
 
-/** The items filed under one argument, or under those within it. */
-class Argument<Item> {
-  private readonly within = new Map<string, Argument<Item>>();
+/** The items that have a condition on one argument, or on a property inside it. */
+class ArgumentNode<Item> {
+  private readonly within = new Map<string, ArgumentNode<Item>>();
   private readonly byValue = new Map<unknown, Item[]>();
   private readonly ranges: Range<Item>[] = [];
   /** By the types that they expect here. A value of any other type puts them in doubt. */
   private readonly byTypes = new Map<string, { types: ReadonlySet<string>; items: Item[] }>();
   private tree?: RangeTree<Item>;
 
-  file(condition: Condition, item: Item, depth = 0): void {
+  add(condition: Condition, item: Item, depth = 0): void {
     const { segments, values, min, max } = condition;
     const name = segments[depth];
     const types = name === undefined ? condition.types : OBJECT;
@@ -25,7 +26,7 @@ class Argument<Item> {
     entryOf(this.byTypes, key, () => ({ types, items: [] })).items.push(item);
 
     if (name !== undefined) {
-      entryOf(this.within, name, () => new Argument<Item>()).file(condition, item, depth + 1);
+      entryOf(this.within, name, () => new ArgumentNode<Item>()).add(condition, item, depth + 1);
     } else if (values) {
       for (const value of values) entryOf(this.byValue, value, () => []).push(item);
     } else {
@@ -33,7 +34,7 @@ class Argument<Item> {
     }
   }
 
-  some(value: unknown, withDoubts: boolean, visit: Visit<Item>): boolean {
+  some(value: unknown, withDoubts: boolean, visit: Visitor<Item>): boolean {
     if (this.byValue.get(value)?.some(visit)) return true;
     if (typeof value === 'number') {
       if (someInRange((this.tree ??= rangeTree(this.ranges)), value, visit)) return true;
@@ -51,25 +52,25 @@ class Argument<Item> {
   }
 }
 
-/** An item, with those of its conditions that it has not been filed under yet. */
-type Unfiled<Item> = [item: Item, conditions: readonly Condition[]];
+/** An item, with those of its conditions by which it has not been indexed yet. */
+type ItemWithConditions<Item> = [item: Item, conditions: readonly Condition[]];
 
 /**
  * Finds, among many items with conditions, the few that some arguments may match. Items that share
- * a condition are filed under it together, in an index of their other conditions. So a search
- * follows the arguments, and not the number of items.
+ * a condition are kept under it together, in a nested index of their other conditions. So the time
+ * of a search depends on the arguments, and not on the number of items.
  */
 export class ArgumentIndex<Item> {
   private readonly plain: Item[] = [];
-  private root?: Argument<ArgumentIndex<Item>>;
+  private root?: ArgumentNode<ArgumentIndex<Item>>;
 
   static async of<Item>(
-    items: readonly Unfiled<Item>[],
+    items: readonly ItemWithConditions<Item>[],
     slices: TimeSlices,
   ): Promise<ArgumentIndex<Item>> {
     const index = new ArgumentIndex<Item>();
-    const groups = new Map<string, { condition: Condition; members: Unfiled<Item>[] }>();
-    const order = await filingOrder(items, slices);
+    const groups = new Map<string, { condition: Condition; members: ItemWithConditions<Item>[] }>();
+    const order = await indexingOrder(items, slices);
     await slices.each(items, ([item, conditions]) => {
       const [condition, ...rest] = items.length > 1 ? conditions.toSorted(order) : [];
       if (!condition) return index.plain.push(item);
@@ -77,7 +78,7 @@ export class ArgumentIndex<Item> {
       return group.members.push([item, rest]);
     });
     await slices.each(groups.values(), async ({ condition, members }) => {
-      (index.root ??= new Argument()).file(condition, await ArgumentIndex.of(members, slices));
+      (index.root ??= new ArgumentNode()).add(condition, await ArgumentIndex.of(members, slices));
     });
     return index;
   }
@@ -86,7 +87,7 @@ export class ArgumentIndex<Item> {
    * Visits, until `visit` returns true, every item that matches and, `withDoubts`, every one that
    * is in doubt. It may visit others too, so `visit` has to test the conditions.
    */
-  some(args: JsonObject, withDoubts: boolean, visit: Visit<Item>): boolean {
+  some(args: JsonObject, withDoubts: boolean, visit: Visitor<Item>): boolean {
     if (this.plain.some(visit)) return true;
     return (
       this.root?.some(args, withDoubts, (group) => group.some(args, withDoubts, visit)) ?? false
@@ -94,8 +95,8 @@ export class ArgumentIndex<Item> {
   }
 }
 
-/** Those that hold for the fewest values come first, and of those the ones that most items share. */
-async function filingOrder(items: readonly Unfiled<unknown>[], slices: TimeSlices) {
+/** Sorts conditions so that the narrowest come first, and among those the ones that most items share. */
+async function indexingOrder(items: readonly ItemWithConditions<unknown>[], slices: TimeSlices) {
   const sharers = new Map<string, number>();
   const shared = ({ key }: Condition) => sharers.get(key) ?? 0;
   await slices.each(items, ([, conditions]) => {

@@ -9,7 +9,7 @@ import { RuleBook, type RuledCall } from './rule-book';
 
 const NOW = Date.now() + 60_000;
 const RUNS = { seed: 5, numRuns: 3000 };
-const subject = { tool: 'bank_pay', server: 'bank', version: 'v1', reach: 'here' };
+const subject = { tool: 'bank_pay', server: 'bank', version: 'v1', destination: 'here' };
 
 const rule = (fields: Partial<Rule>): Rule => ({
   id: 'id',
@@ -21,7 +21,7 @@ const rule = (fields: Partial<Rule>): Rule => ({
   expiresAt: null,
   reason: null,
   versions: fields.effect === 'allow' ? [subject.version] : null,
-  reach: fields.effect === 'allow' ? subject.reach : null,
+  destination: fields.effect === 'allow' ? subject.destination : null,
   createdBy: 'admin',
   createdAt: '',
   ...fields,
@@ -106,7 +106,10 @@ describe('any set of rules', () => {
         { weight: 9, arbitrary: fc.array(condition, { minLength: 1, maxLength: 3 }) },
       ),
       expiresAt: mostly(null, ...[NOW, NOW + 1].map((time) => new Date(time).toISOString())),
-      binding: fc.record({ versions: mostly(['v1'], ['v0']), reach: mostly('here', 'there') }),
+      binding: fc.record({
+        versions: mostly(['v1'], ['v0']),
+        destination: mostly('here', 'there'),
+      }),
     })
     .map(({ scope, binding, ...fields }) =>
       rule({ ...fields, ...scope, ...(fields.effect === 'allow' && binding) }),
@@ -124,7 +127,9 @@ describe('any set of rules', () => {
     const name = it.tool ?? it.server ?? '';
     const isAbout =
       it.effect === 'allow'
-        ? ['bank_pay', 'bank'].includes(name) && it.reach === 'here' && it.versions?.[0] === 'v1'
+        ? ['bank_pay', 'bank'].includes(name) &&
+          it.destination === 'here' &&
+          it.versions?.[0] === 'v1'
         : ['bank_pay', 'bank'].includes(name.toLowerCase());
     const isOver = it.expiresAt !== null && Date.parse(it.expiresAt) <= NOW;
     if (!isAbout || isOver || (it.userId ?? userId) !== userId) return 'no';

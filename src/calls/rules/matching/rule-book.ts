@@ -14,94 +14,111 @@ export interface RuledCall {
   args: JsonObject;
 }
 
+/** What the rules say of a call. An `ask` without a rule means that a deny or ask rule is in doubt. */
 export type Ruling = { effect: ApprovalEffect; rule: Rule } | { effect: 'ask' };
 
-interface Entry {
+interface CompiledRule {
   rule: Rule;
   conditions: Condition[];
   end: number;
   versions: ReadonlySet<string> | null;
 }
 
-interface Drawer {
-  index: ArgumentIndex<Entry>;
+interface IndexedRules {
+  index: ArgumentIndex<CompiledRule>;
   names: TestedNames;
 }
 
 /** The rules of one effect that name the same tool or server, by user. Null is every user. */
-type Shelf = Map<string | null, Drawer>;
+type RuleGroup = Map<string | null, IndexedRules>;
 
 /** A tenant's rules, indexed so that a call meets only those that are about it. Immutable. */
 export class RuleBook {
-  private readonly shelves = new Map<string, Shelf>();
-  private readonly shelvesOf = new WeakMap<RuleSubject, Record<ApprovalEffect, Shelf[]>>();
+  private readonly groups = new Map<string, RuleGroup>();
+  private readonly groupsBySubject = new WeakMap<
+    RuleSubject,
+    Record<ApprovalEffect, RuleGroup[]>
+  >();
 
-  private constructor(readonly rules: readonly Rule[]) {}
+  /** When each rule that expires does so, soonest first. */
+  private readonly expiries: number[];
+
+  private constructor(readonly rules: readonly Rule[]) {
+    this.expiries = rules
+      .map(endOf)
+      .filter(Number.isFinite)
+      .sort((a, b) => a - b);
+  }
 
   static async of(rules: readonly Rule[]): Promise<RuleBook> {
     const book = new RuleBook(rules);
     const slices = new TimeSlices();
     const now = Date.now();
-    const grouped = new Map<string, Map<string | null, Entry[]>>();
+    const grouped = new Map<string, Map<string | null, CompiledRule[]>>();
     await slices.each(rules, (rule) => {
       if (endOf(rule) <= now) return;
       const conditions = rule.conditions.map(compileCondition);
       const versions = rule.versions && new Set(rule.versions);
-      const byUser = entryOf(grouped, labelOf(rule, rule.versions?.[0]), () => new Map());
+      const byUser = entryOf(grouped, groupKey(rule, rule.versions?.[0]), () => new Map());
       entryOf(byUser, rule.userId, () => []).push({ rule, conditions, end: endOf(rule), versions });
     });
     for (const [label, byUser] of grouped) {
-      const shelf: Shelf = new Map();
-      for (const [user, entries] of byUser) shelf.set(user, await drawerOf(entries, slices));
-      book.shelves.set(label, shelf);
+      const group: RuleGroup = new Map();
+      for (const [user, entries] of byUser) group.set(user, await indexRules(entries, slices));
+      book.groups.set(label, group);
     }
     return book;
   }
 
   /** Deny wins over ask, and ask over allow. Undefined if no rule is about this call. */
   judge(call: RuledCall, now = Date.now()): Ruling | undefined {
-    return this.judgeBy(this.shelvesFor(call.subject), call, now);
+    return this.judgeBy(this.groupsFor(call.subject), call, now);
   }
 
   /** The same, as if there were no other rules. `ask` then means that one of them is in doubt. */
   judgeByDenyRules(call: RuledCall): Ruling | undefined {
-    const { deny } = this.shelvesFor(call.subject);
+    const { deny } = this.groupsFor(call.subject);
     return this.judgeBy({ deny, ask: [], allow: [] }, call, Date.now());
   }
 
+  /** The next moment at which a rule runs out, or Infinity. */
+  nextExpiry(now = Date.now()): number {
+    return this.expiries.find((end) => end > now) ?? Infinity;
+  }
+
   hasRulesAbout(subject: RuleSubject): boolean {
-    return Object.values(this.shelvesFor(subject)).some((shelves) => shelves.length > 0);
+    return Object.values(this.groupsFor(subject)).some((groups) => groups.length > 0);
   }
 
   private judgeBy(
-    { deny, ask, allow }: Record<ApprovalEffect, Shelf[]>,
+    { deny, ask, allow }: Record<ApprovalEffect, RuleGroup[]>,
     call: RuledCall,
     now: number,
   ): Ruling | undefined {
     let ruling: Ruling | undefined;
     /** Returns true once the rest of this effect's rules could change nothing. */
-    const weigh = ({ rule, conditions, end, versions }: Entry): boolean => {
+    const apply = ({ rule, conditions, end, versions }: CompiledRule): boolean => {
       if (end <= now || (versions && !versions.has(call.subject.version))) return false;
       const match = matchAll(conditions, call.args);
       if (match === 'yes') ruling = { effect: rule.effect, rule };
       else if (match === 'doubt' && rule.effect !== 'allow') ruling = { effect: 'ask' };
       return ruling?.effect === rule.effect;
     };
-    search(deny, call, true, weigh);
-    if (!ruling) search(ask, call, true, weigh);
+    search(deny, call, true, apply);
+    if (!ruling) search(ask, call, true, apply);
     if (ruling) return ruling;
     if (hasLookalike(deny, call) || hasLookalike(ask, call)) return { effect: 'ask' };
-    if (!hasLookalike(allow, call)) search(allow, call, false, weigh);
+    if (!hasLookalike(allow, call)) search(allow, call, false, apply);
     return ruling;
   }
 
-  private shelvesFor(subject: RuleSubject): Record<ApprovalEffect, Shelf[]> {
-    let found = this.shelvesOf.get(subject);
+  private groupsFor(subject: RuleSubject): Record<ApprovalEffect, RuleGroup[]> {
+    let found = this.groupsBySubject.get(subject);
     if (!found) {
       const scopes = subject.server === null ? [subject] : [subject, { ...subject, tool: null }];
       const of = (effect: ApprovalEffect) =>
-        scopes.flatMap((it) => this.shelves.get(labelOf({ ...it, effect }, subject.version)) ?? []);
-      this.shelvesOf.set(
+        scopes.flatMap((it) => this.groups.get(groupKey({ ...it, effect }, subject.version)) ?? []);
+      this.groupsBySubject.set(
         subject,
         (found = { deny: of('deny'), ask: of('ask'), allow: of('allow') }),
       );
@@ -111,19 +128,19 @@ export class RuleBook {
 }
 
 /**
- * Deny and ask rules go by name, in any letter case, so that a slip of the shift key cannot leave
- * one idle. An allow rule goes by what it is bound to.
+ * Deny and ask rules are found by name, in any letter case, so that a typo in the case cannot leave
+ * one without effect. An allow rule is found by the destination and version that it is bound to.
  */
-function labelOf(
-  { effect, tool, server, reach }: Pick<Rule, 'effect' | 'tool' | 'server' | 'reach'>,
+function groupKey(
+  { effect, tool, server, destination }: Pick<Rule, 'effect' | 'tool' | 'server' | 'destination'>,
   version?: string,
 ): string {
   const name = tool === null ? `server ${server}` : `tool ${tool}`;
   if (effect !== 'allow') return `${effect} ${name.toLowerCase()}`;
-  return `${effect} ${name} ${reach} ${tool === null ? '' : version}`;
+  return `${effect} ${name} ${destination} ${tool === null ? '' : version}`;
 }
 
-async function drawerOf(entries: Entry[], slices: TimeSlices): Promise<Drawer> {
+async function indexRules(entries: CompiledRule[], slices: TimeSlices): Promise<IndexedRules> {
   const names = new TestedNames();
   await slices.each(entries, ({ conditions }) => {
     for (const { segments } of conditions) names.add(segments);
@@ -135,22 +152,23 @@ async function drawerOf(entries: Entry[], slices: TimeSlices): Promise<Drawer> {
   return { index, names };
 }
 
-function hasLookalike(shelves: Shelf[], { userId, args }: RuledCall): boolean {
-  for (const shelf of shelves) {
-    if (shelf.get(userId)?.names.hasLookalikeIn(args)) return true;
-    if (shelf.get(null)?.names.hasLookalikeIn(args)) return true;
+/** Whether the call has an argument whose name differs only in case from one that these rules test. */
+function hasLookalike(groups: RuleGroup[], { userId, args }: RuledCall): boolean {
+  for (const group of groups) {
+    if (group.get(userId)?.names.hasLookalikeIn(args)) return true;
+    if (group.get(null)?.names.hasLookalikeIn(args)) return true;
   }
   return false;
 }
 
 function search(
-  shelves: Shelf[],
+  groups: RuleGroup[],
   { userId, args }: RuledCall,
   withDoubts: boolean,
-  visit: (entry: Entry) => boolean,
+  visit: (entry: CompiledRule) => boolean,
 ): void {
-  for (const shelf of shelves) {
-    if (shelf.get(userId)?.index.some(args, withDoubts, visit)) return;
-    if (shelf.get(null)?.index.some(args, withDoubts, visit)) return;
+  for (const group of groups) {
+    if (group.get(userId)?.index.some(args, withDoubts, visit)) return;
+    if (group.get(null)?.index.some(args, withDoubts, visit)) return;
   }
 }

@@ -1,0 +1,77 @@
+import { Column, Entity, PrimaryColumn, VirtualColumn } from 'typeorm';
+import type { McpApproval } from './approval';
+
+/** A stored approval. JSON is kept as text, since it may hold what `jsonb` refuses. */
+@Entity({ schema: 'mcp', name: 'approvals' })
+export class Approval {
+  @PrimaryColumn({ type: 'text', name: 'tenant_id' })
+  tenantId!: string;
+
+  @PrimaryColumn({ type: 'uuid' })
+  id!: string;
+
+  @Column({ type: 'text', name: 'user_id' })
+  userId!: string;
+
+  @Column({ type: 'text' })
+  tool!: string;
+
+  @Column({ type: 'text', nullable: true })
+  server!: string | null;
+
+  /** The id of the credentials' owner through whom the tool was listed. */
+  @Column({ type: 'text' })
+  owner!: string;
+
+  /** What `destinationOf` gave for the server when this was asked. Null for a code tool. */
+  @Column({ type: 'text', name: 'reach', nullable: true })
+  destination!: string | null;
+
+  @Column({ type: 'uuid', name: 'connection_id', nullable: true })
+  connectionId!: string | null;
+
+  @Column({ type: 'text', name: 'tool_version' })
+  toolVersion!: string;
+
+  @Column({ type: 'text', select: false })
+  definition!: string;
+
+  @Column({ type: 'text', name: 'tool_changes' })
+  toolChanges!: string;
+
+  /** See `ExactCall`. Only one open approval may hold a fingerprint. */
+  @Column({ type: 'text' })
+  fingerprint!: string;
+
+  @Column({ type: 'text', name: 'call_hash', nullable: true })
+  callHash!: string | null;
+
+  @Column({ type: 'text' })
+  arguments!: string;
+
+  /** True if the call would have to ask even if a rule allowed it. */
+  @Column({ type: 'boolean', name: 'overrides_allow' })
+  overridesAllow!: boolean;
+
+  @Column({ type: 'text' })
+  status!: McpApproval['status'];
+
+  @Column({ type: 'text', nullable: true })
+  reason!: string | null;
+
+  @Column({ type: 'text', name: 'decided_by', nullable: true })
+  decidedBy!: string | null;
+
+  @Column({ type: 'timestamptz', name: 'decided_at', nullable: true })
+  decidedAt!: Date | null;
+
+  @Column({ type: 'timestamptz', name: 'created_at' })
+  createdAt!: Date;
+
+  @Column({ type: 'timestamptz', name: 'expires_at' })
+  expiresAt!: Date;
+
+  /** By the database's clock, on which all replicas agree. No job has to mark an approval expired. */
+  @VirtualColumn({ type: 'boolean', query: (alias) => `${alias}.expires_at <= now()` })
+  hasRunOut!: boolean;
+}
