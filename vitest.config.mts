@@ -1,7 +1,13 @@
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const source = (path: string) => fileURLToPath(new URL(`src/${path}.ts`, import.meta.url));
+
+const SPECS = ['src/**/*.spec.ts', 'test/*/*.spec.ts', 'examples/**/*.spec.ts'];
+
+/** These mock a module or install global telemetry, which a later file would inherit. */
+const ISOLATED = ['test/oauth/oauth-providers.spec.ts', 'test/operations/operations.spec.ts'];
 
 export default defineConfig({
   resolve: {
@@ -14,7 +20,16 @@ export default defineConfig({
     },
   },
   test: {
-    include: ['src/**/*.spec.ts', 'test/*/*.spec.ts', 'examples/**/*.spec.ts'],
+    projects: [
+      { extends: true, test: { name: 'isolated', include: ISOLATED } },
+      // Files share their worker's modules, so that Nest and the source are loaded once.
+      {
+        extends: true,
+        test: { name: 'shared', include: SPECS, exclude: ISOLATED, isolate: false },
+      },
+    ],
+    // More than there are cores, since many tests wait for a process or a time-out.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     setupFiles: ['test/support/setup.ts'],
     testTimeout: 60_000,
     hookTimeout: 120_000,

@@ -1,4 +1,4 @@
-// A throwaway PostgreSQL on a free loopback port, with its default durability.
+// A throwaway PostgreSQL on a free loopback port.
 // As a command, `node scripts/postgres.mjs -- CMD...` runs CMD with TEST_DATABASE_URL set to it.
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -40,8 +40,9 @@ function programFolder() {
 /**
  * `halt` shuts the server down and keeps its data, `resume` starts it again on the same port, and
  * `stop` ends it and deletes the data. `halt` and `restart` take "immediate" to act like a crash.
+ * Without `fsync` it is faster, and loses data only if the whole machine goes down.
  */
-export async function startPostgres() {
+export async function startPostgres({ fsync = true } = {}) {
   const programs = programFolder();
   const user = unprivilegedUser();
   const port = await freePort();
@@ -56,7 +57,7 @@ export async function startPostgres() {
   };
   const halt = (mode = 'fast') => run('pg_ctl', 'stop', '--mode', mode);
   const resume = async () => {
-    const settings = `-h 127.0.0.1 -p ${port} -c unix_socket_directories= -c max_connections=300`;
+    const settings = `-h 127.0.0.1 -p ${port} -c unix_socket_directories= -c max_connections=300 -c fsync=${fsync}`;
     await run('pg_ctl', 'start', '--log', log, '-o', settings).catch(() => {
       throw new Error(`PostgreSQL did not start:\n${readFileSync(log, 'utf8')}`);
     });
@@ -92,7 +93,7 @@ async function main(args) {
     console.error('Usage: node scripts/postgres.mjs -- COMMAND [ARGUMENT...]');
     return 2;
   }
-  const { url } = await startPostgres();
+  const { url } = await startPostgres({ fsync: false });
   const env = { ...process.env, TEST_DATABASE_URL: url };
   const child = spawn(command, rest, { stdio: 'inherit', env });
   process.on('SIGINT', () => child.kill('SIGINT')).on('SIGTERM', () => child.kill('SIGTERM'));

@@ -5,7 +5,7 @@ it.each(['ai-sdk', 'langgraph'])(
   async (name) => {
     const log = vi.spyOn(console, 'log').mockImplementation(() => {});
     onTestFinished(() => log.mockRestore());
-    await import(`../examples/agents/${name}.mjs`);
+    await import(`../../examples/agents/${name}.mjs`);
     expect(log.mock.calls.flat()).toEqual([
       'Approving shop_refund {"order":"A-17"}',
       'Done. Order A-17 is refunded.',

@@ -1,12 +1,12 @@
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
-import { buildCommand, createWorkspace, runCommand } from '../support/standalone';
+import { buildCommand, createSeededWorkspace, runCommand } from '../support/standalone';
 
 beforeAll(async () => {
   await buildCommand();
 }, 120_000);
 
 it('prints each change of an overwrite', { timeout: 120_000 }, async () => {
-  const workspace = await createWorkspace({ Tracon__Mcp__Enabled: 'false' });
+  const workspace = await createSeededWorkspace({ Tracon__Mcp__Enabled: 'false' });
   onTestFinished(() => workspace.remove());
   const run = (args, crm?) => runCommand(args.split(' '), workspace, JSON.stringify({ crm }));
   await run('migrate');

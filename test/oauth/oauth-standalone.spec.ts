@@ -2,11 +2,11 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { accountOf, newKey, signIn, startProtected } from '../support/oauth';
-import { createWorkspace, startStandalone } from '../support/standalone';
+import { createSeededWorkspace, startStandalone } from '../support/standalone';
 
 it('the standalone server keeps a sign-in under its key file', { timeout: 180_000 }, async () => {
   const { issuer, server } = await startProtected();
-  const workspace = await createWorkspace();
+  const workspace = await createSeededWorkspace();
   const start = () => startStandalone(workspace, ['--allow-localhost']);
   let running = await start();
   onTestFinished(() => running.stop().then(workspace.remove));

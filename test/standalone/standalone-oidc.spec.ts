@@ -5,7 +5,7 @@ import { type CryptoKey, SignJWT, UnsecuredJWT, exportJWK, generateKeyPair } fro
 import supertest from 'supertest';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { createDatabase } from '../support/database';
-import { type Standalone, createWorkspace, startStandalone } from '../support/standalone';
+import { type Standalone, createSeededWorkspace, startStandalone } from '../support/standalone';
 
 let issuer: string;
 let signingKey: CryptoKey;
@@ -39,8 +39,8 @@ beforeAll(async () => {
 
   const database = await createDatabase();
   const { url } = database.options;
-  const workspace = await createWorkspace({
-    ...(url ? { DATABASE_URL: url } : { Tracon__Mcp__Database__Embedded: ':memory:' }),
+  const workspace = await createSeededWorkspace({
+    ...(url && { DATABASE_URL: url }),
     OIDC_ISSUER: issuer,
     OIDC_AUDIENCE: 'catalog',
     OIDC_TENANT_CLAIM: 'org',

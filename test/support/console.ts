@@ -6,8 +6,12 @@ import type { McpCaller } from '../../src';
 import { callerHeaders } from '../../src/testing';
 import { launchBrowser } from './browser';
 
+let built: Promise<void> | undefined;
+
+export const buildConsole = () => (built ??= runVite());
+
 /** Leaves the folder's files in place, since another spec may be serving them. */
-export async function buildConsole(): Promise<void> {
+async function runVite(): Promise<void> {
   const root = join(__dirname, '../../src/interfaces/console/web');
   // Vite would otherwise make a development build, which is not the one that ships.
   vi.stubEnv('NODE_ENV', 'production');

@@ -3,6 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client } from 'pg';
+import { SPARE_ENGINE, seedDataFolder } from './embedded';
 
 /** Set when the suite runs on a real PostgreSQL. Otherwise it runs on the embedded database. */
 export const POSTGRES_URL = process.env.TEST_DATABASE_URL;
@@ -21,7 +22,8 @@ export async function createDatabase({ lasting = false } = {}) {
     const url = Object.assign(new URL(POSTGRES_URL), { pathname: name }).href;
     return { options: { url }, drop: () => administer(`DROP DATABASE ${name} WITH (FORCE)`) };
   }
-  if (!lasting) return { options: { embedded: ':memory:' }, drop: async () => {} };
+  if (!lasting) return { options: { embedded: SPARE_ENGINE }, drop: async () => {} };
   const folder = await mkdtemp(join(tmpdir(), 'mcp-catalog-'));
+  await seedDataFolder(folder);
   return { options: { embedded: folder }, drop: () => rm(folder, { recursive: true }) };
 }

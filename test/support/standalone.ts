@@ -1,15 +1,14 @@
 import { execFile, spawn } from 'node:child_process';
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { mkdtemp, rename, rm } from 'node:fs/promises';
+import { readdirSync, statSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import supertest from 'supertest';
-
-const BUILDS = resolve('.test-build');
-const KEPT_FOR = 30 * 60_000;
+import { BUILDS, buildOnce } from './build-once';
+import { seedDataFolder } from './embedded';
 
 let built: Promise<string> | undefined;
 
@@ -22,19 +21,12 @@ async function build(): Promise<string> {
   const sources = readdirSync('src', { recursive: true, encoding: 'utf8' })
     .filter((path) => /(?<!\.spec)\.[jt]s$/.test(path))
     .map((path) => [path, statSync(join('src', path)).mtimeMs]);
-  const folder = join(BUILDS, createHash('sha1').update(JSON.stringify(sources)).digest('hex'));
-  if (!existsSync(folder)) {
-    // Renamed into place, since another worker may be building the same sources.
-    const draft = join(BUILDS, randomUUID());
-    const flags = ['-p', 'tsconfig.build.json', '--noCheck', '--declaration', 'false'];
-    const tsc = ['node_modules/typescript/bin/tsc', ...flags, '--outDir', draft];
-    await promisify(execFile)(process.execPath, tsc);
-    await rename(draft, folder).catch(() => rm(draft, { recursive: true }));
-    for (const path of readdirSync(BUILDS).map((name) => join(BUILDS, name))) {
-      const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity);
-      if (age > KEPT_FOR) await rm(path, { recursive: true, force: true });
-    }
-  }
+  const version = createHash('sha1').update(JSON.stringify(sources)).digest('hex');
+  const flags = ['-p', 'tsconfig.build.json', '--noCheck', '--declaration', 'false'];
+  const tsc = ['node_modules/typescript/bin/tsc', ...flags, '--outDir'];
+  const folder = await buildOnce('command', version, (draft) =>
+    promisify(execFile)(process.execPath, [...tsc, draft]),
+  );
   return join(folder, 'standalone/main.js');
 }
 
@@ -51,8 +43,19 @@ export async function createWorkspace(env: Invocation['env'] = {}) {
   return { cwd, env, remove: () => rm(cwd, { recursive: true, force: true }) };
 }
 
+/** A workspace whose data folder has a cluster, for tests that are not about the first start. */
+export async function createSeededWorkspace(env: Invocation['env'] = {}) {
+  const workspace = await createWorkspace(env);
+  await seedDataFolder(join(workspace.cwd, 'data'));
+  return workspace;
+}
+
 async function launch(args: string[], { cwd, env = {} }: Invocation) {
-  const child = spawn(process.execPath, [await buildCommand(), ...args], { cwd, env });
+  const child = spawn(process.execPath, [await buildCommand(), ...args], {
+    cwd,
+    // Node 22 and later start faster with it.
+    env: { NODE_COMPILE_CACHE: join(BUILDS, 'compile-cache'), ...env },
+  });
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));
   child.stderr.setEncoding('utf8').on('data', (text: string) => (output.stderr += text));
