@@ -31,6 +31,8 @@ export default defineConfig({
     // More than there are cores, since many tests wait for a process or a time-out.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     setupFiles: ['test/support/setup.ts'],
+    // oidc-provider says this of Node 20, where it works, and has no option that stops it.
+    onConsoleLog: (text) => !text.includes('oidc-provider WARNING: Unsupported runtime'),
     testTimeout: 60_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },

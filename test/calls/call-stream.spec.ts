@@ -1,7 +1,6 @@
-import { createParser } from 'eventsource-parser';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { callerHeaders } from '../../src/testing';
 import { PLATFORMS, type TestApp, startApp, startServer } from '../support/app';
+import { streamCall } from '../support/call-stream';
 import { POSTGRES_URL, createDatabase } from '../support/database';
 
 const question = {
@@ -20,23 +19,6 @@ const tools = [
   { name: 'ask', handler: async (_, { elicit }) => JSON.stringify(await elicit(question)) },
 ];
 const answer = { action: 'accept', content: { city: 'Planted City' } };
-
-async function streamCall(app: TestApp, tenant, tool, body = {}) {
-  const response = await fetch(`${app.url}/mcp/api/tools/${tool}/call`, {
-    method: 'POST',
-    headers: { ...callerHeaders(tenant.caller('agent')), accept: 'text/event-stream' },
-    body: JSON.stringify(body),
-  });
-  const events = [];
-  const parser = createParser({
-    onEvent: ({ event, data }) => events.push([event, JSON.parse(data)]),
-  });
-  const ended = response.body
-    .pipeThrough(new TextDecoderStream())
-    .pipeTo(new WritableStream({ write: (chunk) => parser.feed(chunk) }));
-  const first = async () => (await expect.poll(() => events[0]).toBeDefined(), events[0][1]);
-  return { status: response.status, first, all: () => ended.then(() => events) };
-}
 
 const resultOf = async (stream) =>
   JSON.parse((await stream.all()).at(-1)[1].result.content[0].text);

@@ -1,26 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import axe from 'axe-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { type TestApp, startApp, startServer } from '../support/app';
+import { startServer } from '../support/app';
 import { NO_BROWSER } from '../support/browser';
 import { useConsole } from '../support/console';
-import { newKey, startFront, startProtected } from '../support/oauth';
+import { type OAuthApp, startOAuthApp, startProtected } from '../support/oauth';
 
 const PIXEL = 'R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==';
 
 describe.skipIf(NO_BROWSER)('the console', () => {
-  let app: TestApp;
-  let front: Awaited<ReturnType<typeof startFront>>;
-  beforeAll(async () => {
-    front = await startFront();
-    app = await startApp({ oauthCallbackBaseUri: front.url, encryptionKeys: [newKey()] });
-    front.target = app.url;
-  });
-  afterAll(async () => {
-    front.stop();
-    await app.close();
-  });
-  const open = useConsole(() => `${front.url}/mcp/console`);
+  let app: OAuthApp;
+  beforeAll(async () => void (app = await startOAuthApp()));
+  afterAll(() => app.close());
+  const open = useConsole(() => `${app.publicUrl}/mcp/console`);
 
   it('adds a server, tries its tool, approves the call and shows it in the activity', async () => {
     const properties = {
@@ -282,7 +274,7 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     await field('Name').fill('support');
     await field('Tools').fill('docs_f*\n');
     await press('Save');
-    await shows(`${front.url}/mcp/gateway/toolsets/support`);
+    await shows(`${app.publicUrl}/mcp/gateway/toolsets/support`);
     expect((await tenant.admin.get('/tools?toolset=support')).body).toMatchObject([
       { name: 'docs_find' },
     ]);

@@ -1,19 +1,11 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { ScriptedTool } from '../../src/testing/script';
-import { type TestApp, startApp, startServer } from '../support/app';
-import { newKey, signIn, startFront, startProtected } from '../support/oauth';
+import { startServer } from '../support/app';
+import { signIn, type OAuthApp, startOAuthApp, startProtected } from '../support/oauth';
 
-let app: TestApp;
-let front: Awaited<ReturnType<typeof startFront>>;
-beforeAll(async () => {
-  front = await startFront();
-  app = await startApp({ oauthCallbackBaseUri: front.url, encryptionKeys: [newKey()] });
-  front.target = app.url;
-});
-afterAll(async () => {
-  front.stop();
-  await app.close();
-});
+let app: OAuthApp;
+beforeAll(async () => void (app = await startOAuthApp()));
+afterAll(() => app.close());
 
 const SEND = { name: 'send', description: 'Sends a mail.' };
 const READ = { name: 'read' };

@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { ROLES } from '../../src/core/common/caller';
 import { ScriptedMcpServer } from '../../src/testing';
-import { type TestApp, type TestTenant, startApp } from '../support/app';
+import { type TestTenant, startServer } from '../support/app';
+import { streamCall } from '../support/call-stream';
+import { type OAuthApp, signIn, startOAuthApp, startProtected } from '../support/oauth';
 import { guardedRoutes } from '../support/routes';
 
 /** Every guarded route, its least role, and a body that it accepts. */
@@ -36,7 +38,7 @@ const ROUTES = [
   ['GET export', 'admin'],
   ['GET mcp-servers/:name/secrets', 'admin'],
   ['GET mcp-servers/:name/held-tools', 'admin'],
-  ['POST mcp-servers/:name/held-tools/accept', 'admin', { versions: ['v'] }],
+  ['POST mcp-servers/:name/held-tools/accept', 'admin'],
   ['POST mcp-servers/refresh', 'admin'],
   ['POST mcp-servers/:name/refresh', 'admin'],
   ['POST mcp-servers/test', 'admin', { endpoint: 'http://127.0.0.1:PORT/mcp' }],
@@ -50,10 +52,10 @@ const ROUTES = [
   ['DELETE toolsets/:name', 'admin'],
 ];
 
-let app: TestApp;
+let app: OAuthApp;
 let server: ScriptedMcpServer;
 beforeAll(async () => {
-  app = await startApp();
+  app = await startOAuthApp();
   const resources = [{ uri: 'doc://a', name: 'a', text: 'marked text' }];
   server = await ScriptedMcpServer.start({ resources, prompts: [{ name: 'greet' }] });
 });
@@ -71,17 +73,51 @@ async function populate() {
     .post('/approval-rules')
     .send({ effect: 'deny', server: 'marked' });
   const asked = await tenant.call('mine_echo', { message: 'marked' }).expect(202);
-  return { tenant, ruleId: rule.body.id, approvalId: asked.body.approval.id };
+  return { tenant, ruleId: rule.body.id, id: asked.body.approval.id };
 }
 
-function send(api, [route, , body], { ruleId, approvalId }) {
+const PER_USER = { oauthEnabled: true, oauthGrantOwner: 'User' };
+
+async function withSignIn(tenant: TestTenant) {
+  await tenant.register('signed', (await startProtected()).server, PER_USER);
+  await signIn(tenant.as('agent'), 'signed');
+  return { name: 'signed' };
+}
+
+async function withHeldTool(tenant: TestTenant) {
+  const changing = await startServer();
+  await tenant.register('pinned', changing, { pinTools: true });
+  changing.setTools([{ name: 'marked' }]);
+  await tenant.admin.post('/mcp-servers/pinned/refresh').expect(200);
+  const [held] = (await tenant.admin.get('/mcp-servers/pinned/held-tools').expect(200)).body;
+  return { name: 'pinned', body: { versions: [held.version] } };
+}
+
+async function withQuestion(tenant: TestTenant) {
+  const question = { message: 'marked', requestedSchema: { type: 'object', properties: {} } };
+  const ask = { name: 'ask', handler: async (_, { elicit }) => (await elicit(question)).action };
+  await tenant.register('asking', await startServer({ tools: [ask] }));
+  const stream = await streamCall(app, tenant, 'asking_ask', { elicitation: true });
+  return { id: (await stream.first()).id };
+}
+
+/** What these routes act on, which `populate()` does not make. */
+const SUBJECTS = {
+  'GET mcp-servers/:name/oauth': withSignIn,
+  'POST mcp-servers/:name/oauth/start': withSignIn,
+  'DELETE mcp-servers/:name/oauth': withSignIn,
+  'POST mcp-servers/:name/held-tools/accept': withHeldTool,
+  'POST elicitations/:id': withQuestion,
+};
+
+function send(api, [route, , usualBody], { ruleId, id, name = 'mine', body = usualBody }) {
   const [method, pattern] = route.split(' ');
   const path = pattern
     .replace('tools/:name/call', 'tools/mine_echo/call')
     .replace('approval-rules/:id', `approval-rules/${ruleId}`)
     .replace('/read', '/read?uri=doc://a')
-    .replace(':id', approvalId)
-    .replace(':name', 'mine')
+    .replace(':id', id)
+    .replace(':name', name)
     .replace(':prompt', 'greet');
   const request = api[method.toLowerCase()](`/${path}`);
   if (route === 'GET events')
@@ -106,7 +142,9 @@ it('covers every guarded route', () => {
 it.each(ROUTES.map((route) => [route[0], route[1], route]))(
   '%s needs %s, within the tenant',
   async (name, least, route) => {
-    const { tenant, ...ids } = await populate();
+    const { tenant, ...common } = await populate();
+    const subject = async () => ({ ...common, ...(await SUBJECTS[name]?.(tenant)) });
+    const ids = await subject();
     const before = await stateOf(tenant);
 
     await send(app.api(), route, ids).expect(401);
@@ -120,15 +158,10 @@ it.each(ROUTES.map((route) => [route[0], route[1], route]))(
     expect(await stateOf(tenant)).toEqual(before);
 
     for (const role of ROLES.slice(ROLES.indexOf(least))) {
-      const { status, body } = await send(tenant.as(role, 'agent'), route, ids);
-      // The tenant's own OAuth sign-in is an admin's to manage, and this server has no per-user one.
-      if (name.includes('oauth') && role !== 'admin' && status === 403) continue;
-      // This server has no OAuth, no held tool and no open question.
-      const hasNothingToActOn = /oauth|accept|elicitations/.test(name);
-      expect(
-        hasNothingToActOn ? [200, 204, 404, 409] : [200, 201, 202, 204],
-        JSON.stringify(body),
-      ).toContain(status);
+      // A success may use the subject up, as an answer does a question.
+      const target = role === least ? ids : await subject();
+      const { status, text } = await send(tenant.as(role, 'agent'), route, target);
+      expect([200, 201, 202, 204], `${role}: ${text}`).toContain(status);
     }
   },
 );

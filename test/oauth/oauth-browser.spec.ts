@@ -1,26 +1,28 @@
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { callerHeaders } from '../../src/testing';
-import { type TestApp, startApp } from '../support/app';
 import { NO_BROWSER, launchBrowser } from '../support/browser';
-import { accountOf, newKey, startFront, startProtected, untilReady } from '../support/oauth';
+import {
+  accountOf,
+  type OAuthApp,
+  startOAuthApp,
+  startProtected,
+  untilReady,
+} from '../support/oauth';
 
 describe.skipIf(NO_BROWSER)('signing in with a real browser', () => {
-  let app: TestApp;
+  let app: OAuthApp;
   let browser: Browser;
-  let front: Awaited<ReturnType<typeof startFront>>;
   let base: string;
 
   beforeAll(async () => {
-    [front, browser] = await Promise.all([startFront(), launchBrowser()]);
+    browser = await launchBrowser();
     // Another site than the issuer's 127.0.0.1, so that the cookie's SameSite rule applies.
-    base = front.url.replace('127.0.0.1', 'localhost');
-    app = await startApp({ oauthCallbackBaseUri: base, encryptionKeys: [newKey()] });
-    front.target = app.url;
+    app = await startOAuthApp({}, { toBaseUri: (url) => url.replace('127.0.0.1', 'localhost') });
+    base = app.publicUrl;
   });
   afterAll(async () => {
     await browser.close();
-    front.stop();
     await app.close();
   });
 

@@ -6,7 +6,8 @@ import {
   accountOf,
   newKey,
   signIn,
-  startFront,
+  type OAuthApp,
+  startOAuthApp,
   startIssuer,
   startProtected,
   untilReady,
@@ -24,22 +25,13 @@ function keyWith(tenant: { id: string }, value?: string) {
 }
 
 describe('clients for a sign-in', () => {
-  let app: TestApp;
-  let front: Awaited<ReturnType<typeof startFront>>;
+  let app: OAuthApp;
 
-  beforeAll(async () => {
-    front = await startFront();
-    const options = { oauthCallbackBaseUri: front.url, encryptionKeys: [newKey()], secretResolver };
-    app = await startApp(options);
-    front.target = app.url;
-  });
-  afterAll(async () => {
-    front.stop();
-    await app.close();
-  });
+  beforeAll(async () => void (app = await startOAuthApp({ secretResolver })));
+  afterAll(() => app.close());
 
   async function setUp(fields: object = {}) {
-    const redirect_uris = [`${front.url}/mcp/api/mcp-servers/crm/oauth/callback`];
+    const redirect_uris = [`${app.publicUrl}/mcp/api/mcp-servers/crm/oauth/callback`];
     const grant_types = ['authorization_code', 'refresh_token'];
     const client = { client_id: 'ours', client_secret: SECRET, redirect_uris, grant_types };
     const scene = await startProtected([client]);

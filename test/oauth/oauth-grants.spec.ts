@@ -1,27 +1,18 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { type TestApp, startApp } from '../support/app';
 import {
   accountOf,
   beginSignIn,
-  newKey,
   signIn,
-  startFront,
+  type OAuthApp,
+  startOAuthApp,
   startIssuer,
   startProtected,
 } from '../support/oauth';
 
-let app: TestApp;
-let front: Awaited<ReturnType<typeof startFront>>;
+let app: OAuthApp;
 
-beforeAll(async () => {
-  front = await startFront();
-  app = await startApp({ oauthCallbackBaseUri: front.url, encryptionKeys: [newKey()] });
-  front.target = app.url;
-});
-afterAll(async () => {
-  front.stop();
-  await app.close();
-});
+beforeAll(async () => void (app = await startOAuthApp()));
+afterAll(() => app.close());
 
 async function setUp(fields: object = {}) {
   const { issuer, server } = await startProtected();

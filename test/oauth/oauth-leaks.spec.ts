@@ -1,18 +1,20 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { type TestApp, startApp, startServer } from '../support/app';
-import { Browser, beginSignIn, newKey, signIn, startFront, startProtected } from '../support/oauth';
+import { startServer } from '../support/app';
+import {
+  Browser,
+  beginSignIn,
+  signIn,
+  type OAuthApp,
+  startOAuthApp,
+  startProtected,
+} from '../support/oauth';
 
 const TOKEN = 'planted0123456789abcdefXYZ';
 const PER_USER = { oauthEnabled: true, oauthGrantOwner: 'User' };
 
-let app: TestApp;
-let front;
-beforeAll(async () => {
-  front = await startFront();
-  app = await startApp({ oauthCallbackBaseUri: front.url, encryptionKeys: [newKey()] });
-  front.target = app.url;
-});
-afterAll(() => app.close().finally(front.stop));
+let app: OAuthApp;
+beforeAll(async () => void (app = await startOAuthApp()));
+afterAll(() => app.close());
 
 it('refuses what a route would ignore, and keeps the sign-in', async () => {
   const { server } = await startProtected();

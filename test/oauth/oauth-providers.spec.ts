@@ -2,33 +2,26 @@ import { generateKeyPairSync } from 'node:crypto';
 import { decodeJwt, decodeProtectedHeader } from 'jose';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Script } from '../../src/testing/script';
-import { type TestApp, startApp } from '../support/app';
-import { accountOf, newKey, signIn, startFront, startProtected } from '../support/oauth';
+import { accountOf, signIn, type OAuthApp, startOAuthApp, startProtected } from '../support/oauth';
 
 // A loopback issuer gets the quirks of the provider that it stands in for. Nothing goes there.
 const standsInFor = vi.hoisted(() => new Map<string, string>());
 vi.mock('../../src/registry/credentials/oauth/issuers/provider-quirks', async (load) => {
-  const { quirksOf } = await load<typeof import('../../src/registry/credentials/oauth/issuers/provider-quirks')>();
+  const { quirksOf } =
+    await load<typeof import('../../src/registry/credentials/oauth/issuers/provider-quirks')>();
   return { quirksOf: (issuer: string) => quirksOf(standsInFor.get(issuer) ?? issuer) };
 });
 
 const secrets = new Map<string, string>();
-let app: TestApp;
-let front: Awaited<ReturnType<typeof startFront>>;
+let app: OAuthApp;
 
-beforeAll(async () => {
-  front = await startFront();
-  app = await startApp({
-    oauthCallbackBaseUri: front.url,
-    encryptionKeys: [newKey()],
-    secretResolver: { resolve: (key: string) => secrets.get(key) },
-  });
-  front.target = app.url;
-});
-afterAll(async () => {
-  front.stop();
-  await app.close();
-});
+beforeAll(
+  async () =>
+    void (app = await startOAuthApp({
+      secretResolver: { resolve: (key: string) => secrets.get(key) },
+    })),
+);
+afterAll(() => app.close());
 
 async function setUp({ provider = '', clients = [] as object[] } = {}, script?: Script) {
   const { issuer, server } = await startProtected(clients, script);

@@ -1,32 +1,23 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { PLATFORMS, type TestApp, startApp } from '../support/app';
+import { PLATFORMS } from '../support/app';
 import {
   Browser,
   accountOf,
   beginSignIn,
-  newKey,
   signIn,
-  startFront,
+  type OAuthApp,
+  startOAuthApp,
   startProtected,
   untilReady,
 } from '../support/oauth';
 
 describe.each(PLATFORMS)('signing in on %s', (platform) => {
-  let app: TestApp;
-  let front: Awaited<ReturnType<typeof startFront>>;
+  let app: OAuthApp;
 
-  beforeAll(async () => {
-    front = await startFront();
-    app = await startApp(
-      { oauthCallbackBaseUri: `${front.url}/`, encryptionKeys: [newKey()] },
-      { platform },
-    );
-    front.target = app.url;
-  });
-  afterAll(async () => {
-    front.stop();
-    await app.close();
-  });
+  beforeAll(
+    async () => void (app = await startOAuthApp({}, { platform, toBaseUri: (url) => `${url}/` })),
+  );
+  afterAll(() => app.close());
 
   async function setUp(tenantId?: string) {
     const { issuer, server } = await startProtected();
@@ -59,7 +50,7 @@ describe.each(PLATFORMS)('signing in on %s', (platform) => {
     expect(Object.fromEntries(asked)).toMatchObject({
       state: started.body.state,
       code_challenge_method: 'S256',
-      redirect_uri: `${front.url}/mcp/api/mcp-servers/crm/oauth/callback`,
+      redirect_uri: `${app.publicUrl}/mcp/api/mcp-servers/crm/oauth/callback`,
       resource: server.url,
       scope: 'read offline_access',
     });

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import Provider, { type Context } from 'oidc-provider';
+import { createMemoryAdapter } from 'oidc-provider/lib/adapters/memory_adapter.js';
 
 const SCOPES = ['read', 'write', 'admin'];
 const HOUR = 3600;
@@ -82,6 +83,9 @@ export class Issuer {
     const lifetime = () => this.lifetime;
     return {
       clients,
+      adapter: createMemoryAdapter(),
+      clientBasedCORS: () => false,
+      renderError: (context: Context, error: object) => void (context.body = { ...error }),
       clientDefaults: { id_token_signed_response_alg: 'ES256' },
       clockTolerance: 0,
       jwks: { keys: [SIGNING_KEY.export({ format: 'jwk' })] },
@@ -94,6 +98,7 @@ export class Issuer {
       ttl: {
         AccessToken: lifetime,
         ClientCredentials: lifetime,
+        IdToken: HOUR,
         RefreshToken: HOUR,
         Grant: HOUR,
         Session: HOUR,

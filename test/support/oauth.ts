@@ -4,8 +4,9 @@ import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Response } from 'supertest';
 import { expect, onTestFinished } from 'vitest';
+import type { McpOptions } from '../../src';
 import type { Script } from '../../src/testing/script';
-import type { TestTenant } from './app';
+import { type Host, type TestTenant, startApp } from './app';
 import { Issuer } from './oauth-issuer';
 import { ProtectedServer } from './oauth-server';
 
@@ -38,6 +39,27 @@ export async function startFront() {
   await once(http.listen(0, '127.0.0.1'), 'listening');
   front.url = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
   return front;
+}
+
+export type OAuthApp = Awaited<ReturnType<typeof startOAuthApp>>;
+
+/**
+ * An app that is ready for sign-ins, behind a front at `publicUrl`. `toBaseUri` writes that
+ * address another way for the `oauthCallbackBaseUri` option.
+ */
+export async function startOAuthApp(
+  options: McpOptions = {},
+  {
+    toBaseUri = (url: string) => url,
+    ...host
+  }: Host & { toBaseUri?: (url: string) => string } = {},
+) {
+  const front = await startFront();
+  const publicUrl = toBaseUri(front.url);
+  const oauth = { oauthCallbackBaseUri: publicUrl, encryptionKeys: [newKey()] };
+  const app = await startApp({ ...oauth, ...options }, host);
+  front.target = app.url;
+  return { ...app, publicUrl: new URL(publicUrl).origin, close: () => (front.stop(), app.close()) };
 }
 
 /** Keeps cookies and follows redirects, and runs no page. */
