@@ -1,11 +1,14 @@
 import { type DynamicModule, Module, type Provider } from '@nestjs/common';
 import { ConfigService } from '@nestjs/config';
+import { TypeOrmModule } from '@nestjs/typeorm';
 import { AuditModule } from '../core/audit/audit.module';
+import { DATA_SOURCE } from '../core/database/data-source';
 import { DatabaseModule } from '../core/database/database.module';
 import { EventsModule } from '../core/events/events.module';
 import type { McpOptions } from '../core/options/mcp-options';
 import { McpModule } from '../mcp.module';
 import { ConfigSecretResolver } from '../registry/credentials/configuration/config-secret-resolver';
+import { StoredApiKey } from './access/api-key.entity';
 import { ApiKeyRepository } from './access/api-key.repository';
 import { ApiKeysService } from './access/api-keys.service';
 import { Administration } from './administration';
@@ -15,7 +18,12 @@ import { FolderSecretResolver } from './folder-secret-resolver';
 
 /** The standalone server as a host of `McpModule`. Its API keys live in the same database. */
 @Module({
-  imports: [DatabaseModule, EventsModule, AuditModule],
+  imports: [
+    TypeOrmModule.forFeature([StoredApiKey], DATA_SOURCE),
+    DatabaseModule,
+    EventsModule,
+    AuditModule,
+  ],
   providers: [ApiKeyRepository, ApiKeysService, Administration],
 })
 class StandaloneModule {}

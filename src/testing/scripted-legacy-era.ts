@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject } from '../core/common/json/json';
 import { ErrorCode } from '../core/common/mcp-sdk';
+import { queryOf } from '../core/http/platform';
 import type { JsonRpcMessage, Script } from './script';
 import type { ScriptedEra } from './scripted-era';
 import type { ScriptedExchange } from './scripted-exchange';
@@ -8,7 +9,7 @@ import { SERVER_INFO, type ScriptedMethods } from './scripted-methods';
 
 const ANSWERED_EMPTY = ['ping', 'logging/setLevel', 'resources/subscribe', 'resources/unsubscribe'];
 
-class Session {
+class ScriptedSession {
   readonly running = new Map<unknown, AbortController>();
   /** On the HTTP+SSE transport, the stream that carries all of the server's messages. */
   constructor(readonly stream?: ScriptedExchange) {}
@@ -16,7 +17,7 @@ class Session {
 
 /** Protocol versions up to 2025-11-25: a handshake, a session, and requests in both directions. */
 export class ScriptedLegacyEra implements ScriptedEra {
-  private readonly sessions = new Map<unknown, Session>();
+  private readonly sessions = new Map<unknown, ScriptedSession>();
   private readonly streams = new Set<ScriptedExchange>();
   private readonly questions = new Map<unknown, (answer: JsonRpcMessage) => void>();
 
@@ -24,7 +25,7 @@ export class ScriptedLegacyEra implements ScriptedEra {
     private readonly script: Script,
     private readonly methods: ScriptedMethods,
   ) {
-    if (script.sessions === false) this.sessions.set(undefined, new Session());
+    if (script.sessions === false) this.sessions.set(undefined, new ScriptedSession());
   }
 
   get listeners(): number {
@@ -46,7 +47,7 @@ export class ScriptedLegacyEra implements ScriptedEra {
     let id = request.headers['mcp-session-id'];
     if (message?.method === 'initialize' && this.script.sessions !== false) {
       id = randomUUID();
-      this.sessions.set(id, new Session());
+      this.sessions.set(id, new ScriptedSession());
       response.setHeader('mcp-session-id', id);
     }
     const session = this.sessions.get(id);
@@ -65,13 +66,13 @@ export class ScriptedLegacyEra implements ScriptedEra {
     const { request, response } = exchange;
     if (request.method === 'GET') {
       const id = randomUUID();
-      this.sessions.set(id, new Session(exchange));
+      this.sessions.set(id, new ScriptedSession(exchange));
       exchange.onDisconnect(() => this.sessions.delete(id));
       this.listen(exchange);
       response.write(`event: endpoint\ndata: /messages?sessionId=${id}\n\n`);
       return;
     }
-    const id = new URLSearchParams(request.url?.split('?')[1]).get('sessionId');
+    const id = queryOf(request).get('sessionId');
     const session = this.sessions.get(id);
     if (!session)
       return id ? exchange.respond(404, {}, 'Session not found') : exchange.respond(405);
@@ -84,7 +85,7 @@ export class ScriptedLegacyEra implements ScriptedEra {
     exchange.response.once('close', () => this.streams.delete(exchange));
   }
 
-  private async receive(exchange: ScriptedExchange, session: Session): Promise<void> {
+  private async receive(exchange: ScriptedExchange, session: ScriptedSession): Promise<void> {
     const { message } = exchange;
     if (!message) return exchange.refuse(400, { code: ErrorCode.ParseError, message: 'Not JSON' });
 
@@ -109,7 +110,7 @@ export class ScriptedLegacyEra implements ScriptedEra {
     return { result: { protocolVersion, capabilities, serverInfo: SERVER_INFO } };
   }
 
-  private async run(request: JsonRpcMessage, exchange: ScriptedExchange, session: Session) {
+  private async run(request: JsonRpcMessage, exchange: ScriptedExchange, session: ScriptedSession) {
     const stream = session.stream ?? exchange;
     const controller = new AbortController();
     session.running.set(request.id, controller);

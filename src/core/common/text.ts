@@ -17,3 +17,8 @@ export function trimToBytes(text: string, maxBytes: number): string {
   if (Buffer.byteLength(text) <= maxBytes) return text;
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read);
 }
+
+/** A URL without its final slash, so that two spellings of one address compare as equal. */
+export function withoutSlash(url: string): string {
+  return url.replace(/\/$/, '');
+}

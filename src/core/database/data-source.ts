@@ -1,4 +1,4 @@
-import { DataSource, type DataSourceOptions } from 'typeorm';
+import { type ColumnType, DataSource, type DataSourceOptions } from 'typeorm';
 import { SECOND } from '../common/duration';
 import type { Settings } from '../options/settings';
 import { Database } from './database';
@@ -24,6 +24,8 @@ export async function connect(
           ...own,
           extra: { keepAlive: true, ...database.extra },
         });
+  // TypeORM refuses an entity with a column type that it does not list, and the change feed has one.
+  dataSource.driver.supportedDataTypes.push('xid8' as ColumnType);
   return dataSource.initialize();
 }
 

@@ -3,6 +3,7 @@ import { TypeOrmModule, getDataSourceToken } from '@nestjs/typeorm';
 import type { DataSource } from 'typeorm';
 import { SECOND } from '../common/duration';
 import { Settings } from '../options/settings';
+import { AppliedMigration } from './applied-migration.entity';
 import { DATA_SOURCE, openDataSource } from './data-source';
 import { Database } from './database';
 
@@ -12,6 +13,7 @@ const TIMEOUT = 15 * SECOND;
 /** The module's own data source, with the entities that the other modules register through `forFeature`. */
 @Module({
   imports: [
+    TypeOrmModule.forFeature([AppliedMigration], DATA_SOURCE),
     TypeOrmModule.forRootAsync({
       name: DATA_SOURCE,
       inject: [Settings],

@@ -4,7 +4,7 @@ import { ChangeFeed } from './change-feed';
 import { EventBus, type EventMap } from './event-bus';
 
 /** How long a replica's wish to hear of a tenant's calls holds. It repeats it sooner than that. */
-export const INTEREST_LIFETIME = 30 * SECOND;
+export const RELAY_REQUEST_LIFETIME = 30 * SECOND;
 const BATCH_INTERVAL = 250;
 const MAX_CALLS_PER_BATCH = 250;
 
@@ -53,7 +53,7 @@ export class CallRelay implements OnModuleDestroy {
   private remember(tenantId: string): void {
     clearTimeout(this.watched.get(tenantId));
     const forget = () => this.watched.delete(tenantId);
-    this.watched.set(tenantId, setTimeout(forget, INTEREST_LIFETIME).unref());
+    this.watched.set(tenantId, setTimeout(forget, RELAY_REQUEST_LIFETIME).unref());
   }
 
   private add(call: FinishedCall): void {

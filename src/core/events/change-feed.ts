@@ -12,7 +12,7 @@ import { CHANNEL, NotificationListener } from './notification-listener';
 const POLL_INTERVAL = 500;
 const KEPT_FOR = 10 * MINUTE;
 /** A read that takes longer may be stuck on a dead connection, so the next one does not wait for it. */
-const READ_PATIENCE = 400;
+const SLOW_READ_TIME = 400;
 const MAX_READS_AT_ONCE = 4;
 /** What this replica has cached counts as current for this long after a read of the changes began. */
 const MAX_AGE = 1200;
@@ -127,7 +127,7 @@ export class ChangeFeed implements OnApplicationShutdown {
 
   private poll(): void {
     const began = performance.now();
-    const isAwaited = began - (this.readingSince ?? -Infinity) < READ_PATIENCE;
+    const isAwaited = began - (this.readingSince ?? -Infinity) < SLOW_READ_TIME;
     this.readAgain = isAwaited || this.readsUnderWay >= MAX_READS_AT_ONCE;
     if (this.readAgain) return;
     this.readingSince = began;

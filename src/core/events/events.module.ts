@@ -1,4 +1,6 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { DATA_SOURCE } from '../database/data-source';
 import { Database } from '../database/database';
 import { DatabaseModule } from '../database/database.module';
 import { HttpModule } from '../http/http.module';
@@ -11,11 +13,16 @@ import { EventBus } from './event-bus';
 import { EventsController } from './events.controller';
 import { Mailboxes } from './mailboxes';
 import { McpEventsService } from './mcp-events.service';
+import { StoredChange } from './stored-change.entity';
 import { TenantWatchers } from './tenant-watchers';
 
 /** News of changes: within this replica, between replicas, and for hosts and clients. */
 @Module({
-  imports: [DatabaseModule, PeriodicTasksModule],
+  imports: [
+    TypeOrmModule.forFeature([StoredChange], DATA_SOURCE),
+    DatabaseModule,
+    PeriodicTasksModule,
+  ],
   providers: [
     EventBus,
     {

@@ -3,7 +3,8 @@ import type { McpCaller } from '../common/caller';
 import { Groups } from '../common/collections';
 import { MINUTE } from '../common/duration';
 import { limitExceeded, messageOf, shuttingDown } from '../common/errors';
-import { CallRelay, INTEREST_LIFETIME } from './call-relay';
+import { PeriodicTasks } from '../schedule/periodic-tasks';
+import { CallRelay, RELAY_REQUEST_LIFETIME } from './call-relay';
 import { EventBus } from './event-bus';
 import { EVENT_TYPES, type McpEvent, isVisibleTo } from './public-events';
 
@@ -18,7 +19,7 @@ export interface McpWatcher {
   onEnd(): unknown;
 }
 
-interface Watch {
+interface TenantWatch {
   caller: McpCaller;
   watcher: McpWatcher;
   end: () => void;
@@ -28,13 +29,14 @@ interface Watch {
 @Injectable()
 export class TenantWatchers implements OnModuleDestroy {
   private readonly logger = new Logger('McpEvents');
-  private readonly tenants = new Groups<Watch>();
-  private readonly renewal: NodeJS.Timeout;
+  private readonly tenants = new Groups<TenantWatch>();
+  private readonly stopRenewing: () => void;
   private isClosing = false;
 
   constructor(
     private readonly relay: CallRelay,
     events: EventBus,
+    tasks: PeriodicTasks,
   ) {
     for (const type of EVENT_TYPES) events.on(type, (event) => this.deliver(type, event));
     events.on('calls.relayed', ({ calls }, local) => {
@@ -42,15 +44,18 @@ export class TenantWatchers implements OnModuleDestroy {
     });
     events.on('tenant.removed', ({ tenantId }) => endAll([...this.tenants.of(tenantId)]));
     events.on('cache.reset', () => endAll(this.tenants.all()));
-    const renew = () => relay.request(this.tenants.keys());
-    this.renewal = setInterval(renew, INTEREST_LIFETIME / 3).unref();
+    this.stopRenewing = tasks.start({
+      name: 'renew-call-relay',
+      interval: RELAY_REQUEST_LIFETIME / 3,
+      run: () => relay.request(this.tenants.keys()),
+    });
   }
 
   /** Returns the function that stops watching. */
   add(caller: McpCaller, watcher: McpWatcher): () => void {
     const { tenantId } = caller;
     const watches = this.tenants.of(tenantId);
-    this.checkRoom(watches, caller);
+    this.checkLimits(watches, caller);
     if (watches.size === 0) this.relay.request([tenantId]);
 
     const stop = () => {
@@ -59,7 +64,7 @@ export class TenantWatchers implements OnModuleDestroy {
     };
     const end = () => {
       stop();
-      void this.contained(() => watcher.onEnd());
+      void this.callSafely(() => watcher.onEnd());
     };
     const watch = { caller, watcher, end };
     const lifetime = setTimeout(end, WATCH_LIFETIME).unref();
@@ -70,7 +75,7 @@ export class TenantWatchers implements OnModuleDestroy {
   /** Before the HTTP server closes, which would otherwise wait for every open stream. */
   onModuleDestroy(): void {
     this.isClosing = true;
-    clearInterval(this.renewal);
+    this.stopRenewing();
     endAll(this.tenants.all());
   }
 
@@ -79,20 +84,20 @@ export class TenantWatchers implements OnModuleDestroy {
     if (watches.size === 0) return;
     const event = Object.freeze({ type, ...fields }) as McpEvent;
     for (const { caller, watcher } of watches) {
-      if (isVisibleTo(caller, event)) void this.contained(() => watcher.onEvent(event));
+      if (isVisibleTo(caller, event)) void this.callSafely(() => watcher.onEvent(event));
     }
   }
 
   /** A watcher that fails harms no other. */
-  private async contained(tell: () => unknown): Promise<void> {
+  private async callSafely(callback: () => unknown): Promise<void> {
     try {
-      await tell();
+      await callback();
     } catch (error) {
       this.logger.error(`A watcher failed: ${messageOf(error)}`);
     }
   }
 
-  private checkRoom(watches: ReadonlySet<Watch>, { userId }: McpCaller): void {
+  private checkLimits(watches: ReadonlySet<TenantWatch>, { userId }: McpCaller): void {
     if (this.isClosing) throw shuttingDown();
     const own = [...watches].filter(({ caller }) => caller.userId === userId);
     if (watches.size < MAX_WATCHERS_PER_TENANT && own.length < MAX_WATCHERS_PER_USER) return;
@@ -103,6 +108,6 @@ export class TenantWatchers implements OnModuleDestroy {
   }
 }
 
-function endAll(watches: Watch[]): void {
+function endAll(watches: TenantWatch[]): void {
   for (const { end } of watches) end();
 }

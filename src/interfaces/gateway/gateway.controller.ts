@@ -3,14 +3,13 @@ import { HiddenFromSwagger } from '../../core/http/openapi/swagger';
 import { Route, SENT } from '../../core/http/route';
 import { HostGuards } from '../../core/tenancy/host.guards';
 import { TenantGuard } from '../../core/tenancy/tenant.guard';
-import type { Endpoint } from './endpoint';
-import type { Visit } from './exchange';
-import { type Asked, AskedFor } from './http/asked-for';
+import { ServedCatalogs } from './catalog/served-catalogs';
+import { type GatewayRequest, Parsed, type ParsedRequest } from './http/gateway-request';
 import { GatewayFilter } from './http/gateway.filter';
 import { OriginGuard } from './http/origin.guard';
-import { Methods } from './methods/methods';
-import { Offers } from './offers';
-import { SessionTraffic } from './sessions/session-traffic';
+import { GatewayMethods } from './methods/gateway-methods';
+import type { RpcDispatcher } from './rpc/rpc-dispatcher';
+import { SessionHandler } from './sessions/session-handler';
 
 /** The MCP endpoint: the caller's whole catalog, one toolset, or one server. */
 @Controller({
@@ -21,38 +20,41 @@ import { SessionTraffic } from './sessions/session-traffic';
 @UseFilters(GatewayFilter)
 @UseGuards(OriginGuard, HostGuards, TenantGuard)
 export class GatewayController {
-  private endpoint?: Promise<Endpoint>;
+  private dispatcher?: Promise<RpcDispatcher>;
 
   constructor(
-    private readonly offers: Offers,
-    private readonly methods: Methods,
-    private readonly sessions: SessionTraffic,
+    private readonly servedCatalogs: ServedCatalogs,
+    private readonly methods: GatewayMethods,
+    private readonly sessions: SessionHandler,
   ) {}
 
   @Route('POST', '', 'agent')
-  async post(@AskedFor() asked: Asked): Promise<typeof SENT> {
-    this.endpoint ??= import('./endpoint').then(({ Endpoint }) =>
-      Endpoint.start(this.methods, this.sessions),
+  async post(@Parsed() parsed: ParsedRequest): Promise<typeof SENT> {
+    this.dispatcher ??= import('./rpc/rpc-dispatcher').then(({ RpcDispatcher }) =>
+      RpcDispatcher.start(this.methods, this.sessions),
     );
-    await (await this.endpoint).post(await this.visit(asked));
+    await (await this.dispatcher).post(await this.resolve(parsed));
     return SENT;
   }
 
   @Route('GET', '', 'agent')
-  async listen(@AskedFor() asked: Asked): Promise<typeof SENT> {
-    await this.sessions.listen(await this.visit(asked));
+  async listen(@Parsed() parsed: ParsedRequest): Promise<typeof SENT> {
+    await this.sessions.listen(await this.resolve(parsed));
     return SENT;
   }
 
   @Route('DELETE', '', 'agent')
-  async end(@AskedFor() asked: Asked): Promise<typeof SENT> {
-    await this.sessions.end(asked);
+  async end(@Parsed() parsed: ParsedRequest): Promise<typeof SENT> {
+    await this.sessions.end(parsed);
     return SENT;
   }
 
-  private async visit(asked: Asked): Promise<Visit> {
-    const { caller, scope, toolset } = asked;
-    if (scope.server) await this.offers.requireServer(caller, scope.server);
-    return toolset ? { ...asked, caller: await this.offers.confine(caller, toolset) } : asked;
+  /** Checks that the URL's server or toolset exists, and confines the caller to the toolset. */
+  private async resolve(parsed: ParsedRequest): Promise<GatewayRequest> {
+    const { caller, target, toolset } = parsed;
+    if (target.server) await this.servedCatalogs.requireServer(caller, target.server);
+    return toolset
+      ? { ...parsed, caller: await this.servedCatalogs.confine(caller, toolset) }
+      : parsed;
   }
 }

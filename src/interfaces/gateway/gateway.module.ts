@@ -1,33 +1,37 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
 import { CallPathModule } from '../../calls/call-path/call-path.module';
 import { LimitsModule } from '../../calls/limits/limits.module';
 import { ResourcesModule } from '../../calls/resources/resources.module';
 import { RestrictionsModule } from '../../calls/restrictions/restrictions.module';
 import { ToolsModule } from '../../calls/tools/tools.module';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HttpModule } from '../../core/http/http.module';
 import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
 import { CatalogModule } from '../../remote/catalog/catalog.module';
+import { ServedCatalogs } from './catalog/served-catalogs';
 import { GatewayController } from './gateway.controller';
 import { ProtectedResource } from './http/protected-resource';
 import { PublicAddress } from './http/public-address';
-import { InputRounds } from './methods/input-rounds';
-import { Methods } from './methods/methods';
-import { RequestHooks } from './methods/request-hooks';
+import { GatewayMethods } from './methods/gateway-methods';
 import { ResourceMethods } from './methods/resource-methods';
 import { ToolMethods } from './methods/tool-methods';
-import { Offers } from './offers';
+import { InputRounds } from './relay/input-rounds';
+import { RequestRelay } from './relay/request-relay';
 import { Cancellations } from './sessions/cancellations';
-import { SessionTraffic } from './sessions/session-traffic';
-import { SessionRepository } from './sessions/session.repository';
-import { Sessions } from './sessions/sessions';
-import { ListChanges } from './streams/list-changes';
-import { StandingStreams } from './streams/standing-streams';
+import { StoredGatewaySession } from './sessions/gateway-session.entity';
+import { GatewaySessionRepository } from './sessions/gateway-session.repository';
+import { GatewaySessions } from './sessions/gateway-sessions';
+import { SessionHandler } from './sessions/session-handler';
+import { ListChangeRelay } from './streams/list-change-relay';
+import { NotificationStreams } from './streams/notification-streams';
 
 /** One MCP endpoint for all that a caller may use. */
 @Module({
   imports: [
+    TypeOrmModule.forFeature([StoredGatewaySession], DATA_SOURCE),
     PeriodicTasksModule,
     DatabaseModule,
     HttpModule,
@@ -43,17 +47,17 @@ import { StandingStreams } from './streams/standing-streams';
   providers: [
     Cancellations,
     InputRounds,
-    ListChanges,
-    Methods,
-    Offers,
+    ListChangeRelay,
+    GatewayMethods,
+    ServedCatalogs,
     ProtectedResource,
     PublicAddress,
-    RequestHooks,
+    RequestRelay,
     ResourceMethods,
-    SessionRepository,
-    Sessions,
-    SessionTraffic,
-    StandingStreams,
+    GatewaySessionRepository,
+    GatewaySessions,
+    SessionHandler,
+    NotificationStreams,
     ToolMethods,
   ],
 })

@@ -1,12 +1,7 @@
-import {
-  Injectable,
-  Logger,
-  type OnApplicationBootstrap,
-  type OnModuleDestroy,
-} from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { MINUTE, SECOND } from '../../core/common/duration';
-import { hasCode, messageOf } from '../../core/common/errors';
 import { Settings } from '../../core/options/settings';
+import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
 import { type History, HousekeepingRepository } from './housekeeping.repository';
 
 const INTERVAL = 5 * MINUTE;
@@ -14,31 +9,24 @@ const INTERVAL = 5 * MINUTE;
 /** Deletes what is past its retention. Every replica may do so at once. */
 @Injectable()
 export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
-  private readonly logger = new Logger('McpRetention');
-  private timer?: NodeJS.Timeout;
+  private stopTask?: () => void;
   private stopped = false;
 
   constructor(
     private readonly repository: HousekeepingRepository,
     private readonly settings: Settings,
+    private readonly tasks: PeriodicTasks,
   ) {}
 
   onApplicationBootstrap(): void {
     const { callRetention, auditRetention = Infinity } = this.settings;
     const interval = Math.max(SECOND, Math.min(INTERVAL, callRetention, auditRetention));
-    const run = async () => {
-      await this.sweep().catch((error: unknown) => {
-        if (!hasCode(error, 'unavailable'))
-          this.logger.error(`Clean-up failed: ${messageOf(error)}`);
-      });
-      if (!this.stopped) this.timer?.refresh();
-    };
-    this.timer = setTimeout(() => void run(), interval).unref();
+    this.stopTask = this.tasks.start({ name: 'retention', interval, run: () => this.sweep() });
   }
 
   onModuleDestroy(): void {
     this.stopped = true;
-    clearTimeout(this.timer);
+    this.stopTask?.();
   }
 
   private async sweep(): Promise<void> {

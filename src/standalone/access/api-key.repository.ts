@@ -1,52 +1,64 @@
 import { Injectable } from '@nestjs/common';
-import { Database, type Transaction } from '../../core/database/database';
-import { iso } from '../../core/database/history';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Equal, IsNull, type Repository } from 'typeorm';
+import { DATA_SOURCE } from '../../core/database/data-source';
+import { Database, type Sql, type Transaction } from '../../core/database/database';
 import type { ApiKey } from './api-key';
+import { StoredApiKey } from './api-key.entity';
 
-const COLUMNS = `id, tenant_id AS "tenantId", user_id AS "userId", role, toolset, description,
-  last_characters AS "endsWith", ${iso('created_at')} AS "createdAt",
-  ${iso('revoked_at')} AS "revokedAt"`;
-
-/** Spans tenants: a key says which tenant calls, and whoever runs the server manages them all. */
+/**
+ * The stored API keys. Unlike other repositories it reads across tenants: the key is what tells us
+ * the caller's tenant, and whoever runs the server manages the keys of all of them.
+ */
 @Injectable()
 export class ApiKeyRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    @InjectRepository(StoredApiKey, DATA_SOURCE) private readonly keys: Repository<StoredApiKey>,
+    private readonly database: Database,
+  ) {}
 
-  list(tenantId?: string): Promise<ApiKey[]> {
-    return this.database.query(
-      `SELECT ${COLUMNS} FROM mcp.api_keys WHERE $1::text IS NULL OR tenant_id = $1 ORDER BY id`,
-      [tenantId ?? null],
+  /** Lists one tenant's keys, or all keys if no tenant is given, oldest first. */
+  async list(tenantId?: string): Promise<ApiKey[]> {
+    const where = tenantId === undefined ? {} : { tenantId };
+    const rows = await this.database.using(this.keys, (keys) =>
+      keys.find({ where, order: { id: 'ASC' } }),
     );
+    return rows.map(apiKeyOf);
   }
 
-  async findBy(column: 'id' | 'hash', value: string): Promise<ApiKey | undefined> {
-    const query = `SELECT ${COLUMNS} FROM mcp.api_keys WHERE ${column} = $1`;
-    return (await this.database.query<ApiKey>(query, [value]))[0];
+  async findBy(
+    column: 'id' | 'hash',
+    value: string,
+    sql: Sql = this.database,
+  ): Promise<ApiKey | undefined> {
+    const row = await sql.using(this.keys, (keys) => keys.findOneBy({ [column]: Equal(value) }));
+    return row ? apiKeyOf(row) : undefined;
   }
 
-  /** Holds until `tx` ends, so that of several replicas starting together only one sees none. */
+  /** Takes a lock until `tx` ends, so that only one of several starting replicas finds no key. */
   async isEmpty(tx: Transaction): Promise<boolean> {
     await tx.lock('api-keys');
-    return (await tx.query('SELECT FROM mcp.api_keys LIMIT 1')).length === 0;
+    return !(await tx.using(this.keys, (keys) => keys.exists()));
   }
 
   async insert(tx: Transaction, key: ApiKey, hash: string): Promise<void> {
-    const { id, tenantId, userId, role, toolset, description, endsWith, createdAt } = key;
-    await tx.query(
-      `INSERT INTO mcp.api_keys
-         (id, tenant_id, user_id, role, toolset, description, last_characters, created_at, hash)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-      [id, tenantId, userId, role, toolset, description, endsWith, createdAt, hash],
-    );
+    const row = { ...key, hash, createdAt: new Date(key.createdAt), revokedAt: null };
+    await tx.using(this.keys, (keys) => keys.insert(row));
   }
 
-  /** Undefined if it was revoked already. */
+  /** Returns the revoked key, or undefined if it had been revoked before. */
   async revoke(tx: Transaction, { tenantId, id }: ApiKey): Promise<ApiKey | undefined> {
-    const [revoked] = await tx.query<ApiKey>(
-      `UPDATE mcp.api_keys SET revoked_at = now()
-       WHERE tenant_id = $1 AND id = $2 AND revoked_at IS NULL RETURNING ${COLUMNS}`,
-      [tenantId, id],
+    const { affected } = await tx.using(this.keys, (keys) =>
+      keys.update({ tenantId, id, revokedAt: IsNull() }, { revokedAt: () => 'now()' }),
     );
-    return revoked;
+    return affected ? this.findBy('id', id, tx) : undefined;
   }
+}
+
+function apiKeyOf({ hash: _hash, createdAt, revokedAt, ...fields }: StoredApiKey): ApiKey {
+  return {
+    ...fields,
+    createdAt: createdAt.toISOString(),
+    revokedAt: revokedAt?.toISOString() ?? null,
+  };
 }

@@ -2,6 +2,7 @@ import type { JWTVerifyGetKey } from 'jose';
 import { Agent, type Dispatcher, ProxyAgent, fetch } from 'undici';
 import { SECOND } from '../../core/common/duration';
 import { isObject } from '../../core/common/json/json';
+import { withoutSlash } from '../../core/common/text';
 
 const TIMEOUT = 5 * SECOND;
 const MAX_DOCUMENT_BYTES = 2 ** 20;
@@ -38,8 +39,4 @@ export async function discoverIssuer(issuer: string, proxy?: string): Promise<Is
   const { createRemoteJWKSet, customFetch } = await import('jose');
   const fetchKeys = get as unknown as (url: string) => Promise<Response>;
   return { name, keys: createRemoteJWKSet(keysUrl, { [customFetch]: fetchKeys }) };
-}
-
-function withoutSlash(url: string): string {
-  return url.replace(/\/$/, '');
 }

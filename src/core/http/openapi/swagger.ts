@@ -6,7 +6,7 @@ import document from './openapi.json';
 // Puts our own description where a host's @nestjs/swagger looks for it. That is plain metadata,
 // so the package is neither loaded nor needed.
 
-interface Operation {
+interface OpenApiOperation {
   operationId: string;
   tags: string[];
   parameters: JsonObject[];
@@ -14,7 +14,7 @@ interface Operation {
 }
 
 const { paths, components } = JSON.parse(JSON.stringify(document), toOpenApi30) as {
-  paths: Record<string, Record<string, Operation>>;
+  paths: Record<string, Record<string, OpenApiOperation>>;
   components: Record<'responses' | 'schemas', Record<string, JsonObject>>;
 };
 
@@ -50,7 +50,12 @@ export function DescribedInSwagger(group?: string): ClassDecorator {
   };
 }
 
-function describedAs({ operationId, parameters, responses, ...rest }: Omit<Operation, 'tags'>) {
+function describedAs({
+  operationId,
+  parameters,
+  responses,
+  ...rest
+}: Omit<OpenApiOperation, 'tags'>) {
   const inlined = Object.entries(responses).map(([status, response]) => [
     status,
     components.responses[response.$ref?.split('/').at(-1) ?? ''] ?? response,

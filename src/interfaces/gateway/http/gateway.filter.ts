@@ -7,7 +7,7 @@ import {
   rawResponse,
   sendJson,
 } from '../../../core/http/platform';
-import { RpcError, rpcErrorOf } from '../rpc-error';
+import { RpcError, rpcErrorOf } from '../rpc/rpc-error';
 import { ProtectedResource } from './protected-resource';
 
 /** Answers a refused HTTP request with a JSON-RPC error, which is what MCP clients can show. */

@@ -3,7 +3,7 @@ import type { McpToolDefinition } from '../../../core/common/mcp-types';
 import { RPC } from '../../../core/common/rpc-codes';
 import { type HttpRequest, rawRequest } from '../../../core/http/platform';
 import { mirroredHeaders } from '../../../remote/connections/transport/mirrored-headers';
-import { RpcError } from '../rpc-error';
+import { RpcError } from '../rpc/rpc-error';
 
 const ENCODED = /^=\?base64\?(.*)\?=$/;
 

@@ -1,6 +1,11 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { type HttpReply, type HttpRequest, rawRequest, sendJson } from '../../../core/http/platform';
+import {
+  type HttpReply,
+  type HttpRequest,
+  rawRequest,
+  sendJson,
+} from '../../../core/http/platform';
 import { Settings } from '../../../core/options/settings';
 import { RoutePrefix } from '../../../core/tenancy/route-prefix';
 import { PublicAddress } from './public-address';
@@ -21,8 +26,8 @@ export class ProtectedResource implements OnModuleInit {
   onModuleInit(): void {
     const adapter = this.host.httpAdapter as HttpAdapterHost['httpAdapter'] | undefined;
     if (this.settings.authorizationServers.length === 0) return;
-    for (const scope of ['', '/toolsets/:name', '/servers/:name']) {
-      const path = `${WELL_KNOWN}${this.prefix.path}/gateway${scope}`;
+    for (const suffix of ['', '/toolsets/:name', '/servers/:name']) {
+      const path = `${WELL_KNOWN}${this.prefix.path}/gateway${suffix}`;
       adapter?.get(path, (request: HttpRequest, reply: HttpReply) => this.describe(request, reply));
     }
   }
@@ -34,7 +39,7 @@ export class ProtectedResource implements OnModuleInit {
       parameters.push('error="invalid_token"');
     }
     if (this.settings.authorizationServers.length > 0) {
-      const url = new URL(this.address.of(request) + WELL_KNOWN + pathOf(request));
+      const url = new URL(this.address.of(request) + WELL_KNOWN + requestedPath(request));
       parameters.push(`resource_metadata="${url.href.replaceAll('"', '%22')}"`);
     }
     return `Bearer ${parameters.join(', ')}`.trim();
@@ -42,7 +47,7 @@ export class ProtectedResource implements OnModuleInit {
 
   private describe(request: HttpRequest, reply: HttpReply): void {
     const metadata = {
-      resource: this.address.of(request) + pathOf(request).slice(WELL_KNOWN.length),
+      resource: this.address.of(request) + requestedPath(request).slice(WELL_KNOWN.length),
       authorization_servers: this.settings.authorizationServers,
       bearer_methods_supported: ['header'],
     };
@@ -50,6 +55,7 @@ export class ProtectedResource implements OnModuleInit {
   }
 }
 
-function pathOf(request: HttpRequest): string {
+/** The path as the client wrote it. `pathOf` would give the route's pattern on Fastify. */
+function requestedPath(request: HttpRequest): string {
   return (rawRequest(request).url ?? '').replace(/\?.*/, '');
 }

@@ -37,7 +37,7 @@ export const CALL_TOOL: McpToolDefinition = {
 };
 
 export function readSearch({ query, limit }: JsonObject): { query: string; limit: number } {
-  if (typeof query !== 'string') throw mistake('query', 'must be a string');
+  if (typeof query !== 'string') throw invalidArgument('query', 'must be a string');
   return { query, limit: (limit ?? DEFAULT_MATCHES) as number };
 }
 
@@ -45,12 +45,12 @@ export function readCall({ name, arguments: args }: JsonObject): {
   name: string;
   args: JsonObject;
 } {
-  if (typeof name !== 'string') throw mistake('name', 'must be the name of a tool');
+  if (typeof name !== 'string') throw invalidArgument('name', 'must be the name of a tool');
   if (args === undefined || args === null) return { name, args: {} };
   if (isObject(args)) return { name, args };
-  throw mistake('arguments', 'must be a JSON object');
+  throw invalidArgument('arguments', 'must be a JSON object');
 }
 
-function mistake(field: string, message: string) {
+function invalidArgument(field: string, message: string) {
   return invalid([{ field, message }], 'invalid_arguments');
 }

@@ -6,24 +6,24 @@ import { excerpt } from '../../../core/common/text';
 import { Settings } from '../../../core/options/settings';
 import { RoutePrefix } from '../../../core/tenancy/route-prefix';
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
-import type { Exchange } from '../exchange';
+import { type ServedCatalog, ServedCatalogs } from '../catalog/served-catalogs';
+import { resolveUri } from '../catalog/url-target';
 import { checkMirroredHeaders } from '../http/mirrored-header-check';
 import { PublicAddress } from '../http/public-address';
-import { type Offer, Offers } from '../offers';
-import { resolveUri } from '../scope';
-import { ApprovalWait, approvalPending } from './approval-wait';
-import type { Audience } from './held-call';
+import { ApprovalWait, approvalPending } from '../relay/approval-wait';
+import type { ClientHooks } from '../relay/held-call';
+import type { RpcRequest } from '../rpc/rpc-request';
 import { CALL_TOOL, SEARCH_TOOLS, readCall, readSearch } from './search-mode';
-import { failure, presented, toolError } from './tool-results';
+import { resultForClient, toolError, toolErrorOrThrow } from './tool-results';
 
-export interface ToolCall {
+export interface ToolCallParams {
   name: string;
   arguments?: JsonObject;
 }
 
 /** A call that is ready to run, and the output schema that its client has been shown. */
-interface PreparedCall {
-  run: (hooks: Audience) => Promise<JsonObject>;
+interface PreparedToolCall {
+  run: (hooks: ClientHooks) => Promise<JsonObject>;
   outputSchema?: JsonObject;
 }
 
@@ -31,66 +31,71 @@ interface PreparedCall {
 @Injectable()
 export class ToolMethods {
   constructor(
-    private readonly offers: Offers,
+    private readonly servedCatalogs: ServedCatalogs,
     private readonly tools: McpToolsService,
     private readonly address: PublicAddress,
     private readonly prefix: RoutePrefix,
     private readonly settings: Settings,
   ) {}
 
-  async list({ caller, scope }: Exchange): Promise<JsonObject[]> {
-    if (scope.search) return [SEARCH_TOOLS, CALL_TOOL];
-    return this.offers.list(await this.offers.of(caller, scope));
+  async list({ caller, target }: RpcRequest): Promise<JsonObject[]> {
+    if (target.search) return [SEARCH_TOOLS, CALL_TOOL];
+    return this.servedCatalogs.list(await this.servedCatalogs.of(caller, target));
   }
 
-  async prepare(exchange: Exchange, call: ToolCall): Promise<PreparedCall> {
-    const { caller, scope } = exchange;
+  async prepare(rpc: RpcRequest, call: ToolCallParams): Promise<PreparedToolCall> {
+    const { caller, target } = rpc;
     const { name, arguments: args = {} } = call;
-    const offer = await this.offers.of(caller, scope);
-    if (scope.search) {
+    const served = await this.servedCatalogs.of(caller, target);
+    if (target.search) {
       if (name !== SEARCH_TOOLS.name && name !== CALL_TOOL.name) throw noSuchTool(name);
       // A wrong name is here a wrong argument, which the model must see to put it right.
-      return { run: (hooks) => this.inSearchMode(exchange, offer, call, hooks).catch(toolError) };
+      return { run: (hooks) => this.inSearchMode(rpc, served, call, hooks).catch(toolError) };
     }
-    const tool = offer.tools.get(name);
-    if (tool && exchange.isModern) {
-      checkMirroredHeaders(exchange.visit.request, 'tools/call', { ...call }, tool.definition);
+    const tool = served.tools.get(name);
+    if (tool && rpc.isModern) {
+      checkMirroredHeaders(rpc.http.request, 'tools/call', { ...call }, tool.definition);
     }
     const hasOutput = tool?.definition.outputSchema !== undefined;
     return {
-      run: (hooks) => this.call(exchange, offer, name, args, hooks).catch(failure),
+      run: (hooks) => this.call(rpc, served, name, args, hooks).catch(toolErrorOrThrow),
       outputSchema: hasOutput
-        ? (this.offers.definitionOf(tool).outputSchema as JsonObject)
+        ? (this.servedCatalogs.definitionOf(tool).outputSchema as JsonObject)
         : undefined,
     };
   }
 
-  private async inSearchMode(exchange: Exchange, offer: Offer, call: ToolCall, hooks: Audience) {
+  private async inSearchMode(
+    rpc: RpcRequest,
+    served: ServedCatalog,
+    call: ToolCallParams,
+    hooks: ClientHooks,
+  ) {
     if (call.name === CALL_TOOL.name) {
       const { name, args } = readCall(call.arguments ?? {});
-      return this.call(exchange, offer, name, args, hooks);
+      return this.call(rpc, served, name, args, hooks);
     }
     const { query, limit } = readSearch(call.arguments ?? {});
-    const { server } = exchange.scope;
-    const found = await this.tools.search(exchange.caller, query, { limit, server });
+    const { server } = rpc.target;
+    const found = await this.tools.search(rpc.caller, query, { limit, server });
     const tools = found.flatMap(({ name: full, originalName, description, inputSchema }) => {
       const name = server ? originalName : full;
-      return offer.tools.get(name)?.name === full ? { name, description, inputSchema } : [];
+      return served.tools.get(name)?.name === full ? { name, description, inputSchema } : [];
     });
     return { content: [{ type: 'text', text: JSON.stringify({ tools }) }] };
   }
 
   private async call(
-    exchange: Exchange,
-    offer: Offer,
+    rpc: RpcRequest,
+    served: ServedCatalog,
     name: string,
     args: JsonObject,
-    hooks: Audience,
+    hooks: ClientHooks,
   ): Promise<JsonObject> {
-    const { caller, scope } = exchange;
-    const tool = offer.tools.get(name);
-    if (!tool && scope.server)
-      throw noSuchTool(name, offer.servers.get(scope.server)?.status.error);
+    const { caller, target } = rpc;
+    const tool = served.tools.get(name);
+    if (!tool && target.server)
+      throw noSuchTool(name, served.servers.get(target.server)?.status.error);
     const wait = new ApprovalWait(hooks);
     const waitForApproval = this.settings.gatewayApprovalWait;
     try {
@@ -99,8 +104,8 @@ export class ToolMethods {
         ...hooks,
         ...wait.options,
       });
-      if (answer.status === 'completed') return presented(exchange, tool, answer.result);
-      const mount = this.address.of(exchange.visit.request) + this.prefix.path;
+      if (answer.status === 'completed') return resultForClient(rpc, tool, answer.result);
+      const mount = this.address.of(rpc.http.request) + this.prefix.path;
       return approvalPending(answer.approval, mount, this.settings.console);
     } finally {
       wait.end();

@@ -3,20 +3,20 @@ import { stringifyExactJson } from '../../../core/common/json/exact-json';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import { type McpToolResult, errorResult } from '../../../core/common/mcp-types';
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
-import type { Exchange } from '../exchange';
-import { withPublicUri } from '../scope';
-import { strictBlock } from './strict-shapes';
+import { strictBlock } from '../catalog/strict-shapes';
+import { withPublicUri } from '../catalog/url-target';
+import type { RpcRequest } from '../rpc/rpc-request';
 
 /** A server's result, in a shape that this client accepts. */
-export function presented(
-  { scope, client }: Exchange,
+export function resultForClient(
+  { target, client }: RpcRequest,
   tool: CatalogTool | undefined,
   result: JsonObject,
 ) {
   const { content, structuredContent, isError, _meta } = result;
   const server = tool?.source?.server.name;
   const blocks = (Array.isArray(content) ? content : []).map((block) =>
-    withPublicUri(scope, server, strictBlock(block, client.protocolVersion)),
+    withPublicUri(target, server, strictBlock(block, client.protocolVersion)),
   );
   // Some servers send null for "none".
   const structured = structuredContent ?? undefined;
@@ -44,7 +44,7 @@ function withoutProtocolKeys(meta: JsonObject): JsonObject {
 }
 
 /** An unknown tool and a server's own JSON-RPC error stay errors of the protocol. */
-export function failure(error: unknown): McpToolResult {
+export function toolErrorOrThrow(error: unknown): McpToolResult {
   if (error instanceof McpCatalogError && (error.code === 'tool_not_found' || isRpcAnswer(error))) {
     throw error;
   }

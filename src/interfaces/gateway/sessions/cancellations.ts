@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Batcher } from '../../../core/common/batcher';
 import { type Change, ChangeFeed } from '../../../core/events/change-feed';
 import { EventBus } from '../../../core/events/event-bus';
-import type { Exchange, RequestId } from '../exchange';
-import type { Session } from './session.repository';
+import type { RequestId, RpcRequest } from '../rpc/rpc-request';
+import type { GatewaySession } from './gateway-session.repository';
 
 const MAX_ID_LENGTH = 256;
 
@@ -16,7 +16,7 @@ declare module '../../../core/events/event-bus' {
 /** Takes a session's `notifications/cancelled` to the replica that runs the request. */
 @Injectable()
 export class Cancellations {
-  private readonly running = new Map<string, Exchange>();
+  private readonly running = new Map<string, RpcRequest>();
   private readonly outbox: Batcher<Change>;
 
   constructor(feed: ChangeFeed, events: EventBus) {
@@ -25,20 +25,20 @@ export class Cancellations {
   }
 
   /** Returns the function to call when the request has ended. */
-  track(session: Session, exchange: Exchange): () => void {
-    const request = keyOf(session, exchange.id);
-    this.running.set(request, exchange);
-    return () => this.running.get(request) === exchange && this.running.delete(request);
+  track(session: GatewaySession, rpc: RpcRequest): () => void {
+    const request = keyOf(session, rpc.id);
+    this.running.set(request, rpc);
+    return () => this.running.get(request) === rpc && this.running.delete(request);
   }
 
-  async cancel(session: Session, id: RequestId): Promise<void> {
+  async cancel(session: GatewaySession, id: RequestId): Promise<void> {
     const request = keyOf(session, id);
-    const exchange = this.running.get(request);
-    if (exchange) exchange.cancel();
+    const rpc = this.running.get(request);
+    if (rpc) rpc.cancel();
     else await this.outbox.add(['gateway.cancelled', { request }]);
   }
 }
 
-function keyOf(session: Session, id: RequestId): string {
+function keyOf(session: GatewaySession, id: RequestId): string {
   return session.id + JSON.stringify(id).slice(0, MAX_ID_LENGTH);
 }

@@ -9,11 +9,11 @@ import { ContentBlock } from '../ui/content-block';
 import { Empty } from '../ui/empty';
 import { listOf, objectOf } from '../ui/json';
 import { ErrorNotice } from '../ui/notice';
-import { OfferList } from './offer-list';
+import { EntryList } from './entry-list';
 
 export function ServerPrompts({ name }: { name: string }) {
   return (
-    <OfferList<McpPrompt>
+    <EntryList<McpPrompt>
       route={`mcp-servers/${name}/prompts`}
       noun="Prompt"
       idOf={(prompt) => prompt.name}
@@ -24,7 +24,7 @@ export function ServerPrompts({ name }: { name: string }) {
       }
     >
       {(prompt) => <Prompt server={name} prompt={prompt} />}
-    </OfferList>
+    </EntryList>
   );
 }
 

@@ -13,12 +13,12 @@ import { TextField } from '../ui/fields';
 import { Form } from '../ui/form';
 import { listOf, objectOf } from '../ui/json';
 import { Loaded } from '../ui/loaded';
-import { OfferList } from './offer-list';
+import { EntryList } from './entry-list';
 
 export function ServerResources({ name }: { name: string }) {
   const route = `mcp-servers/${name}/resources`;
   return (
-    <OfferList<McpResource | McpResourceTemplate>
+    <EntryList<McpResource | McpResourceTemplate>
       route={route}
       noun="Resource"
       idOf={(item) => ('uri' in item ? item.uri : item.uriTemplate)}
@@ -35,7 +35,7 @@ export function ServerResources({ name }: { name: string }) {
           <Template route={route} template={item.uriTemplate} />
         )
       }
-    </OfferList>
+    </EntryList>
   );
 }
 

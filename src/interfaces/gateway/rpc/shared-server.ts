@@ -9,10 +9,10 @@ import {
   type ServerContext,
   type Transport,
 } from '@modelcontextprotocol/server';
-import { observe } from '../../core/common/telemetry';
-import { CLIENT_INFO, NO_VALIDATOR } from '../../remote/connections/client-info';
-import type { Exchange } from './exchange';
+import { observe } from '../../../core/common/telemetry';
+import { CLIENT_INFO, NO_VALIDATOR } from '../../../remote/connections/client-info';
 import { rpcErrorOf } from './rpc-error';
+import type { RpcRequest } from './rpc-request';
 
 const CAPABILITIES = {
   tools: { listChanged: true },
@@ -30,9 +30,9 @@ type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Resu
  * Whatever else a client is sent goes through its own `Exchange`.
  */
 export class SharedServer extends Server {
-  private readonly exchanges = new Map<unknown, Exchange>();
+  private readonly unanswered = new Map<unknown, RpcRequest>();
   private lastId = 0;
-  private readonly wire: Transport = {
+  private readonly inProcessTransport: Transport = {
     start: async () => {},
     close: async () => {},
     send: async (message) => this.deliver(message),
@@ -48,38 +48,42 @@ export class SharedServer extends Server {
   }
 
   start(): Promise<void> {
-    return this.connect(this.wire);
+    return this.connect(this.inProcessTransport);
   }
 
-  serve(exchange: Exchange, request: JSONRPCRequest): void {
+  serve(rpc: RpcRequest, request: JSONRPCRequest): void {
     const id = ++this.lastId;
-    this.exchanges.set(id, exchange);
-    exchange.cancel = () => {
-      if (!this.exchanges.delete(id)) return;
+    this.unanswered.set(id, rpc);
+    rpc.cancel = () => {
+      if (!this.unanswered.delete(id)) return;
       const params = { requestId: id };
-      this.wire.onmessage?.({ jsonrpc: '2.0', method: 'notifications/cancelled', params });
-      exchange.open().end();
+      this.inProcessTransport.onmessage?.({
+        jsonrpc: '2.0',
+        method: 'notifications/cancelled',
+        params,
+      });
+      rpc.open().end();
     };
-    if (exchange.response.destroyed) this.exchanges.delete(id);
-    else this.wire.onmessage?.({ ...request, id });
+    if (rpc.response.destroyed) this.unanswered.delete(id);
+    else this.inProcessTransport.onmessage?.({ ...request, id });
   }
 
   /** Like `setRequestHandler`, for a handler that needs to know whose request it is. */
   on<Method extends RequestMethod>(
     method: Method,
     handle: (
-      exchange: Exchange,
+      rpc: RpcRequest,
       request: RequestTypeMap[Method],
       mcpReq: ServerContext['mcpReq'],
     ) => Promise<HandlerResultTypeMap[Method]>,
   ): void {
     this.setRequestHandler(method, async (request, { mcpReq }) => {
-      const exchange = this.exchanges.get(mcpReq.id)!;
-      const work = () => handle(exchange, request, mcpReq);
+      const rpc = this.unanswered.get(mcpReq.id)!;
+      const work = () => handle(rpc, request, mcpReq);
       try {
         // Its duration is that of a connection, and would distort those of requests.
         if (method === 'subscriptions/listen') return await work();
-        const { protocolVersion } = exchange.client;
+        const { protocolVersion } = rpc.client;
         return await observe({ side: 'server', method, protocolVersion, meta: mcpReq._meta }, work);
       } catch (error) {
         // The SDK answers nothing to a request that was cancelled.
@@ -95,8 +99,8 @@ export class SharedServer extends Server {
 
   private deliver(message: JSONRPCMessage): void {
     if ('method' in message) return;
-    const exchange = this.exchanges.get(message.id);
-    this.exchanges.delete(message.id);
-    exchange?.answer(message);
+    const rpc = this.unanswered.get(message.id);
+    this.unanswered.delete(message.id);
+    rpc?.answer(message);
   }
 }

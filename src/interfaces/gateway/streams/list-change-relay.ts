@@ -3,7 +3,7 @@ import { type Change, ChangeFeed } from '../../../core/events/change-feed';
 import { EventBus, type EventMap } from '../../../core/events/event-bus';
 
 /** Changes within this many milliseconds travel together. */
-const GATHERING_TIME = 200;
+const DEBOUNCE_TIME = 200;
 
 declare module '../../../core/events/event-bus' {
   interface EventMap {
@@ -13,8 +13,8 @@ declare module '../../../core/events/event-bus' {
 
 /** Only the replica that listens to a server hears of new resources and prompts. It tells the rest. */
 @Injectable()
-export class ListChanges implements OnModuleDestroy {
-  private readonly heard = new Map<string, EventMap['list.changed']>();
+export class ListChangeRelay implements OnModuleDestroy {
+  private readonly pending = new Map<string, EventMap['list.changed']>();
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -23,8 +23,8 @@ export class ListChanges implements OnModuleDestroy {
   ) {
     events.on('list.changed', (event, local) => {
       if (!local || event.kind === 'tools') return;
-      this.heard.set(changeKey(event), event);
-      this.timer ??= setTimeout(() => this.tell(), GATHERING_TIME).unref();
+      this.pending.set(changeKey(event), event);
+      this.timer ??= setTimeout(() => this.broadcast(), DEBOUNCE_TIME).unref();
     });
     events.on('gateway.list.changed', (event, local) => {
       if (!local) events.emit('list.changed', event, false);
@@ -35,12 +35,12 @@ export class ListChanges implements OnModuleDestroy {
     clearTimeout(this.timer);
   }
 
-  private tell(): void {
-    const changes = [...this.heard.values()].map((event): Change => [
+  private broadcast(): void {
+    const changes = [...this.pending.values()].map((event): Change => [
       'gateway.list.changed',
       event,
     ]);
-    this.heard.clear();
+    this.pending.clear();
     this.timer = undefined;
     // If this fails, the other replicas' lists expire by themselves.
     this.feed.broadcast(...changes).catch(() => {});

@@ -8,13 +8,13 @@ import { Loaded } from '../ui/loaded';
 import { type Column, LongTable } from '../ui/table';
 import { Notice } from '../ui/notice';
 
-interface Offer {
+interface ListedEntry {
   name: string;
   title?: string;
   description?: string;
 }
 
-interface OfferListProps<Item> {
+interface EntryListProps<Item> {
   route: string;
   noun: string;
   idOf: (item: Item) => string;
@@ -24,13 +24,13 @@ interface OfferListProps<Item> {
 }
 
 /** A server's resources or prompts, each of which opens in a dialog. */
-export function OfferList<Item extends Offer>({
+export function EntryList<Item extends ListedEntry>({
   route,
   noun,
   idOf,
   empty,
   children,
-}: OfferListProps<Item>) {
+}: EntryListProps<Item>) {
   const offers = useList<Item>(route);
   const [opened, setOpened] = useState<Item>();
   const titleOf = ({ title, name }: Item) => title ?? name;

@@ -1,22 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import { Restrictions } from '../../calls/restrictions/restrictions';
-import type { ToolView } from '../../calls/restrictions/tool-view';
-import { ToolViews } from '../../calls/restrictions/tool-views';
-import type { McpCaller } from '../../core/common/caller';
-import { noSuch } from '../../core/common/errors';
-import { type JsonObject, contentHash } from '../../core/common/json/json';
-import { TimeSlices } from '../../core/common/time-slices';
+import { Restrictions } from '../../../calls/restrictions/restrictions';
+import type { ToolView } from '../../../calls/restrictions/tool-view';
+import { ToolViews } from '../../../calls/restrictions/tool-views';
+import type { McpCaller } from '../../../core/common/caller';
+import { noSuch } from '../../../core/common/errors';
+import { type JsonObject, contentHash } from '../../../core/common/json/json';
+import { TimeSlices } from '../../../core/common/time-slices';
 import {
   type CatalogServer,
   type CatalogTool,
   serverNameOf,
-} from '../../remote/catalog/catalog-tool';
-import { isAnyReadable } from '../../remote/resources/readable';
-import { strictTool } from './methods/strict-shapes';
-import type { Scope } from './scope';
+} from '../../../remote/catalog/catalog-tool';
+import { isAnyReadable } from '../../../remote/resources/readable';
+import { strictTool } from './strict-shapes';
+import type { UrlTarget } from './url-target';
 
 /** What one caller finds at one URL. It lasts until the catalog or the toolset changes. */
-export interface Offer {
+export interface ServedCatalog {
   /** By the name that they have at this URL. */
   tools: ReadonlyMap<string, CatalogTool>;
   servers: ReadonlyMap<string, CatalogServer>;
@@ -27,8 +27,8 @@ export interface Offer {
 
 /** Looks up what a URL serves. The services decide what may be done with it. */
 @Injectable()
-export class Offers {
-  private readonly offers = new WeakMap<ToolView, Map<string | undefined, Offer>>();
+export class ServedCatalogs {
+  private readonly byView = new WeakMap<ToolView, Map<string | undefined, ServedCatalog>>();
   /** Tenants who use the same server share its definitions, and so this work. */
   private readonly definitions = new WeakMap<object, JsonObject>();
 
@@ -48,26 +48,26 @@ export class Offers {
     throw noSuch('server', server);
   }
 
-  async of(caller: McpCaller, { server }: Scope): Promise<Offer> {
+  async of(caller: McpCaller, { server }: UrlTarget): Promise<ServedCatalog> {
     const view = await this.views.of(caller);
-    const offers = this.offers.get(view) ?? new Map<string | undefined, Offer>();
-    let offer = offers.get(server);
-    if (!offer) {
-      offer = offerOf(view, server);
+    const byServer = this.byView.get(view) ?? new Map<string | undefined, ServedCatalog>();
+    let served = byServer.get(server);
+    if (!served) {
+      served = servedCatalogOf(view, server);
       // Unknown names are the client's to choose, and would fill the map.
-      if (!server || offer.servers.size > 0) this.offers.set(view, offers.set(server, offer));
+      if (!server || served.servers.size > 0) this.byView.set(view, byServer.set(server, served));
     }
-    return offer;
+    return served;
   }
 
   /** Changes when the list of tools does. */
-  fingerprint(offer: Offer): string {
-    return (offer.fingerprint ??= contentHash(
-      [...offer.tools].map(([name, { version }]) => name + version),
+  fingerprint(served: ServedCatalog): string {
+    return (served.fingerprint ??= contentHash(
+      [...served.tools].map(([name, { version }]) => name + version),
     ));
   }
 
-  async list({ tools }: Offer): Promise<JsonObject[]> {
+  async list({ tools }: ServedCatalog): Promise<JsonObject[]> {
     const listed: JsonObject[] = [];
     await new TimeSlices().each(tools, ([name, tool]) =>
       listed.push({ ...this.definitionOf(tool), name }),
@@ -82,7 +82,7 @@ export class Offers {
   }
 }
 
-function offerOf({ tools, catalog, restriction }: ToolView, only?: string): Offer {
+function servedCatalogOf({ tools, catalog, restriction }: ToolView, only?: string): ServedCatalog {
   const withTools = new Set(tools.map(serverNameOf));
   const isVisible = (name: string) =>
     (only ?? name) === name && (withTools.has(name) || isAnyReadable(restriction.readable(name)));

@@ -4,10 +4,10 @@ import { HOUR } from '../../../core/common/duration';
 import { limitExceeded, shuttingDown } from '../../../core/common/errors';
 import { EventBus } from '../../../core/events/event-bus';
 import { WATCH_LIFETIME } from '../../../core/events/tenant-watchers';
-import type { Visit } from '../exchange';
+import { ServedCatalogs } from '../catalog/served-catalogs';
+import type { GatewayRequest } from '../http/gateway-request';
 import { ResourceMethods } from '../methods/resource-methods';
-import { Offers } from '../offers';
-import { Follower, type Interest } from './follower';
+import { ChangeNotifier, type StreamSubscription } from './change-notifier';
 
 const MAX_STREAMS_PER_TENANT = 1000;
 const MAX_STREAMS_PER_USER = 100;
@@ -27,67 +27,77 @@ const CATALOG_EVENTS = [
 
 /** The streams on which this replica's clients wait for changes. */
 @Injectable()
-export class StandingStreams implements OnModuleDestroy {
-  private readonly tenants = new Groups<Follower>();
-  private readonly bySession = new Map<string, Follower>();
+export class NotificationStreams implements OnModuleDestroy {
+  private readonly tenants = new Groups<ChangeNotifier>();
+  private readonly bySession = new Map<string, ChangeNotifier>();
   private isClosing = false;
 
   constructor(
-    private readonly offers: Offers,
+    private readonly servedCatalogs: ServedCatalogs,
     private readonly resources: ResourceMethods,
     events: EventBus,
   ) {
     for (const name of CATALOG_EVENTS) {
-      events.on(name, ({ tenantId }) => this.of(tenantId).forEach((stream) => stream.wake()));
+      events.on(name, ({ tenantId }) =>
+        this.of(tenantId).forEach((stream) => stream.scheduleCheck()),
+      );
     }
     events.on('list.changed', (event) => {
       // A tool list has changed only once it is listed again, and then `tools.changed` follows.
-      if (event.kind !== 'tools') this.of(event.tenantId).forEach((stream) => stream.wake(event));
+      if (event.kind !== 'tools')
+        this.of(event.tenantId).forEach((stream) => stream.scheduleCheck(event));
     });
-    events.on('gateway.session.changed', ({ sessionId }) => this.bySession.get(sessionId)?.wake());
-    events.on('cache.reset', () => this.tenants.all().forEach((stream) => stream.wake()));
+    events.on('gateway.session.changed', ({ sessionId }) =>
+      this.bySession.get(sessionId)?.scheduleCheck(),
+    );
+    events.on('cache.reset', () => this.tenants.all().forEach((stream) => stream.scheduleCheck()));
     events.on('tenant.removed', ({ tenantId }) =>
-      this.of(tenantId).forEach((stream) => stream.interest.end()),
+      this.of(tenantId).forEach((stream) => stream.subscription.end()),
     );
   }
 
   /** Follows changes until `ended` aborts. Resolves once it does, and throws past a limit. */
-  async follow(visit: Visit, interest: Interest, ended: AbortSignal, sessionId?: string) {
+  async follow(
+    http: GatewayRequest,
+    subscription: StreamSubscription,
+    ended: AbortSignal,
+    sessionId?: string,
+  ) {
     // A session gets each notification once, and a client reconnects before we see that it left.
-    if (sessionId) this.bySession.get(sessionId)?.interest.end();
-    const { tenantId, userId } = visit.caller;
+    if (sessionId) this.bySession.get(sessionId)?.subscription.end();
+    const { tenantId, userId } = http.caller;
     this.admit(tenantId, userId);
     if (ended.aborted) return;
 
-    const follower = new Follower(visit, interest, this.offers, this.resources);
-    this.tenants.add(tenantId, follower);
-    if (sessionId) this.bySession.set(sessionId, follower);
-    const expiry = setTimeout(() => interest.end(), LIFETIME[sessionId ? 'session' : 'listen']);
+    const notifier = new ChangeNotifier(http, subscription, this.servedCatalogs, this.resources);
+    this.tenants.add(tenantId, notifier);
+    if (sessionId) this.bySession.set(sessionId, notifier);
+    const expiry = setTimeout(() => subscription.end(), LIFETIME[sessionId ? 'session' : 'listen']);
     ended.addEventListener('abort', () => {
       clearTimeout(expiry);
-      follower.close();
-      this.tenants.delete(tenantId, follower);
+      notifier.close();
+      this.tenants.delete(tenantId, notifier);
       if (sessionId) this.bySession.delete(sessionId);
     });
-    await follower.look();
+    await notifier.check();
   }
 
   /** An open stream would keep the HTTP server from closing. */
   onModuleDestroy(): void {
     this.isClosing = true;
-    for (const stream of this.tenants.all()) stream.interest.end();
+    for (const stream of this.tenants.all()) stream.subscription.end();
   }
 
   private admit(tenantId: string, userId: string): void {
     if (this.isClosing) throw shuttingDown();
     const open = this.of(tenantId);
-    const own = open.filter(({ visit }) => visit.caller.userId === userId);
+    const own = open.filter(({ http }) => http.caller.userId === userId);
     if (open.length < MAX_STREAMS_PER_TENANT && own.length < MAX_STREAMS_PER_USER) return;
     const message = `A user may keep ${MAX_STREAMS_PER_USER} streams open, and a tenant ${MAX_STREAMS_PER_TENANT}. Close some first.`;
     throw limitExceeded(message, 30);
   }
 
-  private of(tenantId: string): Follower[] {
+  private of(tenantId: string): ChangeNotifier[] {
     return [...this.tenants.of(tenantId)];
   }
 }

@@ -1,26 +1,19 @@
 import type { ServerResponse } from 'node:http';
-import type { McpCaller } from '../../core/common/caller';
-import type { JsonObject } from '../../core/common/json/json';
-import { RPC } from '../../core/common/rpc-codes';
-import { EventStream, acceptsEventStream } from '../../core/http/event-stream';
-import { type HttpReply, type HttpRequest, rawResponse, sendJson } from '../../core/http/platform';
-import type { Scope } from './scope';
-import type { Session } from './sessions/session.repository';
-
-/** An authenticated HTTP request to one of the gateway's URLs. */
-export interface Visit {
-  caller: McpCaller;
-  scope: Scope;
-  request: HttpRequest;
-  reply: HttpReply;
-}
+import type { McpCaller } from '../../../core/common/caller';
+import type { JsonObject } from '../../../core/common/json/json';
+import { RPC } from '../../../core/common/rpc-codes';
+import { EventStream, acceptsEventStream } from '../../../core/http/event-stream';
+import { rawResponse, sendJson } from '../../../core/http/platform';
+import type { UrlTarget } from '../catalog/url-target';
+import type { GatewayRequest } from '../http/gateway-request';
+import type { GatewaySession } from '../sessions/gateway-session.repository';
 
 /** What we know of a client: from its session or, in 2026-07-28, from the request itself. */
-export type Client = Pick<Session, 'protocolVersion' | 'questionModes' | 'logLevel'>;
+export type ClientProfile = Pick<GatewaySession, 'protocolVersion' | 'questionModes' | 'logLevel'>;
 
 export type RequestId = string | number;
 
-export type Outlet = Pick<EventStream, 'send' | 'end'>;
+export type ReplyStream = Pick<EventStream, 'send' | 'end'>;
 
 const STATUS_OF_CODE: Record<number, number> = {
   [RPC.methodNotFound]: 404,
@@ -29,9 +22,9 @@ const STATUS_OF_CODE: Record<number, number> = {
 };
 
 /** One JSON-RPC request and the way back to its sender: plain JSON, unless something comes first. */
-export class Exchange {
+export class RpcRequest {
   readonly caller: McpCaller;
-  readonly scope: Scope;
+  readonly target: UrlTarget;
   readonly response: ServerResponse;
   readonly canStream: boolean;
   /** Stops the work without an answer. Set by whoever runs it. */
@@ -40,17 +33,17 @@ export class Exchange {
   private outlivesConnection: boolean;
 
   constructor(
-    readonly visit: Visit,
+    readonly http: GatewayRequest,
     readonly id: RequestId,
     readonly isModern: boolean,
-    readonly client: Client,
-    readonly session?: Session,
-    private stream?: Outlet,
+    readonly client: ClientProfile,
+    readonly session?: GatewaySession,
+    private stream?: ReplyStream,
   ) {
-    this.caller = visit.caller;
-    this.scope = visit.scope;
-    this.response = rawResponse(visit.reply);
-    this.canStream = acceptsEventStream(visit.request);
+    this.caller = http.caller;
+    this.target = http.target;
+    this.response = rawResponse(http.reply);
+    this.canStream = acceptsEventStream(http.request);
     this.outlivesConnection = session !== undefined;
     this.response.once('close', () => this.outlivesConnection || this.cancel());
   }
@@ -62,8 +55,8 @@ export class Exchange {
     else if (this.canStream) this.open();
   }
 
-  open(): Outlet {
-    return (this.stream ??= new EventStream(this.visit.reply));
+  open(): ReplyStream {
+    return (this.stream ??= new EventStream(this.http.reply));
   }
 
   /** A notification or a request ahead of the answer. */
@@ -76,7 +69,7 @@ export class Exchange {
     const message = { jsonrpc: '2.0', id: this.id, result, error };
     if (!this.stream) {
       const status = (this.isModern && error && STATUS_OF_CODE[error.code]) || 200;
-      return sendJson(this.visit.reply, status, message);
+      return sendJson(this.http.reply, status, message);
     }
     this.stream.send('message', message);
     this.stream.end();

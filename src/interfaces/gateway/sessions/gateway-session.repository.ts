@@ -1,14 +1,18 @@
 import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Raw, type Repository } from 'typeorm';
 import type { McpCaller } from '../../../core/common/caller';
 import type { McpLogMessage } from '../../../core/common/mcp-types';
+import { DATA_SOURCE } from '../../../core/database/data-source';
 import { Database, type Sql } from '../../../core/database/database';
+import { StoredGatewaySession } from './gateway-session.entity';
 
 const KEPT_UNUSED = '30 days';
 const MAX_SESSIONS_PER_USER = 1000;
 export const MAX_SUBSCRIPTIONS = 100;
 
 /** What a client from before 2026-07-28 says once, and expects every replica to remember. */
-export interface Session {
+export interface GatewaySession {
   id: string;
   protocolVersion: string;
   /** The kinds of elicitation that the client can show: `form`, `url`. */
@@ -17,12 +21,17 @@ export interface Session {
   subscriptions: string[];
 }
 
+/** The stored sessions. A statement that must read and write in one step is written in SQL. */
 @Injectable()
-export class SessionRepository {
-  constructor(private readonly database: Database) {}
+export class GatewaySessionRepository {
+  constructor(
+    @InjectRepository(StoredGatewaySession, DATA_SOURCE)
+    private readonly sessions: Repository<StoredGatewaySession>,
+    private readonly database: Database,
+  ) {}
 
   /** Also drops the user's least recently used sessions, since many clients never end theirs. */
-  async insert({ tenantId, userId }: McpCaller, session: Session): Promise<void> {
+  async insert({ tenantId, userId }: McpCaller, session: GatewaySession): Promise<void> {
     await this.database.query(
       `WITH surplus AS (
          DELETE FROM mcp.gateway_sessions WHERE tenant_id = $1 AND id IN (
@@ -35,8 +44,8 @@ export class SessionRepository {
   }
 
   /** Reads a session and marks it as used. */
-  async use(tenantId: string, id: string): Promise<Session | undefined> {
-    const [session] = await this.database.query<Session>(
+  async use(tenantId: string, id: string): Promise<GatewaySession | undefined> {
+    const [session] = await this.database.query<GatewaySession>(
       `UPDATE mcp.gateway_sessions SET used_at = now() WHERE tenant_id = $1 AND id = $2
        RETURNING id, protocol_version AS "protocolVersion", question_modes AS "questionModes",
          log_level AS "logLevel", subscriptions`,
@@ -45,11 +54,13 @@ export class SessionRepository {
     return session;
   }
 
-  async setLogLevel(sql: Sql, tenantId: string, id: string, level: string): Promise<void> {
-    await sql.query(
-      'UPDATE mcp.gateway_sessions SET log_level = $3 WHERE tenant_id = $1 AND id = $2',
-      [tenantId, id, level],
-    );
+  async setLogLevel(
+    sql: Sql,
+    tenantId: string,
+    id: string,
+    logLevel: McpLogMessage['level'],
+  ): Promise<void> {
+    await sql.using(this.sessions, (sessions) => sessions.update({ tenantId, id }, { logLevel }));
   }
 
   /** False if the session has too many already. */
@@ -72,16 +83,12 @@ export class SessionRepository {
   }
 
   async remove(sql: Sql, tenantId: string, id: string): Promise<void> {
-    await sql.query('DELETE FROM mcp.gateway_sessions WHERE tenant_id = $1 AND id = $2', [
-      tenantId,
-      id,
-    ]);
+    await sql.using(this.sessions, (sessions) => sessions.delete({ tenantId, id }));
   }
 
-  /** Of every tenant. */
+  /** Deletes the sessions of every tenant that have not been used for `KEPT_UNUSED`. */
   async removeUnused(): Promise<void> {
-    await this.database.query(
-      `DELETE FROM mcp.gateway_sessions WHERE used_at < now() - interval '${KEPT_UNUSED}'`,
-    );
+    const usedAt = Raw((column) => `${column} < now() - interval '${KEPT_UNUSED}'`);
+    await this.database.using(this.sessions, (sessions) => sessions.delete({ usedAt }));
   }
 }

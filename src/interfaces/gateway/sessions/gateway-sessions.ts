@@ -4,11 +4,17 @@ import type { McpCaller } from '../../../core/common/caller';
 import { HOUR, MINUTE } from '../../../core/common/duration';
 import { McpCatalogError } from '../../../core/common/errors';
 import { contentHash } from '../../../core/common/json/json';
+import type { McpLogMessage } from '../../../core/common/mcp-types';
 import { Database, type Transaction } from '../../../core/database/database';
 import { randomSecret } from '../../../core/encryption/sealing';
 import { ChangeFeed } from '../../../core/events/change-feed';
 import { EventBus } from '../../../core/events/event-bus';
-import { MAX_SUBSCRIPTIONS, type Session, SessionRepository } from './session.repository';
+import { PeriodicTasks } from '../../../core/schedule/periodic-tasks';
+import {
+  type GatewaySession,
+  GatewaySessionRepository,
+  MAX_SUBSCRIPTIONS,
+} from './gateway-session.repository';
 
 const CACHE = { max: 10_000, ttl: 10 * MINUTE };
 
@@ -23,18 +29,24 @@ declare module '../../../core/events/event-bus' {
  * row's id is a hash of that and the caller: a changed token, or another caller, finds nothing.
  */
 @Injectable()
-export class Sessions {
-  private readonly cache = new LRUCache<string, Promise<Session | undefined>>(CACHE);
+export class GatewaySessions {
+  private readonly cache = new LRUCache<string, Promise<GatewaySession | undefined>>(CACHE);
   /** Hashing for every call would cost more than all the rest of the look-up. */
   private readonly ids = new LRUCache<string, string>(CACHE);
-  private sweptAt = 0;
+  private hasSwept = false;
 
   constructor(
-    private readonly repository: SessionRepository,
+    private readonly repository: GatewaySessionRepository,
     private readonly database: Database,
     private readonly feed: ChangeFeed,
     events: EventBus,
+    tasks: PeriodicTasks,
   ) {
+    tasks.start({
+      name: 'sweep-gateway-sessions',
+      interval: HOUR,
+      run: () => repository.removeUnused(),
+    });
     events.on('gateway.session.changed', ({ sessionId }) => this.cache.delete(sessionId));
     events.on('tenant.removed', () => this.cache.clear());
     events.on('cache.reset', () => this.cache.clear());
@@ -46,20 +58,21 @@ export class Sessions {
     const id = this.idOf(caller, token);
     const session = { id, protocolVersion, questionModes, logLevel: null, subscriptions: [] };
     await this.repository.insert(caller, session);
-    if (Date.now() - this.sweptAt > HOUR) {
-      this.sweptAt = Date.now();
+    // A process that is restarted more often than hourly would never reach the periodic sweep.
+    if (!this.hasSwept) {
+      this.hasSwept = true;
       await this.repository.removeUnused();
     }
     return token;
   }
 
-  async require(caller: McpCaller, token: string): Promise<Session> {
+  async require(caller: McpCaller, token: string): Promise<GatewaySession> {
     const session = await this.find(caller.tenantId, this.idOf(caller, token.slice(0, 64)));
     if (session) return session;
     throw new McpCatalogError('not_found', 'You have no session with this id. Initialize again.');
   }
 
-  find(tenantId: string, id: string): Promise<Session | undefined> {
+  find(tenantId: string, id: string): Promise<GatewaySession | undefined> {
     let session = this.cache.get(id);
     if (!session) {
       this.cache.set(id, (session = this.repository.use(tenantId, id)));
@@ -68,21 +81,25 @@ export class Sessions {
     return session;
   }
 
-  setLogLevel({ tenantId }: McpCaller, { id }: Session, level: string): Promise<void> {
+  setLogLevel(
+    { tenantId }: McpCaller,
+    { id }: GatewaySession,
+    level: McpLogMessage['level'],
+  ): Promise<void> {
     return this.change(tenantId, id, (tx) => this.repository.setLogLevel(tx, tenantId, id, level));
   }
 
-  subscribe({ tenantId }: McpCaller, { id }: Session, uri: string): Promise<void> {
+  subscribe({ tenantId }: McpCaller, { id }: GatewaySession, uri: string): Promise<void> {
     return this.change(tenantId, id, async (tx) => {
       if (!(await this.repository.subscribe(tx, tenantId, id, uri))) throw tooManySubscriptions();
     });
   }
 
-  unsubscribe({ tenantId }: McpCaller, { id }: Session, uri: string): Promise<void> {
+  unsubscribe({ tenantId }: McpCaller, { id }: GatewaySession, uri: string): Promise<void> {
     return this.change(tenantId, id, (tx) => this.repository.unsubscribe(tx, tenantId, id, uri));
   }
 
-  end({ tenantId }: McpCaller, { id }: Session): Promise<void> {
+  end({ tenantId }: McpCaller, { id }: GatewaySession): Promise<void> {
     return this.change(tenantId, id, (tx) => this.repository.remove(tx, tenantId, id));
   }
 

@@ -9,15 +9,15 @@ import { RPC } from '../../../core/common/rpc-codes';
 import { randomSecret } from '../../../core/encryption/sealing';
 import { Mailboxes } from '../../../core/events/mailboxes';
 import { MAX_ANSWER_WAIT } from '../../../remote/connections/remote-call';
-import { RpcError, rpcErrorOf } from '../rpc-error';
-import { type Audience, HeldCall, type Work } from './held-call';
+import { RpcError, rpcErrorOf } from '../rpc/rpc-error';
+import { type ClientHooks, HeldCall, type RelayedWork } from './held-call';
 
 const MAX_HELD_CALLS_PER_TENANT = 256;
 /** How often the replica that holds a call says so, and how long its first word may take. */
-const PULSE = 5 * SECOND;
-const PULSES_MISSED = 3;
+const HEARTBEAT_INTERVAL = 5 * SECOND;
+const MAX_MISSED_HEARTBEATS = 3;
 
-export interface Round {
+export interface InputRound {
   caller: McpCaller;
   /** What was asked. A state is good only for the same request again. */
   request: unknown;
@@ -32,7 +32,7 @@ interface Resumption {
 }
 
 /** From the replica that holds a call. An empty one is a pulse. */
-interface Report {
+interface HeldCallReport {
   progress?: McpProgress;
   log?: McpLogMessage;
   result?: JsonObject;
@@ -52,10 +52,11 @@ export class InputRounds implements OnModuleDestroy {
 
   constructor(private readonly mail: Mailboxes) {}
 
-  serve(round: Round, audience: Audience, work: Work): Promise<JsonObject> {
-    if (round.requestState !== undefined) return this.resume(round, round.requestState, audience);
+  serve(round: InputRound, clientHooks: ClientHooks, work: RelayedWork): Promise<JsonObject> {
+    if (round.requestState !== undefined)
+      return this.resume(round, round.requestState, clientHooks);
     const call = new HeldCall(work, round.questionModes);
-    return this.advance(call, round, round.inputResponses, audience);
+    return this.advance(call, round, round.inputResponses, clientHooks);
   }
 
   onModuleDestroy(): void {
@@ -65,11 +66,11 @@ export class InputRounds implements OnModuleDestroy {
 
   private async advance(
     call: HeldCall,
-    round: Round,
+    round: InputRound,
     responses: JsonObject | undefined,
-    audience: Audience,
+    clientHooks: ClientHooks,
   ): Promise<JsonObject> {
-    const step = await call.advance(responses, audience);
+    const step = await call.advance(responses, clientHooks);
     if ('result' in step) return step.result;
     const requests = Object.entries(step.questions).map(
       ([key, params]) => [key, { method: 'elicitation/create', params }] as const,
@@ -78,7 +79,7 @@ export class InputRounds implements OnModuleDestroy {
     return { resultType: 'input_required', inputRequests, requestState: this.hold(call, round) };
   }
 
-  private hold(call: HeldCall, round: Round): string {
+  private hold(call: HeldCall, round: InputRound): string {
     const { tenantId } = round.caller;
     const calls = this.held.of(tenantId);
     if (this.isClosing) {
@@ -112,11 +113,11 @@ export class InputRounds implements OnModuleDestroy {
   }
 
   /** On the replica that holds the call. */
-  private async report(call: HeldCall, round: Round, { inputResponses, replyTo }: Resumption) {
-    const report = (message: Report) => this.mail.post(replyTo, message);
+  private async report(call: HeldCall, round: InputRound, { inputResponses, replyTo }: Resumption) {
+    const report = (message: HeldCallReport) => this.mail.post(replyTo, message);
     const left = new AbortController();
     const stopListening = this.mail.listen(`${replyTo} cancel`, () => left.abort());
-    const pulse = setInterval(report, PULSE, {});
+    const heartbeat = setInterval(report, HEARTBEAT_INTERVAL, {});
     report({});
     try {
       const result = await this.advance(call, round, inputResponses, {
@@ -128,13 +129,13 @@ export class InputRounds implements OnModuleDestroy {
     } catch (error) {
       report({ error: rpcErrorOf(error).toJSON() });
     } finally {
-      clearInterval(pulse);
+      clearInterval(heartbeat);
       stopListening();
     }
   }
 
   /** On the replica that the client came back to, which may be the same one. */
-  private resume(round: Round, state: unknown, audience: Audience): Promise<JsonObject> {
+  private resume(round: InputRound, state: unknown, clientHooks: ClientHooks): Promise<JsonObject> {
     if (typeof state !== 'string' || state !== stateOf(round, state.split('.', 1)[0]!)) {
       throw unknownState();
     }
@@ -143,7 +144,7 @@ export class InputRounds implements OnModuleDestroy {
       const stop = () => {
         stopListening();
         clearTimeout(silence);
-        audience.signal.removeEventListener('abort', cancel);
+        clientHooks.signal.removeEventListener('abort', cancel);
       };
       const abandon = (error: Error) => {
         stop();
@@ -151,29 +152,32 @@ export class InputRounds implements OnModuleDestroy {
         reject(error);
       };
       const cancel = () => abandon(cancelled());
-      let silence = setTimeout(() => abandon(unknownState()), PULSE);
-      const stopListening = this.mail.listen(replyTo, (report: Report) => {
+      let silence = setTimeout(() => abandon(unknownState()), HEARTBEAT_INTERVAL);
+      const stopListening = this.mail.listen(replyTo, (report: HeldCallReport) => {
         const { progress, log, result, error } = report;
         clearTimeout(silence);
-        silence = setTimeout(() => abandon(replicaLost()), PULSE * PULSES_MISSED);
-        if (progress) audience.onProgress?.(progress);
-        if (log) audience.onLog?.(log);
+        silence = setTimeout(
+          () => abandon(replicaLost()),
+          HEARTBEAT_INTERVAL * MAX_MISSED_HEARTBEATS,
+        );
+        if (progress) clientHooks.onProgress?.(progress);
+        if (log) clientHooks.onLog?.(log);
         if (result || error) stop();
         if (result) resolve(result);
         if (error) reject(new RpcError(error.code, error.message, error.data));
       });
-      audience.signal.addEventListener('abort', cancel);
+      clientHooks.signal.addEventListener('abort', cancel);
       this.mail.post(holder, { inputResponses: round.inputResponses, replyTo });
     });
   }
 }
 
 /** The check only spares a wrong state the wait for a replica. It is the secret that protects. */
-function stateOf(round: Round, secret: string): string {
+function stateOf(round: InputRound, secret: string): string {
   return `${secret}.${contentHash(secretOf(round, secret)).slice(0, 8)}`;
 }
 
-function secretOf({ caller, request }: Round, state: string): string {
+function secretOf({ caller, request }: InputRound, state: string): string {
   return contentHash([caller.tenantId, caller.userId, caller.toolset, request, state]);
 }
 

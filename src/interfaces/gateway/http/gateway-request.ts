@@ -1,24 +1,34 @@
 import { createParamDecorator } from '@nestjs/common';
+import type { McpCaller } from '../../../core/common/caller';
 import { invalid } from '../../../core/common/errors';
 import { type HttpReply, type HttpRequest, queryOf, rawRequest } from '../../../core/http/platform';
 import { callerOf } from '../../../core/tenancy/tenant.guard';
-import type { Visit } from '../exchange';
+import type { UrlTarget } from '../catalog/url-target';
+
+/** An authenticated HTTP request to one of the gateway's URLs. */
+export interface GatewayRequest {
+  caller: McpCaller;
+  target: UrlTarget;
+  request: HttpRequest;
+  reply: HttpReply;
+}
 
 /** A request whose URL has been read, but not yet looked up. */
-export interface Asked extends Visit {
+export interface ParsedRequest extends GatewayRequest {
   toolset?: string;
 }
 
-export const AskedFor = createParamDecorator((_, context): Asked => {
+/** Gives a route its `ParsedRequest`. */
+export const Parsed = createParamDecorator((_, context): ParsedRequest => {
   const http = context.switchToHttp();
   const request = http.getRequest<HttpRequest & { params: Record<string, string | undefined> }>();
   const { server, toolset } = request.params;
   // Fastify matches an empty name, which must not widen the URL to the whole catalog.
   if (server === '' || toolset === '') throw invalid([{ field: 'name', message: 'is required' }]);
-  const scope = { server, search: isSearchMode(request) };
+  const target = { server, search: isSearchMode(request) };
   return {
     caller: callerOf(context),
-    scope,
+    target,
     toolset,
     request,
     reply: http.getResponse<HttpReply>(),

@@ -6,9 +6,9 @@ import { OpenCalls } from '../../../calls/limits/open-calls';
 import type { JsonObject } from '../../../core/common/json/json';
 import { LoggingLevelSchema } from '../../../core/common/mcp-sdk';
 import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/mcp-types';
-import type { Exchange } from '../exchange';
+import type { RpcRequest } from '../rpc/rpc-request';
 import { Cancellations } from '../sessions/cancellations';
-import type { Audience, Work } from './held-call';
+import type { ClientHooks, RelayedWork } from './held-call';
 import { InputRounds } from './input-rounds';
 
 const SEVERITIES: readonly string[] = LoggingLevelSchema.options;
@@ -17,7 +17,7 @@ type SdkRequest = ServerContext['mcpReq'];
 
 /** Runs work with the hooks that relay progress, logs, questions and cancellation in either era. */
 @Injectable()
-export class RequestHooks {
+export class RequestRelay {
   constructor(
     private readonly rounds: InputRounds,
     private readonly elicitations: Elicitations,
@@ -26,23 +26,23 @@ export class RequestHooks {
   ) {}
 
   /** `what` tells this request from any other, so that no other can continue it. */
-  async run(exchange: Exchange, mcpReq: SdkRequest, what: unknown, work: Work) {
-    const { caller, scope, session } = exchange;
-    const { questionModes } = exchange.client;
-    const audience = audienceOf(exchange, mcpReq);
-    if (exchange.isModern) {
+  async run(rpc: RpcRequest, mcpReq: SdkRequest, what: unknown, work: RelayedWork) {
+    const { caller, target, session } = rpc;
+    const { questionModes } = rpc.client;
+    const clientHooks = clientHooksOf(rpc, mcpReq);
+    if (rpc.isModern) {
       const requestState = mcpReq.requestState<string>();
-      if (questionModes.length === 0 && requestState === undefined) return work(audience);
+      if (questionModes.length === 0 && requestState === undefined) return work(clientHooks);
       const { inputResponses, method } = mcpReq;
-      const request = [scope, method, what];
+      const request = [target, method, what];
       const round = { caller, request, questionModes, requestState, inputResponses };
-      return this.rounds.serve(round, audience, work);
+      return this.rounds.serve(round, clientHooks, work);
     }
 
-    const untrack = session && this.cancellations.track(session, exchange);
+    const untrack = session && this.cancellations.track(session, rpc);
     try {
-      if (questionModes.length === 0 || !exchange.canStream) return await work(audience);
-      return await work({ ...audience, onElicitation: this.ask.bind(this, exchange) });
+      if (questionModes.length === 0 || !rpc.canStream) return await work(clientHooks);
+      return await work({ ...clientHooks, onElicitation: this.ask.bind(this, rpc) });
     } finally {
       untrack?.();
     }
@@ -50,41 +50,41 @@ export class RequestHooks {
 
   /** The answer comes as a POST of its own, to any replica, under the id that is sent here. */
   private async ask(
-    exchange: Exchange,
+    rpc: RpcRequest,
     question: McpElicitation,
     signal: AbortSignal,
   ): Promise<McpElicitationAnswer> {
-    if (!exchange.client.questionModes.includes(question.mode ?? 'form')) {
+    if (!rpc.client.questionModes.includes(question.mode ?? 'form')) {
       return { action: 'decline' };
     }
-    const { id, answer } = this.elicitations.open(exchange.caller, signal);
+    const { id, answer } = this.elicitations.open(rpc.caller, signal);
     // This era requires an id on a URL question, and a 2026-07-28 server gives none.
     const params: JsonObject = question.mode === 'url' ? { elicitationId: randomUUID() } : {};
-    exchange.dependOnClient();
-    exchange.send({ id, method: 'elicitation/create', params: { ...params, ...question } });
+    rpc.dependOnClient();
+    rpc.send({ id, method: 'elicitation/create', params: { ...params, ...question } });
     const given = await answer;
     if (signal.aborted || this.openCalls.closing.aborted) {
-      exchange.send({ method: 'notifications/cancelled', params: { requestId: id } });
+      rpc.send({ method: 'notifications/cancelled', params: { requestId: id } });
     }
     return given;
   }
 }
 
-function audienceOf(exchange: Exchange, { signal, _meta }: SdkRequest): Audience {
-  const audience: Audience = { signal, onWaiting: () => exchange.dependOnClient() };
+function clientHooksOf(rpc: RpcRequest, { signal, _meta }: SdkRequest): ClientHooks {
+  const clientHooks: ClientHooks = { signal, onWaiting: () => rpc.dependOnClient() };
   const progressToken = _meta?.progressToken;
   if (progressToken !== undefined) {
-    audience.onProgress = ({ progress, total, message }) => {
+    clientHooks.onProgress = ({ progress, total, message }) => {
       const params = { progressToken, progress, total, message };
-      exchange.send({ method: 'notifications/progress', params });
+      rpc.send({ method: 'notifications/progress', params });
     };
   }
-  const threshold = exchange.client.logLevel ?? (exchange.isModern ? undefined : 'info');
+  const threshold = rpc.client.logLevel ?? (rpc.isModern ? undefined : 'info');
   if (threshold) {
-    audience.onLog = ({ level, logger, data = null }) => {
+    clientHooks.onLog = ({ level, logger, data = null }) => {
       if (SEVERITIES.indexOf(level) < SEVERITIES.indexOf(threshold)) return;
-      exchange.send({ method: 'notifications/message', params: { level, logger, data } });
+      rpc.send({ method: 'notifications/message', params: { level, logger, data } });
     };
   }
-  return audience;
+  return clientHooks;
 }

@@ -1,23 +1,24 @@
 import { setMaxListeners } from 'node:events';
+import AsyncLock from 'async-lock';
 import { SECOND } from '../../../core/common/duration';
 import { type JsonObject, contentHash } from '../../../core/common/json/json';
 import type { EventMap } from '../../../core/events/event-bus';
 import type { LIST_KINDS } from '../../../remote/connections/sessions/session';
-import type { Visit } from '../exchange';
+import type { ServedCatalog, ServedCatalogs } from '../catalog/served-catalogs';
+import type { GatewayRequest } from '../http/gateway-request';
 import type { ResourceMethods } from '../methods/resource-methods';
-import type { Offer, Offers } from '../offers';
-import { changeKey } from './list-changes';
+import { changeKey } from './list-change-relay';
 
 /** Changes within this many milliseconds make one notification. */
-const GATHERING_TIME = 100;
+const DEBOUNCE_TIME = 100;
 const RETRY_TIME = 30 * SECOND;
 const UPDATED = 'notifications/resources/updated';
 
-export type List = (typeof LIST_KINDS)[number];
+export type ListName = (typeof LIST_KINDS)[number];
 
 /** What a standing stream is for, in either era. */
-export interface Interest {
-  lists: readonly List[];
+export interface StreamSubscription {
+  lists: readonly ListName[];
   /** Asked again at every change. Undefined ends the stream. */
   uris(): Promise<readonly string[] | undefined>;
   notify(method: string, params?: JsonObject): void;
@@ -28,33 +29,33 @@ export interface Interest {
  * Follows the catalog for one open stream. It compares what its own caller sees before and after,
  * so a change that this caller cannot see makes no notification.
  */
-export class Follower {
-  private seen?: Record<List, string>;
+export class ChangeNotifier {
+  private seen?: Record<ListName, string>;
   private readonly announced = new Map<string, EventMap['list.changed']>();
   private readonly watches = new Set<AbortController>();
   private uris: readonly string[] = [];
   private timer?: NodeJS.Timeout;
   private retry?: NodeJS.Timeout;
-  private looking = Promise.resolve();
+  private readonly lock = new AsyncLock({ maxPending: Infinity });
   private isClosed = false;
 
   constructor(
-    readonly visit: Visit,
-    readonly interest: Interest,
-    private readonly offers: Offers,
+    readonly http: GatewayRequest,
+    readonly subscription: StreamSubscription,
+    private readonly servedCatalogs: ServedCatalogs,
     private readonly resources: ResourceMethods,
   ) {}
 
   /** Something in the tenant has changed, or a server says that a list has. */
-  wake(announced?: EventMap['list.changed']): void {
+  scheduleCheck(announced?: EventMap['list.changed']): void {
     if (announced) this.announced.set(changeKey(announced), announced);
-    this.timer ??= setTimeout(() => void this.look(), GATHERING_TIME);
+    this.timer ??= setTimeout(() => void this.check(), DEBOUNCE_TIME);
   }
 
   /** Never rejects: what fails is tried again. */
-  look(): Promise<void> {
+  check(): Promise<void> {
     this.timer = undefined;
-    return (this.looking = this.looking.then(() => this.compare()).catch(() => this.tryLater()));
+    return this.lock.acquire('compare', () => this.compare()).catch(() => this.tryLater());
   }
 
   close(): void {
@@ -65,26 +66,27 @@ export class Follower {
   }
 
   private async compare(): Promise<void> {
-    const uris = await this.interest.uris();
-    if (!uris) return this.interest.end();
-    const offer = await this.offers.of(this.visit.caller, this.visit.scope);
+    const uris = await this.subscription.uris();
+    if (!uris) return this.subscription.end();
+    const served = await this.servedCatalogs.of(this.http.caller, this.http.target);
     if (this.isClosed) return;
 
     const before = this.seen;
     const announced = [...this.announced.values()];
     this.announced.clear();
-    const isTold = (list: List) =>
+    const wasAnnounced = (list: ListName) =>
       announced.some(
-        ({ kind, server, owner }) => kind === list && offer.servers.get(server)?.owner.id === owner,
+        ({ kind, server, owner }) =>
+          kind === list && served.servers.get(server)?.owner.id === owner,
       );
     this.seen = {
-      tools: this.offers.fingerprint(offer),
-      resources: sourcesOf(offer, 'resources') + offer.readableUris.join(),
-      prompts: sourcesOf(offer, 'prompts'),
+      tools: this.servedCatalogs.fingerprint(served),
+      resources: sourcesOf(served, 'resources') + served.readableUris.join(),
+      prompts: sourcesOf(served, 'prompts'),
     };
-    for (const list of this.interest.lists) {
-      if (!before || (before[list] === this.seen[list] && !isTold(list))) continue;
-      this.interest.notify(`notifications/${list}/list_changed`);
+    for (const list of this.subscription.lists) {
+      if (!before || (before[list] === this.seen[list] && !wasAnnounced(list))) continue;
+      this.subscription.notify(`notifications/${list}/list_changed`);
     }
     // A slow server must not hold up later comparisons. The first is awaited by the client.
     const watching = this.watch(uris);
@@ -103,9 +105,11 @@ export class Follower {
     this.uris = uris;
     const start = (uri: string) => {
       const onUpdate = () => {
-        if (this.uris.includes(uri)) this.interest.notify(UPDATED, { uri });
+        if (this.uris.includes(uri)) this.subscription.notify(UPDATED, { uri });
       };
-      return this.resources.watch(this.visit, uri, onUpdate, current.signal, () => this.wake());
+      return this.resources.watch(this.http, uri, onUpdate, current.signal, () =>
+        this.scheduleCheck(),
+      );
     };
     await Promise.all(uris.map((uri) => start(uri).catch(() => this.tryLater())));
     for (const old of replaced) {
@@ -116,11 +120,11 @@ export class Follower {
 
   private tryLater(): void {
     clearTimeout(this.retry);
-    if (!this.isClosed) this.retry = setTimeout(() => this.wake(), RETRY_TIME).unref();
+    if (!this.isClosed) this.retry = setTimeout(() => this.scheduleCheck(), RETRY_TIME).unref();
   }
 }
 
-function sourcesOf({ servers }: Offer, capability: List): string {
+function sourcesOf({ servers }: ServedCatalog, capability: ListName): string {
   const sources = [...servers.values()].filter((entry) => entry.capabilities[capability]);
   return contentHash(sources.map(({ server }) => server.connectionId));
 }

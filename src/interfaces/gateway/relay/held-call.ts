@@ -7,18 +7,18 @@ import type {
 } from '../../../core/common/mcp-types';
 
 /** How the one HTTP request that now waits for some work follows it. */
-export interface Audience extends Omit<McpRequestHooks, 'onElicitation'> {
+export interface ClientHooks extends Omit<McpRequestHooks, 'onElicitation'> {
   signal: AbortSignal;
   /** The work now waits for a person, and is pointless once the client has gone. */
   onWaiting?: () => void;
 }
 
 /** A tool call, a prompt or a resource read: whatever a server may ask questions during. */
-export type Work = (hooks: Audience & McpRequestHooks) => Promise<JsonObject>;
+export type RelayedWork = (hooks: ClientHooks & McpRequestHooks) => Promise<JsonObject>;
 
-export type Step = { result: JsonObject } | { questions: Record<string, McpElicitation> };
+export type HeldCallStep = { result: JsonObject } | { questions: Record<string, McpElicitation> };
 
-interface OpenQuestion {
+interface UnansweredQuestion {
   question: McpElicitation;
   answer(answer: McpElicitationAnswer): void;
 }
@@ -29,33 +29,36 @@ interface OpenQuestion {
  */
 export class HeldCall {
   private readonly controller = new AbortController();
-  private readonly open = new Map<string, OpenQuestion>();
-  private outcome?: Promise<Step>;
-  private audience?: Audience;
+  private readonly open = new Map<string, UnansweredQuestion>();
+  private outcome?: Promise<HeldCallStep>;
+  private clientHooks?: ClientHooks;
   private onQuestion?: () => void;
   /** Answers that came with the first request, ahead of their questions. */
   private early = new Map<string, McpElicitationAnswer>();
   private asked = 0;
 
   constructor(
-    private readonly work: Work,
+    private readonly work: RelayedWork,
     private readonly questionModes: string[],
   ) {}
 
   /** Hands over the answers, and follows the work to its end or its next questions. */
-  async advance(responses: JsonObject | undefined, audience: Audience): Promise<Step> {
+  async advance(
+    responses: JsonObject | undefined,
+    clientHooks: ClientHooks,
+  ): Promise<HeldCallStep> {
     const answers = answersOf(responses);
     const cancel = () => this.cancel();
-    this.audience = audience;
-    audience.signal.addEventListener('abort', cancel);
-    if (audience.signal.aborted) cancel();
+    this.clientHooks = clientHooks;
+    clientHooks.signal.addEventListener('abort', cancel);
+    if (clientHooks.signal.aborted) cancel();
     this.early = this.outcome ? new Map() : answers;
     for (const [key, answer] of answers) this.open.get(key)?.answer(answer);
     try {
-      return await Promise.race([(this.outcome ??= this.start(audience)), this.questions()]);
+      return await Promise.race([(this.outcome ??= this.start(clientHooks)), this.questions()]);
     } finally {
-      audience.signal.removeEventListener('abort', cancel);
-      this.audience = undefined;
+      clientHooks.signal.removeEventListener('abort', cancel);
+      this.clientHooks = undefined;
     }
   }
 
@@ -63,18 +66,18 @@ export class HeldCall {
     this.controller.abort();
   }
 
-  private async start({ onProgress, onLog }: Audience): Promise<Step> {
+  private async start({ onProgress, onLog }: ClientHooks): Promise<HeldCallStep> {
     const result = await this.work({
       signal: this.controller.signal,
-      onProgress: onProgress && ((progress) => this.audience?.onProgress?.(progress)),
-      onLog: onLog && ((message) => this.audience?.onLog?.(message)),
-      onWaiting: () => this.audience?.onWaiting?.(),
+      onProgress: onProgress && ((progress) => this.clientHooks?.onProgress?.(progress)),
+      onLog: onLog && ((message) => this.clientHooks?.onLog?.(message)),
+      onWaiting: () => this.clientHooks?.onWaiting?.(),
       onElicitation: (question, signal, key) => this.ask(question, signal, key),
     });
     return { result };
   }
 
-  private async questions(): Promise<Step> {
+  private async questions(): Promise<HeldCallStep> {
     while (this.open.size === 0) await new Promise<void>((wake) => (this.onQuestion = wake));
     const entries = [...this.open].map(([key, { question }]) => [key, question] as const);
     return { questions: Object.fromEntries(entries) };

@@ -11,18 +11,19 @@ import {
   isInitializeRequest,
   isJSONRPCRequest,
 } from '@modelcontextprotocol/server';
-import { isObject } from '../../core/common/json/json';
-import { RPC } from '../../core/common/rpc-codes';
-import { excerpt } from '../../core/common/text';
-import { bodyText, refuseChangedNumbers } from '../../core/http/body-reader';
-import { EventStream } from '../../core/http/event-stream';
-import { rawRequest, rawResponse, send } from '../../core/http/platform';
-import { STATELESS_VERSION } from '../../remote/connections/sessions/stateless-session';
-import { type Client, Exchange, type Outlet, type Visit, questionModesOf } from './exchange';
-import { checkMirroredHeaders, headerMismatch } from './http/mirrored-header-check';
-import type { Methods } from './methods/methods';
+import { isObject } from '../../../core/common/json/json';
+import { RPC } from '../../../core/common/rpc-codes';
+import { excerpt } from '../../../core/common/text';
+import { bodyText, refuseChangedNumbers } from '../../../core/http/body-reader';
+import { EventStream } from '../../../core/http/event-stream';
+import { rawRequest, rawResponse, send } from '../../../core/http/platform';
+import { STATELESS_VERSION } from '../../../remote/connections/sessions/stateless-session';
+import type { GatewayRequest } from '../http/gateway-request';
+import { checkMirroredHeaders, headerMismatch } from '../http/mirrored-header-check';
+import type { GatewayMethods } from '../methods/gateway-methods';
+import type { SessionHandler } from '../sessions/session-handler';
 import { RpcError } from './rpc-error';
-import type { SessionTraffic } from './sessions/session-traffic';
+import { type ClientProfile, type ReplyStream, RpcRequest, questionModesOf } from './rpc-request';
 import { SharedServer } from './shared-server';
 
 /** What the protocol says to assume of a client that names no version. */
@@ -32,27 +33,27 @@ const LAST_VERSION_WITH_BATCHES = '2025-03-26';
 const MAX_BATCH_MESSAGES = 20;
 
 /** Sorts each POST into its era. This file loads the 2.6 SDK, so it is itself loaded on first use. */
-export class Endpoint {
+export class RpcDispatcher {
   private readonly legacy = new SharedServer(SUPPORTED_PROTOCOL_VERSIONS);
   private readonly modern = new SharedServer([STATELESS_VERSION]);
 
-  private constructor(private readonly sessions: SessionTraffic) {}
+  private constructor(private readonly sessions: SessionHandler) {}
 
-  static async start(methods: Methods, sessions: SessionTraffic): Promise<Endpoint> {
-    const endpoint = new Endpoint(sessions);
-    for (const server of [endpoint.legacy, endpoint.modern]) {
+  static async start(methods: GatewayMethods, sessions: SessionHandler): Promise<RpcDispatcher> {
+    const dispatcher = new RpcDispatcher(sessions);
+    for (const server of [dispatcher.legacy, dispatcher.modern]) {
       methods.install(server);
       await server.start();
     }
-    return endpoint;
+    return dispatcher;
   }
 
-  async post(visit: Visit): Promise<void> {
-    const { headers } = rawRequest(visit.request);
+  async post(http: GatewayRequest): Promise<void> {
+    const { headers } = rawRequest(http.request);
     const version = headers['mcp-protocol-version'] as string | undefined;
-    const body = messageOf(visit);
-    if (isPlainlyLegacy(body, version)) return this.postLegacy(visit, body, version);
-    if (isPlainlyModernCall(body, version)) return this.serveModern(visit, body);
+    const body = parseBody(http);
+    if (isPlainlyLegacy(body, version)) return this.postLegacy(http, body, version);
+    if (isPlainlyModernCall(body, version)) return this.serveModern(http, body);
     const route = classifyInboundRequest({
       httpMethod: 'POST',
       protocolVersionHeader: version,
@@ -62,49 +63,57 @@ export class Endpoint {
     if (route.kind === 'reject') {
       throw new RpcError(route.code, route.message, route.data, route.httpStatus);
     }
-    if (route.kind === 'modern') return this.postModern(visit, route, version);
-    if (Array.isArray(body)) return this.postBatch(visit, body as JSONRPCMessage[], version);
-    return this.postLegacy(visit, body as JSONRPCMessage, version);
+    if (route.kind === 'modern') return this.postModern(http, route, version);
+    if (Array.isArray(body)) return this.postBatch(http, body as JSONRPCMessage[], version);
+    return this.postLegacy(http, body as JSONRPCMessage, version);
   }
 
-  private postModern(visit: Visit, route: InboundModernRoute, version?: string) {
+  private postModern(http: GatewayRequest, route: InboundModernRoute, version?: string) {
     const { revision } = route.classification;
     if (revision !== STATELESS_VERSION) throw unsupported(revision, [STATELESS_VERSION]);
-    if (route.messageKind !== 'request') return send(visit.reply, 202, {});
+    if (route.messageKind !== 'request') return send(http.reply, 202, {});
     if (version === undefined) throw headerMismatch('MCP-Protocol-Version');
-    this.serveModern(visit, route.message);
+    this.serveModern(http, route.message);
   }
 
-  private serveModern(visit: Visit, request: JSONRPCRequest): void {
+  private serveModern(http: GatewayRequest, request: JSONRPCRequest): void {
     const { id, method, params = {} } = request;
-    checkMirroredHeaders(visit.request, method, params);
+    checkMirroredHeaders(http.request, method, params);
 
-    const client: Client = {
+    const client: ClientProfile = {
       protocolVersion: STATELESS_VERSION,
       questionModes: questionModesOf(params._meta?.[CLIENT_CAPABILITIES_META_KEY]),
-      logLevel: (params._meta?.[LOG_LEVEL_META_KEY] ?? null) as Client['logLevel'],
+      logLevel: (params._meta?.[LOG_LEVEL_META_KEY] ?? null) as ClientProfile['logLevel'],
     };
-    this.modern.serve(new Exchange(visit, id, true, client), request);
+    this.modern.serve(new RpcRequest(http, id, true, client), request);
   }
 
-  private async postLegacy(visit: Visit, message: JSONRPCMessage, version = UNNAMED_VERSION) {
+  private async postLegacy(
+    http: GatewayRequest,
+    message: JSONRPCMessage,
+    version = UNNAMED_VERSION,
+  ) {
     if (isRequest(message) && message.method === 'initialize')
-      return this.initialize(visit, message);
+      return this.initialize(http, message);
     requireLegacy(version);
-    const session = await this.sessions.of(visit);
+    const session = await this.sessions.of(http);
     if (!isRequest(message)) {
-      await this.sessions.receive(visit, session, message);
-      return send(visit.reply, 202, {});
+      await this.sessions.receive(http, session, message);
+      return send(http.reply, 202, {});
     }
-    const client = session ?? anonymous(version);
-    this.legacy.serve(new Exchange(visit, message.id, false, client, session), message);
+    const client = session ?? sessionlessClient(version);
+    this.legacy.serve(new RpcRequest(http, message.id, false, client, session), message);
   }
 
   /** The answers share one stream, which ends with the last of them. */
-  private async postBatch(visit: Visit, messages: JSONRPCMessage[], version = UNNAMED_VERSION) {
+  private async postBatch(
+    http: GatewayRequest,
+    messages: JSONRPCMessage[],
+    version = UNNAMED_VERSION,
+  ) {
     requireLegacy(version);
-    const session = await this.sessions.of(visit);
-    const client = session ?? anonymous(version);
+    const session = await this.sessions.of(http);
+    const client = session ?? sessionlessClient(version);
     const requests = messages.filter(isRequest);
     if (
       client.protocolVersion > LAST_VERSION_WITH_BATCHES ||
@@ -115,36 +124,36 @@ export class Endpoint {
       throw new RpcError(RPC.invalidRequest, message);
     }
     for (const message of messages) {
-      if (!isRequest(message)) await this.sessions.receive(visit, session, message);
+      if (!isRequest(message)) await this.sessions.receive(http, session, message);
     }
     let unanswered = requests.length;
-    if (unanswered === 0) return send(visit.reply, 202, {});
+    if (unanswered === 0) return send(http.reply, 202, {});
 
-    setMaxListeners(0, rawResponse(visit.reply));
-    const stream = new EventStream(visit.reply);
-    const outlet: Outlet = {
+    setMaxListeners(0, rawResponse(http.reply));
+    const stream = new EventStream(http.reply);
+    const shared: ReplyStream = {
       send: (event, data) => stream.send(event, data),
       end: () => --unanswered === 0 && stream.end(),
     };
     for (const request of requests) {
-      this.legacy.serve(new Exchange(visit, request.id, false, client, session, outlet), request);
+      this.legacy.serve(new RpcRequest(http, request.id, false, client, session, shared), request);
     }
   }
 
-  private async initialize(visit: Visit, request: JSONRPCRequest): Promise<void> {
+  private async initialize(http: GatewayRequest, request: JSONRPCRequest): Promise<void> {
     const { id } = request;
     if (isInitializeRequest(request)) {
       const { protocolVersion: asked, capabilities } = request.params;
       const [newest = asked] = SUPPORTED_PROTOCOL_VERSIONS;
       const version = SUPPORTED_PROTOCOL_VERSIONS.includes(asked) ? asked : newest;
-      const token = await this.sessions.start(visit, version, questionModesOf(capabilities));
-      rawResponse(visit.reply).setHeader('mcp-session-id', token);
+      const token = await this.sessions.start(http, version, questionModesOf(capabilities));
+      rawResponse(http.reply).setHeader('mcp-session-id', token);
     }
-    this.legacy.serve(new Exchange(visit, id, false, anonymous(UNNAMED_VERSION)), request);
+    this.legacy.serve(new RpcRequest(http, id, false, sessionlessClient(UNNAMED_VERSION)), request);
   }
 }
 
-function messageOf({ request }: Visit): unknown {
+function parseBody({ request }: GatewayRequest): unknown {
   const text = bodyText(request);
   let message: unknown;
   try {
@@ -185,7 +194,7 @@ function requireLegacy(version: string): void {
   throw unsupported(version, [STATELESS_VERSION, ...SUPPORTED_PROTOCOL_VERSIONS]);
 }
 
-function anonymous(protocolVersion: string): Client {
+function sessionlessClient(protocolVersion: string): ClientProfile {
   return { protocolVersion, questionModes: [], logLevel: null };
 }
 

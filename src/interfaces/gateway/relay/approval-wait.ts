@@ -2,10 +2,10 @@ import type { McpApproval } from '../../../calls/approvals/approval';
 import type { McpCallOptions } from '../../../calls/call-path/call';
 import { SECOND } from '../../../core/common/duration';
 import { type McpProgress, type McpToolResult, errorResult } from '../../../core/common/mcp-types';
-import type { Audience } from './held-call';
+import type { ClientHooks } from './held-call';
 
 /** Well within the time-outs that clients restart on progress. */
-const REMINDER = 5 * SECOND;
+const REMINDER_INTERVAL = 5 * SECOND;
 
 /** Reports a wait for approval as progress, and keeps the tool's own progress rising after it. */
 export class ApprovalWait {
@@ -13,10 +13,10 @@ export class ApprovalWait {
   private reminders = 0;
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly audience: Audience) {
+  constructor(private readonly clientHooks: ClientHooks) {
     this.options = {
       onApprovalRequired: (approval) => this.begin(approval),
-      onProgress: audience.onProgress && ((progress) => this.relay(progress)),
+      onProgress: clientHooks.onProgress && ((progress) => this.relay(progress)),
     };
   }
 
@@ -26,19 +26,19 @@ export class ApprovalWait {
 
   private begin({ id }: McpApproval): void {
     const message = `Waiting for an operator to decide approval ${id}.`;
-    const remind = () => this.audience.onProgress?.({ progress: this.reminders++, message });
+    const remind = () => this.clientHooks.onProgress?.({ progress: this.reminders++, message });
     this.end();
-    this.audience.onWaiting?.();
-    this.timer = setInterval(remind, REMINDER);
+    this.clientHooks.onWaiting?.();
+    this.timer = setInterval(remind, REMINDER_INTERVAL);
     remind();
   }
 
   private relay({ progress, total, message }: McpProgress): void {
     this.end();
     // Adding even zero would round an exact number.
-    if (this.reminders === 0) return this.audience.onProgress?.({ progress, total, message });
+    if (this.reminders === 0) return this.clientHooks.onProgress?.({ progress, total, message });
     const shifted = total === undefined ? undefined : total + this.reminders;
-    this.audience.onProgress?.({ progress: progress + this.reminders, total: shifted, message });
+    this.clientHooks.onProgress?.({ progress: progress + this.reminders, total: shifted, message });
   }
 }
 

@@ -1,6 +1,6 @@
-import type { McpErrorCode } from '../../core/common/errors';
-import { RPC } from '../../core/common/rpc-codes';
-import { problemOf } from '../../core/http/problem';
+import type { McpErrorCode } from '../../../core/common/errors';
+import { RPC } from '../../../core/common/rpc-codes';
+import { problemOf } from '../../../core/http/problem';
 
 /** From a remote server these describe our request to it, and would mislead a client about its own. */
 const ABOUT_ONE_HOP: number[] = [

@@ -1,0 +1,132 @@
+import type {
+  CallToolResult,
+  GetPromptResult,
+  ReadResourceResult,
+  SubscriptionFilter,
+  Tool,
+} from '@modelcontextprotocol/server';
+import { Injectable } from '@nestjs/common';
+import { isExactNumber } from '../../../core/common/json/exact-number';
+import type { JsonObject } from '../../../core/common/json/json';
+import { LIST_KINDS } from '../../../remote/connections/sessions/session';
+import { RequestRelay } from '../relay/request-relay';
+import type { RpcRequest } from '../rpc/rpc-request';
+import type { SharedServer } from '../rpc/shared-server';
+import { MAX_SUBSCRIPTIONS } from '../sessions/gateway-session.repository';
+import { tooManySubscriptions } from '../sessions/gateway-sessions';
+import { SessionHandler } from '../sessions/session-handler';
+import type { StreamSubscription } from '../streams/change-notifier';
+import { NotificationStreams } from '../streams/notification-streams';
+import { ResourceMethods } from './resource-methods';
+import { ToolMethods } from './tool-methods';
+
+const SUBSCRIPTION_ID = 'io.modelcontextprotocol/subscriptionId';
+
+/** Every method that the gateway serves. The SDK refuses those that a client's era lacks. */
+@Injectable()
+export class GatewayMethods {
+  constructor(
+    private readonly tools: ToolMethods,
+    private readonly resources: ResourceMethods,
+    private readonly relay: RequestRelay,
+    private readonly sessions: SessionHandler,
+    private readonly streams: NotificationStreams,
+  ) {}
+
+  install(server: SharedServer): void {
+    const { tools, resources, relay, sessions } = this;
+
+    server.on('tools/list', async (rpc) => ({
+      tools: (await tools.list(rpc)) as Tool[],
+    }));
+    server.on('tools/call', async (rpc, { params }, mcpReq) => {
+      const { run, outputSchema } = await tools.prepare(rpc, params);
+      const result = await relay.run(rpc, mcpReq, [params.name, params.arguments ?? {}], run);
+      // Older clients need an object here, and the SDK would take an exact number for one.
+      if (!rpc.isModern && isExactNumber(result.structuredContent)) {
+        const structuredContent = { result: result.structuredContent };
+        return { ...(result as CallToolResult), structuredContent };
+      }
+      return server.projectCallToolResult(result as CallToolResult, outputSchema);
+    });
+
+    server.on('resources/list', async (rpc, { params }) => {
+      const { items, ...page } = await resources.listResources(rpc, params?.cursor);
+      return { resources: items, ...page };
+    });
+    server.on('resources/templates/list', async (rpc, { params }) => {
+      const { items, ...page } = await resources.listTemplates(rpc, params?.cursor);
+      return { resourceTemplates: items, ...page };
+    });
+    server.on('resources/read', async (rpc, { params: { uri } }, mcpReq) => {
+      const result = relay.run(rpc, mcpReq, uri, (own) => resources.read(rpc, uri, own));
+      return (await result) as ReadResourceResult;
+    });
+
+    server.on('prompts/list', async (rpc, { params }) => {
+      const { items, ...page } = await resources.listPrompts(rpc, params?.cursor);
+      return { prompts: items, ...page };
+    });
+    server.on('prompts/get', async (rpc, { params }, mcpReq) => {
+      const result = relay.run(rpc, mcpReq, [params.name, params.arguments ?? {}], (own) =>
+        resources.getPrompt(rpc, params, own),
+      );
+      return (await result) as GetPromptResult;
+    });
+    server.on('completion/complete', (rpc, { params }, { signal }) =>
+      resources.complete(rpc, params, signal),
+    );
+
+    server.on('logging/setLevel', (rpc, { params }) =>
+      sessions.setLogLevel(rpc, params.level).then(done),
+    );
+    server.on('resources/subscribe', (rpc, { params }) =>
+      sessions.subscribe(rpc, params.uri).then(done),
+    );
+    server.on('resources/unsubscribe', (rpc, { params }) =>
+      sessions.unsubscribe(rpc, params.uri).then(done),
+    );
+    server.on('subscriptions/listen', (rpc, { params }, { signal }) =>
+      this.listen(rpc, params.notifications, signal),
+    );
+  }
+
+  /** The standing stream of 2026-07-28: a request that is answered only when we end it. */
+  private async listen(rpc: RpcRequest, filter: SubscriptionFilter, signal: AbortSignal) {
+    const { search } = rpc.target;
+    const lists = LIST_KINDS.filter((list) => !search && filter[`${list}ListChanged`]);
+    const uris = search ? [] : [...new Set(filter.resourceSubscriptions)];
+    if (uris.length > MAX_SUBSCRIPTIONS) throw tooManySubscriptions();
+
+    const _meta = { [SUBSCRIPTION_ID]: rpc.id };
+    const send = (method: string, params?: JsonObject) =>
+      rpc.send({ method, params: { ...params, _meta } });
+    const ended = new AbortController();
+    const end = () => ended.abort();
+    const over = new Promise((resolve) => ended.signal.addEventListener('abort', resolve));
+    signal.addEventListener('abort', end);
+    if (signal.aborted || !rpc.canStream) end();
+
+    // Nothing may come before the acknowledgement, and after it no change may be missed.
+    const subscription: StreamSubscription = {
+      lists,
+      uris: async () => uris,
+      notify: () => {},
+      end,
+    };
+    await this.streams.follow(rpc.http, subscription, ended.signal);
+    subscription.notify = send;
+    send('notifications/subscriptions/acknowledged', {
+      notifications: {
+        ...Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true])),
+        ...(uris.length > 0 && { resourceSubscriptions: uris }),
+      },
+    });
+    await over;
+    return { _meta };
+  }
+}
+
+function done() {
+  return {};
+}
