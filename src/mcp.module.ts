@@ -125,10 +125,12 @@ class FeaturesModule {}
 /** Import it once, in the root module. Its services can then be injected anywhere. */
 @Module({})
 export class McpModule {
+  /** Sets the module up with options that are known at import time. */
   static forRoot(options: McpOptions = {}): DynamicModule {
     return this.forRootAsync({ ...options, useFactory: () => ({}) });
   }
 
+  /** Sets the module up with options from a factory, which can inject other providers. */
   static forRootAsync(options: McpAsyncOptions): DynamicModule {
     const routes = options.http === false ? [] : [...ROUTES_MODULES, routerModule()];
     return {

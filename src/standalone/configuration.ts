@@ -34,7 +34,8 @@ export async function readConfiguration(flags: CommonFlags): Promise<Configurati
     throw new Error(`The secrets folder ${resolve(secretsDir)} does not exist.`);
   }
 
-  // The callback needs a key, which the server may be about to make: it is checked with the module.
+  // The OAuth callback needs an encryption key, which the server may be about to create. So that
+  // option is checked later, when the module starts.
   const { oauthCallbackBaseUri, ...rest } = section;
   const settings: Configuration['settings'] = resolveSettings({ database, http: false }, rest);
   const { encryptionKeys, allowedPrivateHosts } = settings;

@@ -5,7 +5,10 @@ import { Database, type Transaction, columnsOf } from '../database/database';
 import { type McpPage, iso, readHistory } from '../database/history';
 import type { AuditQuery } from './audit-query.dto';
 
-/** A page ends early once its details add up to this, since a definition or a diff may be large. */
+/**
+ * A page ends early once its entries' details reach this size, since a server definition or a diff
+ * may be large.
+ */
 const MAX_PAGE_BYTES = 4 * 2 ** 20;
 const BYTES_BEFORE = `coalesce(sum(octet_length(details::text))
   OVER (ORDER BY id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0)`;
@@ -28,7 +31,10 @@ export type NewAuditEntry = Omit<McpAuditEntry, 'id' | 'at'> & { tenantId: strin
 export class AuditRepository {
   constructor(private readonly database: Database) {}
 
-  /** Takes the transaction of the change itself, so that neither exists without the other. */
+  /**
+   * Writes entries in the transaction of the change that they describe, so that neither is stored
+   * without the other.
+   */
   async record(tx: Transaction, ...entries: NewAuditEntry[]): Promise<void> {
     if (entries.length === 0) return;
     await tx.query(

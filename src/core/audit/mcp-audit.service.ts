@@ -6,6 +6,7 @@ import { requireRole } from '../tenancy/roles';
 import { AuditQuery } from './audit-query.dto';
 import { AuditRepository, type McpAuditEntry } from './audit.repository';
 
+/** Reads the audit trail. */
 @Injectable()
 export class McpAuditService {
   constructor(private readonly repository: AuditRepository) {}

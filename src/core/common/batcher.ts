@@ -5,8 +5,9 @@ interface Batch<Item> {
 }
 
 /**
- * Group commit. One write runs at a time and carries all that arrived while the one before ran,
- * so a lone item waits for nothing and a busy process pays one round trip for many.
+ * Combines writes into batches. One write runs at a time, and carries all the items that arrived
+ * during the previous one. So a lone item is written at once, and a busy process makes one round
+ * trip for many.
  */
 export class Batcher<Item> {
   private readonly waiting: Batch<Item>[] = [];

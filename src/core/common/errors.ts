@@ -33,7 +33,7 @@ export type McpErrorCode =
   | 'server_timeout'
   | 'outcome_unknown'
   | 'response_too_large'
-  // Ourselves
+  // This module itself
   | 'unavailable';
 
 /** One invalid part of a request. It names the place and the rule, never the rejected value. */

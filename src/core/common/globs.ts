@@ -1,4 +1,4 @@
-/** Every tool is tried against every glob in a list, so their length bounds that work. */
+/** Every tool is matched against every glob in a list, so this limit keeps that work small. */
 export const MAX_GLOB_CHARACTERS = 1000;
 
 export function hasFewGlobs(list: readonly unknown[]): boolean {
@@ -18,7 +18,10 @@ export function globMatcher(patterns: readonly string[]) {
   return (name: string) => exact.has(name) || globs.some((pieces) => occurInOrder(pieces, name));
 }
 
-/** What lies between the stars. No piece repeats anything, so none can backtrack. */
+/**
+ * The parts of a glob between its stars. None of them contains a repetition, so matching cannot
+ * backtrack.
+ */
 function piecesOf(glob: string): RegExp[] {
   const escaped = glob.replace(/[\\^$.+()[\]{}|]/g, '\\$&').replaceAll('?', '.');
   const pieces = `^${escaped}$`.split(/\*+/).filter((piece) => piece !== '^' && piece !== '$');

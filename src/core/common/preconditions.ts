@@ -1,13 +1,17 @@
 import { McpCatalogError } from './errors';
 
+/** Conditions on a write, so that it does not overwrite somebody else's change. */
 export interface McpWriteOptions {
-  /** Writes only if it is at one of these versions, or with `"*"` at any. */
+  /** Writes only if the object is at one of these versions. `"*"` accepts any that exists. */
   ifMatch?: number[] | '*';
   /** Writes only if the name is not taken. */
   ifAbsent?: boolean;
 }
 
-/** Call it with the row that the write holds locked, or two writers could both pass. */
+/**
+ * Checks a write's preconditions. The row must already be locked, or two writers could both pass
+ * the check.
+ */
 export function checkPrecondition(
   kind: 'server' | 'toolset',
   stored: { version: number } | undefined,

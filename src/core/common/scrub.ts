@@ -1,11 +1,14 @@
 import type { JsonObject } from './json/json';
 
 const REDACTED = '[redacted]';
-/** Anything shorter is no secret, and would match all over an ordinary text. */
+/** Shorter values are not scrubbed, because they would match all over an ordinary text. */
 const MIN_SECRET_LENGTH = 4;
 
 type Container = JsonObject | unknown[];
-/** Gives the text that should stand at `key` of `parent`. A key itself comes with neither. */
+/**
+ * Returns the replacement for the string at `key` of `parent`. When the string is itself a key,
+ * both are undefined.
+ */
 type Rewrite = (text: string, key?: string, parent?: JsonObject) => string;
 
 /** Removes secrets from a text, in each form that a server is likely to echo them in. */
@@ -32,7 +35,10 @@ export function basicLogin(header: string): [user: string, password: string] | u
   return [login.slice(0, Math.max(colon, 0)), login.slice(colon + 1)];
 }
 
-/** A caller that keeps its list of secrets, and never changes it, pays for their forms once. */
+/**
+ * The encoded forms are cached for each list of secrets, so a caller should keep its list and never
+ * change it.
+ */
 const redactors = new WeakMap<readonly string[], Redactor>();
 
 function redactorOf(secrets: readonly string[]): Redactor {
@@ -42,7 +48,10 @@ function redactorOf(secrets: readonly string[]): Redactor {
 }
 
 class Redactor {
-  /** The forms that contain no other. A text without any of these has none of the rest. */
+  /**
+   * The forms that contain no other form. If a text has none of these, the rest need not be
+   * searched for.
+   */
   private readonly needles: string[];
   private readonly shortest: number;
 

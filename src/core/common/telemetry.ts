@@ -45,7 +45,10 @@ export interface Operation {
   /** The tool or prompt. */
   name?: string;
   protocolVersion?: string;
-  /** For the span alone, since it would be too many values for a metric. Asked only if recorded. */
+  /**
+   * Recorded on the span only, since it has too many values for a metric. It is read only if the
+   * span is recorded.
+   */
   describe?: () => Attributes;
   /** The `_meta` of a request that we serve, which may name the client's span. */
   meta?: unknown;
@@ -98,7 +101,10 @@ async function record<Result>(
   }
 }
 
-/** Never baggage, which may hold the host's own data and would go to an untrusted server. */
+/**
+ * Only the trace context is passed on. Baggage may hold the host's own data, which must not reach
+ * an untrusted server.
+ */
 function traceFields({ traceparent, tracestate }: JsonObject): JsonObject {
   return {
     ...(typeof traceparent === 'string' && { traceparent }),

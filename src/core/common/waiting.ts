@@ -1,6 +1,9 @@
 import { timerDelay } from './duration';
 
-/** What `work` gives, or what `late` returns or throws once the time is up. The work runs on. */
+/**
+ * Waits for `work` for a limited time. After that it returns or throws whatever `late` does, and
+ * the work is not cancelled.
+ */
 export function within<Result, Late>(
   milliseconds: number,
   work: Result | Promise<Result>,

@@ -1,7 +1,7 @@
 import type { Database, Transaction } from './database';
 
 const BATCH_BYTES = 8 * 2 ** 20;
-/** Others refer to these, in this order. */
+/** These tables are copied first, in this order, because foreign keys refer to them. */
 const PARENTS = ['tool_lists', 'servers'];
 /** These describe a database rather than hold its data. */
 const SKIPPED = ['migrations', 'changes'];

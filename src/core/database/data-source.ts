@@ -5,7 +5,9 @@ import { Database } from './database';
 import { EmbeddedDataSource } from './embedded/embedded-data-source';
 import { migrate, verifySchema } from './migrator';
 
-/** Named, so that it never takes the place of the host's own. */
+/**
+ * The name of our data source. With a name of its own, it never replaces the host's default one.
+ */
 export const DATA_SOURCE = 'nestjs-mcp-catalog';
 
 /** Connects, without touching the schema. */

@@ -7,7 +7,7 @@ import { AppliedMigration } from './applied-migration.entity';
 import { DATA_SOURCE, openDataSource } from './data-source';
 import { Database } from './database';
 
-/** For one query or transaction on a PostgreSQL server. */
+/** The time limit for one query or transaction on a PostgreSQL server. */
 const TIMEOUT = 15 * SECOND;
 
 /** The module's own data source, with the entities that the other modules register through `forFeature`. */

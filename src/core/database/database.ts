@@ -51,7 +51,10 @@ export class Transaction implements Sql {
     this.committed.push(action);
   }
 
-  /** It may have committed all the same, if only the reply to COMMIT was lost. */
+  /**
+   * Runs if the transaction fails. It may have committed all the same, if only the reply to COMMIT
+   * was lost.
+   */
   afterFailure(action: () => void): void {
     this.failed.push(action);
   }
@@ -64,7 +67,10 @@ export class Database implements Sql {
   private isProbing = false;
   private readonly locks = new AsyncLock({ maxPending: Infinity });
 
-  /** Past `timeout`, a connection is cut: one to a host that has vanished would wait for minutes. */
+  /**
+   * A connection is cut after `timeout` milliseconds, since one to a host that has vanished would
+   * otherwise hang for minutes.
+   */
   constructor(
     readonly dataSource: DataSource,
     private readonly timeout?: number,
@@ -96,8 +102,9 @@ export class Database implements Sql {
   }
 
   /**
-   * A transaction that no other with this lock runs beside, on any replica. Those of this process
-   * wait in memory, or one tenant's flood would hold every pooled connection while it waits.
+   * Runs a transaction under a named lock that all replicas share. Transactions of this process
+   * queue in memory first, so that a flood from one tenant cannot fill the pool with waiting
+   * connections.
    */
   transactionInTurn<Result>(
     lock: string,
@@ -109,7 +116,8 @@ export class Database implements Sql {
   }
 
   private async withRunner<Result>(work: (runner: QueryRunner) => Promise<Result>) {
-    // While it is away, one request at a time finds out if it is back and the rest fail at once.
+    // During an outage, one request at a time tests whether the database is back, and the others
+    // fail at once.
     if (this.isAway && this.isProbing) throw unavailable();
     const isProbe = this.isAway && (this.isProbing = true);
     const runner = this.dataSource.createQueryRunner();

@@ -47,7 +47,10 @@ export interface HistorySource {
   where: Record<string, unknown>;
 }
 
-/** One page by keyset, which costs the same however long the history is. */
+/**
+ * Reads one page, starting from the cursor's id, so that the cost does not grow with the length of
+ * the history.
+ */
 export async function readHistory<Row extends { id: string }>(
   sql: Sql,
   { select, tenantId, where }: HistorySource,

@@ -3,7 +3,10 @@ import { SECOND } from '../common/duration';
 import { ChangeFeed } from './change-feed';
 import { EventBus, type EventMap } from './event-bus';
 
-/** How long a replica's wish to hear of a tenant's calls holds. It repeats it sooner than that. */
+/**
+ * How long one request to relay a tenant's calls stays in force. The replica that asked renews it
+ * before then.
+ */
 export const RELAY_REQUEST_LIFETIME = 30 * SECOND;
 const BATCH_INTERVAL = 250;
 const MAX_CALLS_PER_BATCH = 250;
@@ -38,7 +41,10 @@ export class CallRelay implements OnModuleDestroy {
     events.on('call.finished', (call) => this.watched.has(call.tenantId) && this.add(call));
   }
 
-  /** Asks the other replicas for these tenants' calls. If it fails, the next request mends that. */
+  /**
+   * Asks the other replicas to relay these tenants' calls. A failure is ignored, since the request
+   * is repeated periodically.
+   */
   request(tenantIds: string[]): void {
     if (tenantIds.length > 0) this.feed.broadcast(['calls.watched', { tenantIds }]).catch(() => {});
   }
@@ -63,7 +69,10 @@ export class CallRelay implements OnModuleDestroy {
     this.nextBatch ??= setTimeout(() => void this.send(), BATCH_INTERVAL).unref();
   }
 
-  /** One write at a time. A batch that cannot be sent is dropped: the call log is the record. */
+  /**
+   * Sends the waiting calls, one write at a time. A batch that cannot be sent is dropped, since the
+   * call log still has its calls.
+   */
   private async send(): Promise<void> {
     const calls = [...this.batches.values()].flat();
     this.batches.clear();

@@ -21,9 +21,9 @@ const MAX_WAIT = 5 * SECOND;
 export type Change = { [Name in EventName]: [Name, EventMap[Name]] }[EventName];
 
 /**
- * Carries events to every replica. Each is a row, committed with the change that it tells of, and
- * NOTIFY only says that it is time to look. So a lost notification, or a pooler that passes none
- * on, costs half a second and nothing else.
+ * Carries events to every replica. Events are stored as a row in the transaction of the change that
+ * they describe, and each replica polls for new rows. NOTIFY only makes it look sooner, so a lost
+ * notification, or a pooler that drops them all, delays an event by half a second at most.
  */
 @Injectable()
 export class ChangeFeed implements OnApplicationShutdown {
@@ -33,7 +33,10 @@ export class ChangeFeed implements OnApplicationShutdown {
   private readonly hasReplicas: boolean;
   private listener?: NotificationListener;
 
-  /** Row ids are not in commit order, so the cursor is a snapshot: new is what it could not see. */
+  /**
+   * The database snapshot of the last read. New rows are those that it could not see. An id would
+   * not do as a cursor, since ids are not in commit order.
+   */
   private snapshot?: string;
   private readAt = Date.now();
 
@@ -43,7 +46,7 @@ export class ChangeFeed implements OnApplicationShutdown {
   private readingSince?: number;
   private readsUnderWay = 0;
   private readAgain = false;
-  /** Each is told whether the next read that ends has succeeded. */
+  /** Callbacks that are told whether the next read to finish has succeeded. */
   private readonly waiting = new Set<(succeeded: boolean) => void>();
 
   constructor(
@@ -79,7 +82,9 @@ export class ChangeFeed implements OnApplicationShutdown {
 
     const token = randomUUID();
     this.own.add(token);
-    // If it committed after all, it is news here too: at once if its row was read, or else when it is.
+    // A transaction that seems to fail may have committed, and then this replica must emit the
+    // events too. If the row was already read and skipped as our own, emit now. Otherwise forget
+    // the token, so that a later read emits them.
     tx.afterFailure(() => this.own.delete(token) || this.emit(changes, false));
     await tx.query(
       `WITH change AS (INSERT INTO mcp.changes (token, events) VALUES ($1, $2))
@@ -88,15 +93,16 @@ export class ChangeFeed implements OnApplicationShutdown {
     );
   }
 
-  /** For events that belong to no stored change. */
+  /** Publishes events that are not part of any transaction. */
   async broadcast(...changes: Change[]): Promise<void> {
     if (!this.hasReplicas) return this.emit(changes, true);
     await this.database.transaction((tx) => this.publish(tx, ...changes));
   }
 
   /**
-   * Whatever decides from cached rules, servers or keys awaits this first. It returns a promise only
-   * if this replica has fallen behind, and that rejects with `unavailable` if it cannot catch up.
+   * Await this before deciding anything from cached rules, servers or keys. It returns a promise
+   * only if this replica has fallen behind, and that promise rejects with `unavailable` if it
+   * cannot catch up.
    */
   whenCurrent(): Promise<void> | undefined {
     if (!this.hasReplicas || this.isCurrent()) return undefined;

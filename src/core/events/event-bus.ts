@@ -8,7 +8,7 @@ interface ServerEvent {
   server: string;
 }
 
-/** About what one owner's credentials see on a server. */
+/** An event about what one credential owner, the tenant or a single user, sees on a server. */
 interface ListingEvent extends ServerEvent {
   /** The user whose own account this concerns, or `""` for the whole tenant. */
   owner: string;
@@ -57,7 +57,10 @@ export type EventName = keyof EventMap;
 /** `local` is true on the one replica where the event happened. */
 export type Listener<Name extends EventName> = (event: EventMap[Name], local: boolean) => unknown;
 
-/** How a lower folder tells higher ones of a change. `ChangeFeed` carries it to other replicas. */
+/**
+ * Delivers events within this process, so that a module can notify others without importing them.
+ * `ChangeFeed` carries events to other replicas.
+ */
 @Injectable()
 export class EventBus {
   private readonly logger = new Logger('McpEvents');

@@ -13,7 +13,8 @@ export class EventsController {
   /** Follow the tenant's events, as server-sent events. */
   @Route('GET', '', 'reader')
   follow(@Caller() caller: McpCaller, @Reply() reply: HttpReply): typeof SENT {
-    // Before the stream opens, while a refusal can still have its own status.
+    // Start watching before the stream opens, so that a refusal can still be sent with its own HTTP
+    // status.
     const stop = this.events.watch(caller, {
       onEvent: (event) => stream.send(event.type, event),
       onEnd: () => stream.end(),

@@ -13,8 +13,9 @@ declare module './event-bus' {
 }
 
 /**
- * Carries messages, in order, to whichever replica listens under a secret. The secret is also the
- * key, so the database sees only ciphertext, and nothing at all if the listener is on this replica.
+ * Carries messages, in order, to whichever replica listens under a given secret. They are encrypted
+ * with a key derived from that secret, so the database sees only ciphertext. A message to this
+ * replica bypasses the database.
  */
 @Injectable()
 export class Mailboxes {
@@ -45,7 +46,7 @@ export class Mailboxes {
     else await this.outbox.add(['mail.sent', { address, sealed: seal(key, message) }]);
   }
 
-  /** The same, for a sender that can do nothing about a failure. */
+  /** Like `send`, but a failure is logged and not thrown. */
   post(secret: string, message: object): void {
     this.send(secret, message).catch((error) =>
       this.logger.warn(`A message to a replica was lost: ${messageOf(error)}`),

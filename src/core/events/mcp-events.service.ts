@@ -14,6 +14,7 @@ export interface McpSubscribeOptions {
   everyReplica?: boolean;
 }
 
+/** Lets a host listen to what happens in the catalog. */
 @Injectable()
 export class McpEventsService {
   constructor(

@@ -10,10 +10,15 @@ import { EVENT_TYPES, type McpEvent, isVisibleTo } from './public-events';
 
 export const MAX_WATCHERS_PER_TENANT = 200;
 export const MAX_WATCHERS_PER_USER = 20;
-/** A watcher has to come back, so one whose credentials or role were withdrawn stops hearing. */
+/**
+ * A watch ends after this long and must be opened again, so that a caller whose credentials or role
+ * were withdrawn stops receiving events.
+ */
 export const WATCH_LIFETIME = 5 * MINUTE;
 
+/** The callbacks of `McpEventsService.watch`. */
 export interface McpWatcher {
+  /** Called with each event that the caller may see. */
   onEvent(event: McpEvent): unknown;
   /** The watch is over: it ran out, events may have been missed, or the replica is stopping. */
   onEnd(): unknown;
@@ -25,7 +30,7 @@ interface TenantWatch {
   end: () => void;
 }
 
-/** Those on this replica who follow one tenant's events, wherever these happen. */
+/** The watchers on this replica, each of which receives one tenant's events from all replicas. */
 @Injectable()
 export class TenantWatchers implements OnModuleDestroy {
   private readonly logger = new Logger('McpEvents');
@@ -72,7 +77,10 @@ export class TenantWatchers implements OnModuleDestroy {
     return stop;
   }
 
-  /** Before the HTTP server closes, which would otherwise wait for every open stream. */
+  /**
+   * Ends every watch before the HTTP server closes, which would otherwise wait for the open
+   * streams.
+   */
   onModuleDestroy(): void {
     this.isClosing = true;
     this.stopRenewing();
@@ -88,7 +96,7 @@ export class TenantWatchers implements OnModuleDestroy {
     }
   }
 
-  /** A watcher that fails harms no other. */
+  /** Logs a watcher's error, so that it cannot affect the other watchers. */
   private async callSafely(callback: () => unknown): Promise<void> {
     try {
       await callback();

@@ -10,7 +10,7 @@ import { MAX_ARGUMENT_BYTES, findFlaw, inexactNumberAt } from '../common/json/va
 import { RoutePrefix } from '../tenancy/route-prefix';
 import { type Fastify, type HttpRequest, pathOf, rawRequest } from './platform';
 
-/** The largest arguments, and room for what surrounds them. */
+/** The largest allowed arguments, plus room for the rest of the request. */
 const MAX_BODY_BYTES = MAX_ARGUMENT_BYTES + 64 * 1024;
 /** Deeper than any route accepts, and shallow enough to be written as text again. */
 const MAX_PARSED_DEPTH = 128;
@@ -62,14 +62,18 @@ export class BodyReader {
   }
 }
 
-/** A failure is kept for the route to throw, so that it comes after the guards and in our format. */
+/**
+ * Reads the body. A failure is saved for the route to throw, so that the guards run first and the
+ * error has our format.
+ */
 function read(request: ReadRequest, done: () => void): void {
   if (!request.readable) return done();
   const options = { limit: MAX_BODY_BYTES, length: request.headers['content-length'] };
   getRawBody(request, options, (error, body) => {
     request[BODY] = error ? unreadable(error) : body;
     if (!error) return done();
-    // Parsers skip only a request that has ended, and an endless one is cut off.
+    // The host's parsers skip a request only once it has been read to its end. A body that never
+    // ends is cut off.
     if (request.destroyed || request.readableEnded) return done();
     const timer = setTimeout(() => request.destroy(), 10_000).unref();
     request

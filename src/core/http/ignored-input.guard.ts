@@ -11,10 +11,16 @@ type Input = 'query' | 'body';
 
 const STRICT = 'mcp:strict';
 
-/** Holds a read to the same rule as writes. Others may carry a host's own parameters. It goes above `@Route`. */
+/**
+ * Makes a GET route refuse unknown input, as write routes do. Other GET routes accept it, since a
+ * host may add parameters of its own. Put it above `@Route`.
+ */
 export const RefusesIgnoredInput = () => SetMetadata(STRICT, true);
 
-/** Goes with each parameter decorator that reads the query or the body. */
+/**
+ * Marks a route as one that reads the query or the body. Each parameter decorator that reads them
+ * applies it.
+ */
 export function Reads(input: Input): ParameterDecorator {
   return (target, handler = '') =>
     Reflect.defineMetadata(`mcp:reads:${input}`, true, target, handler);

@@ -40,7 +40,7 @@ export const STATUS_OF: Record<McpErrorCode, number> = {
   server_timeout: 504,
 };
 
-/** For what the host's guards throw. */
+/** The error codes for the HTTP exceptions that a host's guards throw. */
 const CODE_OF: Record<number, McpErrorCode> = {
   401: 'unauthenticated',
   403: 'forbidden',

@@ -9,8 +9,9 @@ import { sendProblem } from './problem.filter';
 type Next = (error?: unknown) => void;
 
 /**
- * Answers in our format when a request below our prefix meets no route. A catch-all controller
- * would hide the routes that a host adds there; by this hook, every route is ahead of us.
+ * Answers in our error format when a request below our prefix matches no route. A catch-all
+ * controller would hide the routes that a host adds under that prefix, so this is middleware that
+ * is added after all routes.
  */
 @Injectable()
 export class UnknownRoutes implements OnModuleInit {
@@ -34,7 +35,7 @@ export class UnknownRoutes implements OnModuleInit {
     sendProblem(reply, new McpCatalogError('not_found', message));
   };
 
-  /** Express knows a handler of errors by its four parameters. */
+  /** Express recognises an error handler by its four parameters. */
   private readonly refuseEscapes = (
     error: unknown,
     request: IncomingMessage,

@@ -7,15 +7,17 @@ export abstract class SecretResolver {
   abstract resolve(key: string, tenantId: string): string | undefined | Promise<string | undefined>;
 }
 
+/** Run the call at once, hold it for approval, or refuse it. */
 export type ApprovalEffect = 'allow' | 'ask' | 'deny';
 
+/** The call that an `ApprovalPolicy` is asked about. */
 export interface ApprovalQuestion {
   caller: McpCaller;
   tool: { name: string; server: string | null; originalName: string; requiresApproval: boolean };
   arguments: JsonObject;
 }
 
-/** The host's own say on each call. */
+/** Lets the host's own code allow, hold or refuse each call. */
 export abstract class ApprovalPolicy {
   /** Undefined leaves it to the rules, a throw means `ask`, and a deny rule wins over any answer. */
   abstract decide(

@@ -39,7 +39,7 @@ export interface McpOptions {
 
   /** Tools written in code, which every tenant sees. Default none. */
   tools?: CodeTool[];
-  /** Replaces `ConfigSecretResolver`. */
+  /** Reads the secrets that servers name by configuration key. Default `ConfigSecretResolver`. */
   secretResolver?: SecretResolver | Type<SecretResolver>;
   /** Asked about every call before the standing rules. Default none. */
   approvalPolicy?: ApprovalPolicy | Type<ApprovalPolicy>;
@@ -56,30 +56,30 @@ export interface McpOptions {
   toolCallTimeout?: Duration;
   /** A user's session with a server is closed once it has been unused for this long. Default 30 min. */
   sessionIdleTimeout?: Duration;
-  /** Users' sessions with one server, on each replica. Default 1,000. */
+  /** How many users' sessions one replica keeps open with one server. Default 1,000. */
   maxUserSessionsPerServer?: number;
-  /** Users' sessions with all servers, on each replica. Default 10,000. */
+  /** How many users' sessions one replica keeps open with all servers. Default 10,000. */
   maxUserSessions?: number;
 
   /** Tools past this many are dropped, with a warning. Default 100. */
   maxToolsPerServer?: number;
-  /** The most of one resource that goes into a context. Default 65,536. */
+  /** The most bytes of one resource that go into a model's context. Default 65,536. */
   maxResourceBytesPerResource?: number;
-  /** The most of all resources that goes into a context. Default 262,144. */
+  /** The most bytes of all resources together that go into a model's context. Default 262,144. */
   maxResourceBytesTotal?: number;
   /** The largest message from a server, after decompression. Default 16 MiB. */
   maxResponseBytes?: number;
   /** Calls to one server at once, per replica. Default 64. */
   maxCallsInFlightPerServer?: number;
-  /** Calls that may wait for one of those places, per replica. Default 256. */
+  /** Calls that may queue for a busy server, per replica. Default 256. */
   maxQueuedCallsPerServer?: number;
-  /** Counted per replica. Default unlimited. */
+  /** Calls to one server in a minute, counted per replica. Default unlimited. */
   maxCallsPerMinutePerServer?: number;
-  /** Counted per replica. Default unlimited. */
+  /** One tenant's calls in a minute, counted per replica. Default unlimited. */
   maxCallsPerMinutePerTenant?: number;
-  /** Default 1,000. */
+  /** How many servers one tenant may register. Default 1,000. */
   maxServersPerTenant?: number;
-  /** Default 1,000. */
+  /** How many approvals may wait for a decision in one tenant. Default 1,000. */
   maxPendingApprovalsPerTenant?: number;
 
   /** How long calls and approvals are kept. Default 90 days. */

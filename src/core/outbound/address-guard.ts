@@ -32,7 +32,10 @@ export class AddressGuard {
     });
   }
 
-  /** What can be told without DNS, in words that follow a field's name. */
+  /**
+   * Checks what can be checked without DNS. A problem is worded to follow a field's name in an
+   * error message.
+   */
   problemWith(url: URL): string | undefined {
     const host = hostOf(url);
     const address = parseAddress(host);
@@ -51,7 +54,10 @@ export class AddressGuard {
     return spellings.some((spelling) => isListed(this.allowed, spelling, portOf(url)));
   }
 
-  /** Dial only what this returns: a second look-up could give another answer. */
+  /**
+   * Resolves a host and checks its addresses. Connect only to the addresses that this returns,
+   * since a second look-up could give others.
+   */
   async resolve(url: URL): Promise<[LookupAddress, ...LookupAddress[]]> {
     const host = hostOf(url);
     const port = portOf(url);
@@ -63,7 +69,10 @@ export class AddressGuard {
     throw misconfigured(`${url.host} ${PRIVATE}.`);
   }
 
-  /** Look-ups share a few threads, so a slow name gets one, however many sockets wait for it. */
+  /**
+   * Concurrent look-ups of one name are merged, because Node resolves names on a small thread pool
+   * that one slow name could fill.
+   */
   private lookUp(host: string): Promise<LookupAddress[]> {
     const found =
       this.lookups.get(host) ??

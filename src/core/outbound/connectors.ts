@@ -79,7 +79,10 @@ async function openTunnel(origin: URL, guard: AddressGuard, proxy: Proxy): Promi
   );
 }
 
-/** A checked address, unless the host is trusted: to the proxy, a name could mean a private one. */
+/**
+ * The host to ask the proxy for. Unless it is trusted, this is an address that we have checked,
+ * since the proxy could resolve a name to a private address.
+ */
 async function tunnelHost(origin: URL, guard: AddressGuard): Promise<string> {
   if (guard.isAllowed(origin)) return hostOf(origin);
   try {

@@ -16,7 +16,7 @@ export type ResponseHeaders = Record<string, string | string[] | undefined>;
 
 export interface OutboundRequest {
   origin: string;
-  /** With the query. Following a redirect changes it. */
+  /** The path and query. It changes when a redirect is followed. */
   path: string;
   method: string;
   /** Names and values, alternating. */

@@ -19,7 +19,7 @@ const REASONS: Record<string, string | undefined> = {
   ERR_SSL_WRONG_VERSION_NUMBER: 'it does not speak https on that port',
 };
 
-/** A socket's error in an admin's words. */
+/** Describes a socket's error in words that an admin can act on. */
 export function reasonOf(error: unknown): string {
   return REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? excerpt(messageOf(error));
 }

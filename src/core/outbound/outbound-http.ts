@@ -16,14 +16,15 @@ const SHUTDOWN_GRACE = 250;
 
 const BODILESS = new Set([204, 205, 304]);
 
-/** The one way out. Every socket that it opens has passed the address guard. */
+/** Makes all outbound HTTP requests. Every socket that it opens has passed the address guard. */
 @Injectable()
 export class OutboundHttp implements OnApplicationShutdown {
   private readonly proxy: Proxy | undefined;
   private readonly requests = this.createAgent();
-  // undici looks through all of an origin's sockets for a free one, and these are never free.
+  // Long-lived streams get pools of their own, because undici searches all of a pool's sockets for
+  // a free one, and these are never free.
   private readonly streams = this.createAgent();
-  private readonly farewells: (() => void)[] = [];
+  private readonly shutdownHooks: (() => void)[] = [];
 
   constructor(
     private readonly settings: Settings,
@@ -39,7 +40,7 @@ export class OutboundHttp implements OnApplicationShutdown {
     return new Exchange(this.requests, request, receiver);
   }
 
-  /** The same, for a response that stays open. */
+  /** Creates an exchange whose response stays open, such as an event stream. */
   standingExchange(request: OutboundRequest, receiver: Receiver): Exchange {
     return new Exchange(this.streams, request, receiver);
   }
@@ -66,13 +67,16 @@ export class OutboundHttp implements OnApplicationShutdown {
     });
   };
 
-  /** Lets a user of this class send its last requests, whichever of the two Nest stops first. */
-  beforeShutdown(farewell: () => void): void {
-    this.farewells.push(farewell);
+  /**
+   * Lets another provider send its last requests at shutdown, whether Nest stops that provider or
+   * this one first.
+   */
+  beforeShutdown(hook: () => void): void {
+    this.shutdownHooks.push(hook);
   }
 
   async onApplicationShutdown(): Promise<void> {
-    for (const farewell of this.farewells) farewell();
+    for (const hook of this.shutdownHooks) hook();
     await this.streams.destroy();
     const deadline = Date.now() + SHUTDOWN_GRACE;
     const isBusy = () => Object.values(this.requests.stats).some(({ size }) => size > 0);

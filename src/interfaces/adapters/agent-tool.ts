@@ -17,7 +17,10 @@ export function schemaOf(tool: McpToolInfo): JsonObject {
   return structuredClone(schemaForModel(tool.inputSchema));
 }
 
-/** The framework has parsed the model's text, and a long id that it rounded would name another thing. */
+/**
+ * The framework has already parsed the model's JSON. A long number that it rounded could be the id
+ * of something else, so such arguments are refused.
+ */
 export function refuseRoundedNumbers(args: JsonObject): void {
   const flaw = findFlaw(args, MAX_INPUT_DEPTH, mayHaveChanged);
   if (!flaw || flaw.isTooDeep) return;

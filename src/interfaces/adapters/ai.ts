@@ -30,10 +30,11 @@ export async function mcpTools(
     inputSchema: jsonSchema(schemaOf(tool)),
 
     async needsApproval(args, { toolCallId, messages }) {
-      // The SDK asks again when it resumes, and takes a no to mean that the answer was forged.
+      // The SDK asks again when it resumes a run. If we then said that no approval is needed, it
+      // would treat the approval response as forged.
       if (isAnswered(toolCallId, messages)) return true;
       if (options.waitForApproval) return false;
-      const approval = await requestApproval(tool.name, args).catch(leave);
+      const approval = await requestApproval(tool.name, args).catch(ignoreRefusal);
       if (approval) options.onApprovalRequired?.(approval);
       return approval !== undefined;
     },
@@ -50,8 +51,11 @@ export async function mcpTools(
   return Object.fromEntries(tools.map((tool) => [tool.name, adapt(tool)]));
 }
 
-/** Thrown now, a refusal would end the run. The call meets it again, and the model is told. */
-function leave(error: unknown): undefined {
+/**
+ * A refusal is ignored here, since throwing it would end the run. The call itself is refused again,
+ * and the model is then told why.
+ */
+function ignoreRefusal(error: unknown): undefined {
   if (!(error instanceof McpCatalogError)) throw error;
 }
 

@@ -11,7 +11,12 @@ import { GatewayMethods } from './methods/gateway-methods';
 import type { RpcDispatcher } from './rpc/rpc-dispatcher';
 import { SessionHandler } from './sessions/session-handler';
 
-/** The MCP endpoint: the caller's whole catalog, one toolset, or one server. */
+/**
+ * The MCP endpoint, for the caller's whole catalog, one toolset or one server. A request passes the
+ * guards in http/, is dispatched in rpc/ and is answered in methods/. Those use catalog/ for what
+ * the URL serves, relay/ for progress and questions, sessions/ for clients that have a session, and
+ * streams/ for notifications of changes.
+ */
 @Controller({
   path: ['gateway', 'gateway/toolsets/:toolset', 'gateway/servers/:server'],
   version: VERSION_NEUTRAL,

@@ -12,7 +12,10 @@ export type History = 'calls' | 'approvals' | 'audit';
 export class HousekeepingRepository {
   constructor(private readonly database: Database) {}
 
-  /** Hops through the primary key from tenant to tenant, so it reads one row of each. */
+  /**
+   * Finds the tenants that have rows older than `time`. It jumps through the primary key, and reads
+   * only the oldest row of each tenant.
+   */
   async tenantsWithRowsBefore(table: History, time: number): Promise<string[]> {
     const first = `SELECT tenant_id, id FROM mcp.${table}`;
     const rows = await this.database.query<{ tenant_id: string }>(
@@ -32,7 +35,10 @@ export class HousekeepingRepository {
     return this.deleteBatch(table, condition, [tenantId, firstIdAt(time)]);
   }
 
-  /** The minute's grace covers a list that is stored and not yet referred to. */
+  /**
+   * Deletes the tool lists that nothing refers to. Those of the last minute are kept, since a list
+   * is stored just before it is referred to.
+   */
   deleteUnusedToolLists(): Promise<boolean> {
     return this.deleteBatch(
       'tool_lists',
@@ -42,7 +48,10 @@ export class HousekeepingRepository {
     );
   }
 
-  /** From the schema itself, so that no table added later can be forgotten. */
+  /**
+   * The tables that hold tenants' data. They are read from the schema, so that a table added later
+   * cannot be forgotten.
+   */
   async tenantTables(): Promise<string[]> {
     const rows = await this.database.query<{ name: string }>(
       `SELECT quote_ident(table_name) AS name FROM information_schema.columns

@@ -8,6 +8,7 @@ import { McpServerRepository } from '../../registry/servers/mcp-server.repositor
 import { ServerDefinitions } from '../../registry/servers/server-definitions';
 import { HousekeepingRepository } from './housekeeping.repository';
 
+/** Operations on a tenant as a whole. */
 @Injectable()
 export class McpTenantsService {
   constructor(
@@ -25,7 +26,8 @@ export class McpTenantsService {
   async remove(caller: McpCaller): Promise<void> {
     requireRole(caller, 'admin');
     const { tenantId } = caller;
-    // One by one first, so that sessions are closed and grants revoked upstream.
+    // Delete the servers one by one first, so that their sessions are closed and their OAuth grants
+    // are revoked at the issuer.
     for (const { name } of await this.servers.list(tenantId)) {
       await this.definitions.remove(caller, name).catch((error: unknown) => {
         // Somebody else has just deleted it.

@@ -16,7 +16,10 @@ export class McpHealthIndicator {
     private readonly openCalls: OpenCalls,
   ) {}
 
-  /** Whether this replica can take calls. A tenant's dead server is that tenant's news, not an outage. */
+  /**
+   * Whether this replica can take calls. A remote server that is down concerns only its tenant, and
+   * does not make the replica unhealthy.
+   */
   async isHealthy<Key extends string = 'mcp'>(key = 'mcp' as Key): Promise<Record<Key, McpHealth>> {
     return { [key]: await this.check() } as Record<Key, McpHealth>;
   }

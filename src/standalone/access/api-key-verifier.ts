@@ -13,7 +13,7 @@ const MAX_CACHED_KEYS = 10_000;
 /** Checks API keys without a query per request. */
 @Injectable()
 export class ApiKeyVerifier {
-  /** Only keys that work, so that wrong ones cannot push them out. */
+  /** Only valid keys are cached, so that a flood of wrong ones cannot evict them. */
   private readonly valid = new LRUCache<string, ApiKey>({ max: MAX_CACHED_KEYS });
   /** An event stream is checked only when it opens, and must not outlive its key. */
   private readonly open = new Map<ServerResponse, ApiKey>();

@@ -25,7 +25,7 @@ export interface ApiKey {
   revokedAt: string | null;
 }
 
-/** The one time that the key itself is seen. */
+/** A new key with its secret, which is shown only this once. */
 export interface CreatedApiKey extends ApiKey {
   key: string;
 }

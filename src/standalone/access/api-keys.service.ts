@@ -13,7 +13,10 @@ import { ApiKeyRepository } from './api-key.repository';
 /** The user in the audit trail for what is done with the command. */
 export const COMMAND_USER = 'mcp-catalog';
 
-/** Takes no caller: it is reached only from the command, by someone with access to the database. */
+/**
+ * Creates, lists and revokes API keys. Its methods take no caller, since only the command reaches
+ * them, run by someone with access to the database.
+ */
 @Injectable()
 export class ApiKeysService {
   constructor(
@@ -69,7 +72,8 @@ export class ApiKeysService {
     const row: ApiKey = {
       id,
       tenantId: fields.tenant ?? this.settings.defaultTenantId,
-      // Approvals and personal sign-ins belong to a user, so keys share none by accident.
+      // Approvals and personal sign-ins belong to a user, so by default each key gets a user of its
+      // own.
       userId: fields.user ?? `key-${id.slice(-8)}`,
       role: fields.role,
       toolset: fields.toolset ?? null,

@@ -9,7 +9,10 @@ import { type Issuer, discoverIssuer } from './issuer-keys';
 import { type ClaimNames, callerFrom } from './token-claims';
 
 const MAX_CACHED_TOKENS = 10_000;
-/** A signing key that the issuer withdraws is noticed at most this much later for the cache. */
+/**
+ * How long a verified token is cached. It delays by at most this much the effect of the issuer
+ * withdrawing a signing key.
+ */
 const MAX_CACHE_TIME = MINUTE;
 const CLOCK_TOLERANCE = 5 * SECOND;
 const RETRY_AFTER = 2 * SECOND;
@@ -61,7 +64,10 @@ export class TokenVerifier {
     return payload;
   }
 
-  /** On first use, so that an issuer that is down delays neither start-up nor API keys. */
+  /**
+   * Discovers the issuer's keys on first use, so that an issuer that is down delays neither
+   * start-up nor callers with API keys.
+   */
   private discover(): Promise<Issuer> {
     const isRetryDue = this.failedAt !== undefined && Date.now() - this.failedAt > RETRY_AFTER;
     if (this.issuer && !isRetryDue) return this.issuer;

@@ -17,7 +17,10 @@ const KEY_DESCRIPTION = 'Printed by --demo';
 export class Demo {
   private constructor(readonly host: string) {}
 
-  /** On last time's port if that is free: a new address would void its approvals and rules. */
+  /**
+   * Reuses the previous port if it is free, because a new address would void the sample server's
+   * approvals and rules.
+   */
   static async start(dataDir: string): Promise<Demo> {
     const portFile = join(dataDir, 'demo.port');
     const handler = sampleServer();
@@ -48,7 +51,10 @@ export class Demo {
     await app.get(McpDiscoveryService).refresh(admin, NAME);
   }
 
-  /** A key to print. No earlier one can be shown again, so each later start replaces its own. */
+  /**
+   * Creates a key to print. A stored key cannot be shown again, so each start replaces the demo's
+   * previous key.
+   */
   async key(app: INestApplicationContext, firstKey?: string): Promise<string> {
     if (firstKey) return firstKey;
     const keys = app.get(ApiKeysService);

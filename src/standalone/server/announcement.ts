@@ -44,7 +44,7 @@ function oauthState({ oauthCallbackBaseUri, encryptionKeys }: Settings): string 
   return `no sign-ins until you set Tracon__Mcp__OAuthCallbackBaseUri${key}`;
 }
 
-/** A clone has no `mcp-catalog` on its path. */
+/** How to run the command. In a clone of the repository, `mcp-catalog` is not on the path. */
 function commandName(): string {
   return isNpmStart() ? 'npm start --' : 'mcp-catalog';
 }

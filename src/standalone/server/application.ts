@@ -39,7 +39,8 @@ export async function startApplication(
     }
     await demo?.register(app);
 
-    // Last, so that no later failure can take with it a key that nobody has seen.
+    // The first key is created last, so that a failed start cannot leave a key that was never
+    // shown.
     const adminKey = (await app.get(ApiKeysService).createFirst())?.key;
     const demoKey = await demo?.key(app, adminKey);
     announce({ url: listener.url, dataDir, settings, adminKey, demoKey }, flags.logFormat);

@@ -11,7 +11,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const stopRequested = stopRequest();
   const configuration = await readConfiguration(flags);
 
-  // The port comes first: if it is taken, nothing has been loaded or made, least of all a key.
+  // Bind the port first, so that if it is taken we fail before loading anything or creating a key.
   const door = new FrontDoor(collectMetrics());
   const listener = await listen(flags.host, flags.port, door.handle);
   try {

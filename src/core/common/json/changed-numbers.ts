@@ -44,7 +44,7 @@ function isDigit(code: number): boolean {
   return code >= ZERO && code <= NINE;
 }
 
-/** Reading past the end even once would make V8 compile slower code. */
+/** Checks the bounds first, because one read past the end makes V8 compile slower code. */
 function codeAt(json: string, at: number): number {
   return at < json.length ? json.charCodeAt(at) : 0;
 }
@@ -59,7 +59,7 @@ function closingQuote(json: string, opening: number): number {
   }
 }
 
-/** All those that a double holds exactly. */
+/** The powers of ten that a double holds exactly. */
 const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const LOW_DIGITS = 8;
 /** Adding this share of a double to it gives the next double. */

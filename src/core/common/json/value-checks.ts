@@ -41,7 +41,7 @@ export function findFlaw(
 }
 
 function hasToJson(value: unknown): value is { toJSON(): unknown } {
-  // Hosts often give BigInt one.
+  // Hosts often add a `toJSON` method to BigInt.
   const mayHave = isContainer(value) || typeof value === 'bigint';
   return mayHave && typeof (value as { toJSON?: unknown }).toJSON === 'function';
 }

@@ -48,7 +48,10 @@ export class EmbeddedDataSource extends DataSource {
   }
 }
 
-/** Made under another name first, so that a kill during the first start leaves no half of one. */
+/**
+ * The folder is made under a temporary name and then renamed, so that a crash during the first
+ * start leaves no half-made database.
+ */
 async function createCluster(dataDir: string): Promise<void> {
   const draft = `${dataDir}.new`;
   await rm(draft, { recursive: true, force: true });

@@ -18,7 +18,7 @@ export function toOpenApi30(_key: string, value: unknown): unknown {
   const others = (choices as JsonObject[]).filter((choice) => choice.type !== 'null');
   const nullable = others.length < choices.length && { nullable: true };
   const [first] = others;
-  // Whatever stands beside a reference is ignored.
+  // OpenAPI 3.0 ignores any keyword next to a `$ref`.
   const schema = others.length === 1 && !first?.$ref ? first : { anyOf: others };
   return { ...rest, ...schema, ...nullable };
 }

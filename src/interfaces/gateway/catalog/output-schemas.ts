@@ -1,7 +1,10 @@
 import { Ajv } from 'ajv';
 import type { JsonObject } from '../../../core/common/json/json';
 
-/** Compiling cannot be interrupted, and a client would spend as long on it. */
+/**
+ * Larger schemas are left out, because compiling one blocks the event loop, both here and in the
+ * client.
+ */
 const MAX_OUTPUT_SCHEMA_BYTES = 32 * 1024;
 
 /**

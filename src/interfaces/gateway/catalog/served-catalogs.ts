@@ -15,9 +15,12 @@ import { isAnyReadable } from '../../../remote/resources/readable';
 import { strictTool } from './strict-shapes';
 import type { UrlTarget } from './url-target';
 
-/** What one caller finds at one URL. It lasts until the catalog or the toolset changes. */
+/**
+ * The tools and servers that one caller sees at one gateway URL. It is cached until the catalog or
+ * the toolset changes.
+ */
 export interface ServedCatalog {
-  /** By the name that they have at this URL. */
+  /** The tools, by the name that each has at this URL. */
   tools: ReadonlyMap<string, CatalogTool>;
   servers: ReadonlyMap<string, CatalogServer>;
   /** The resources that a toolset names. */
@@ -25,11 +28,17 @@ export interface ServedCatalog {
   fingerprint?: string;
 }
 
-/** Looks up what a URL serves. The services decide what may be done with it. */
+/**
+ * Looks up and caches what each gateway URL serves. Whether a call is allowed is decided later, on
+ * the call path.
+ */
 @Injectable()
 export class ServedCatalogs {
   private readonly byView = new WeakMap<ToolView, Map<string | undefined, ServedCatalog>>();
-  /** Tenants who use the same server share its definitions, and so this work. */
+  /**
+   * Repaired tool definitions, by their original. Tenants who use the same server share the
+   * originals, so each is repaired once.
+   */
   private readonly definitions = new WeakMap<object, JsonObject>();
 
   constructor(
@@ -54,13 +63,13 @@ export class ServedCatalogs {
     let served = byServer.get(server);
     if (!served) {
       served = servedCatalogOf(view, server);
-      // Unknown names are the client's to choose, and would fill the map.
+      // An unknown server is not cached, or a client could fill the map with made-up names.
       if (!server || served.servers.size > 0) this.byView.set(view, byServer.set(server, served));
     }
     return served;
   }
 
-  /** Changes when the list of tools does. */
+  /** A hash that changes whenever the list of tools does. */
   fingerprint(served: ServedCatalog): string {
     return (served.fingerprint ??= contentHash(
       [...served.tools].map(([name, { version }]) => name + version),

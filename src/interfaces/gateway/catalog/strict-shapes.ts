@@ -11,7 +11,8 @@ import {
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
 import { usableOutputSchema } from './output-schemas';
 
-// Strict clients refuse a whole list or result over one bad part, and servers send bad parts.
+// Servers send invalid entries, and strict clients refuse a whole list or result over one of them.
+// These functions repair or drop such entries.
 
 /** The kinds of content that older clients do not know, and the version that added each. */
 const ADDED_IN: Record<string, string> = { audio: '2025-03-26', resource_link: '2025-06-18' };

@@ -3,15 +3,24 @@ import { isObject } from '../../../core/common/json/json';
 const RESOURCE = /^mcp:\/\/([\w-]+)\/(.+)$/s;
 const WEB_LINK = /^https?:\/\//i;
 
-/** What a URL serves. A toolset is not here: it is a confinement of the caller. */
+/**
+ * What a gateway URL asks for. A toolset in the URL is not recorded here, but in
+ * `McpCaller.toolset`.
+ */
 export interface UrlTarget {
-  /** One server under its own names. Without it, every server under the catalog's names. */
+  /**
+   * Serve only this server, with its own tool names and URIs. By default all servers are served,
+   * with prefixed names.
+   */
   server?: string;
-  /** Two tools, to search and to call, and nothing else. */
+  /** Serve only `search_tools` and `call_tool`, in place of the full lists. */
   search: boolean;
 }
 
-/** Two servers may use one URI, so where all are served each URI says whose it is. */
+/**
+ * The URI that a client sees. Two servers may use the same URI, so it includes the server's name
+ * unless the URL serves only one.
+ */
 export function publicUri(target: UrlTarget, server: string, uri: string): string {
   return target.server ? uri : `mcp://${server}/${uri}`;
 }
@@ -25,7 +34,10 @@ export function resolveUri(
   return server && own ? { server, uri: own } : undefined;
 }
 
-/** Makes a block's resource readable through this URL. A web link stays one that opens. */
+/**
+ * Rewrites the URI in a content block so that the client can read it through this gateway URL. Web
+ * links are left alone, so that a browser can still open them.
+ */
 export function withPublicUri<Block extends Record<string, unknown>>(
   target: UrlTarget,
   server: string | undefined,

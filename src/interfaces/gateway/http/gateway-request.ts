@@ -13,7 +13,10 @@ export interface GatewayRequest {
   reply: HttpReply;
 }
 
-/** A request whose URL has been read, but not yet looked up. */
+/**
+ * A request whose URL has been parsed. The server or toolset that it names has not been looked up
+ * yet.
+ */
 export interface ParsedRequest extends GatewayRequest {
   toolset?: string;
 }

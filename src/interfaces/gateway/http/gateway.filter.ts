@@ -22,7 +22,7 @@ export class GatewayFilter implements ExceptionFilter {
     if (rawResponse(reply).headersSent) return void rawResponse(reply).end();
     const { status, data } = error;
     const retryAfter = isObject(data) ? data.retryAfter : undefined;
-    // A stranger's body is not parsed just to repeat its id.
+    // The body of a caller who was refused is not worth parsing just to echo its id.
     const id = status === 401 || status === 403 ? undefined : idOf(request);
     sendJson(
       reply,

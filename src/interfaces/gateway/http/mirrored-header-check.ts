@@ -31,7 +31,7 @@ export function headerMismatch(name: string): RpcError {
   return new RpcError(RPC.headerMismatch, `The ${name} header must repeat what the body says.`);
 }
 
-/** Compared in this form, since decoding would forgive bad Base64. */
+/** Headers are compared in Base64, because decoding them would silently accept invalid Base64. */
 function encoded(value: string): string {
   return ENCODED.exec(value)?.[1] ?? Buffer.from(value).toString('base64');
 }

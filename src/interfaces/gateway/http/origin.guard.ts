@@ -7,7 +7,10 @@ import { PublicAddress } from './public-address';
 const LOOPBACK_ADDRESS = /^(::1$|(::ffff:)?127\.)/;
 const LOOPBACK_NAME = /^(([\w-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])$/;
 
-/** Keeps out other sites' pages, also those whose DNS name has been pointed at this machine. */
+/**
+ * Refuses requests from other sites' pages, including DNS rebinding, where an attacker points their
+ * own name at this machine.
+ */
 @Injectable()
 export class OriginGuard implements CanActivate {
   constructor(
@@ -33,7 +36,10 @@ export class OriginGuard implements CanActivate {
     );
   }
 
-  /** `X-Forwarded-*` proves no proxy: a page whose name was rebound may set those itself. */
+  /**
+   * Whether the Host header is one of our names. `X-Forwarded-*` is ignored, because a
+   * DNS-rebinding page can set those headers itself.
+   */
   private knows(host: string, orLoopback: boolean): boolean {
     const { allowedHosts } = this.settings;
     const name = host.replace(/:\d+$/, '');
@@ -45,7 +51,10 @@ export class OriginGuard implements CanActivate {
     );
   }
 
-  /** A rebound page is its own origin too, but has neither a name of ours nor a certificate. */
+  /**
+   * Whether a page of this origin may call. Matching the Host is not enough, since a DNS-rebinding
+   * page does too. It must also use HTTPS or one of our names.
+   */
   private trusts(origin: string, host: string): boolean {
     return (
       this.settings.allowedOrigins.includes(origin) ||

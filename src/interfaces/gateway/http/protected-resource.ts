@@ -22,7 +22,10 @@ export class ProtectedResource implements OnModuleInit {
     private readonly host: HttpAdapterHost,
   ) {}
 
-  /** Not a controller, since clients look at the root, outside every prefix and guard. */
+  /**
+   * Adds the routes directly and not through a controller, because clients look for them at the
+   * root, outside every prefix and guard.
+   */
   onModuleInit(): void {
     const adapter = this.host.httpAdapter as HttpAdapterHost['httpAdapter'] | undefined;
     if (this.settings.authorizationServers.length === 0) return;

@@ -12,7 +12,10 @@ export class PublicAddress {
     if (oauthCallbackBaseUri) this.configured = new URL(oauthCallbackBaseUri);
   }
 
-  /** Without a trailing slash. Both platforms' `protocol` follows the host's trust in proxies. */
+  /**
+   * The base URL, without a trailing slash. Express and Fastify both set `protocol` according to
+   * the host's proxy settings.
+   */
   of(request: HttpRequest): string {
     const { protocol } = request as { protocol?: string };
     const asked = `${protocol === 'https' ? 'https' : 'http'}://${rawRequest(request).headers.host}`;

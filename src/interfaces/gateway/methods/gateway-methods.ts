@@ -91,7 +91,10 @@ export class GatewayMethods {
     );
   }
 
-  /** The standing stream of 2026-07-28: a request that is answered only when we end it. */
+  /**
+   * Serves `subscriptions/listen`, the 2026-07-28 request that carries notifications and is
+   * answered only when the stream ends.
+   */
   private async listen(rpc: RpcRequest, filter: SubscriptionFilter, signal: AbortSignal) {
     const { search } = rpc.target;
     const lists = LIST_KINDS.filter((list) => !search && filter[`${list}ListChanged`]);
@@ -107,7 +110,8 @@ export class GatewayMethods {
     signal.addEventListener('abort', end);
     if (signal.aborted || !rpc.canStream) end();
 
-    // Nothing may come before the acknowledgement, and after it no change may be missed.
+    // Start following first, so that no change after the acknowledgement is missed, but stay silent
+    // until then, since the acknowledgement must be the first message.
     const subscription: StreamSubscription = {
       lists,
       uris: async () => uris,

@@ -27,10 +27,16 @@ import { RpcError } from '../rpc/rpc-error';
 import type { RpcRequest } from '../rpc/rpc-request';
 
 const SERVERS_PER_PAGE = 50;
-/** How long a list of many servers waits for a slow one, whose answer is then kept for the next. */
+/**
+ * How long a list that spans servers waits for a slow one. A late answer is still cached for the
+ * next request.
+ */
 const SLOW_SERVER_WAIT = 5 * SECOND;
 
-/** Resources, prompts and completions: what is asked of the servers on demand. */
+/**
+ * The methods for resources, prompts and completions. Unlike tools, these are fetched from the
+ * servers on demand.
+ */
 @Injectable()
 export class ResourceMethods {
   constructor(
@@ -89,7 +95,10 @@ export class ResourceMethods {
     }
   }
 
-  /** Resolves once subscribed. A server that reports no updates has none to relay. */
+  /**
+   * Subscribes to a resource, and resolves once that is done. If the server does not support
+   * subscriptions, `onUpdate` is never called.
+   */
   async watch(
     http: GatewayRequest,
     requested: string,
@@ -138,7 +147,10 @@ export class ResourceMethods {
     throw noSuch('prompt', name);
   }
 
-  /** Among many servers, one that fails or is slow costs only its own entries, and is named in `_meta`. */
+  /**
+   * Lists one page of servers. When the URL serves several, one that fails or is slow is left out
+   * and named in `_meta`.
+   */
   private async page<Item>(
     { caller, target }: RpcRequest,
     capability: 'resources' | 'prompts',
@@ -154,12 +166,10 @@ export class ResourceMethods {
     const listAmongMany = (name: string) =>
       within(SLOW_SERVER_WAIT, list(name).catch(nothingIfExpected), () => listOf([], true));
     const pages = await Promise.all(
-      names
-        .slice(0, SERVERS_PER_PAGE)
-        .map(async (name) => ({
-          name,
-          listed: await (target.server ? list : listAmongMany)(name),
-        })),
+      names.slice(0, SERVERS_PER_PAGE).map(async (name) => ({
+        name,
+        listed: await (target.server ? list : listAmongMany)(name),
+      })),
     );
     const incomplete = pages.filter(({ listed }) => listed.incomplete).map(({ name }) => name);
     return {

@@ -49,7 +49,8 @@ export class ToolMethods {
     const served = await this.servedCatalogs.of(caller, target);
     if (target.search) {
       if (name !== SEARCH_TOOLS.name && name !== CALL_TOOL.name) throw noSuchTool(name);
-      // A wrong name is here a wrong argument, which the model must see to put it right.
+      // In search mode the tool's name is an argument. So an unknown name is returned as a result,
+      // which the model can see and correct.
       return { run: (hooks) => this.inSearchMode(rpc, served, call, hooks).catch(toolError) };
     }
     const tool = served.tools.get(name);
@@ -113,7 +114,10 @@ export class ToolMethods {
   }
 }
 
-/** A model gives `{server}_read_resource` the URI that it was shown in a link. */
+/**
+ * A model calls `{server}_read_resource` with the gateway's URI from a link, so this turns it back
+ * into the server's own.
+ */
 function ownUri(tool: CatalogTool | undefined, args: JsonObject): JsonObject {
   if (tool?.kind !== 'resource' || typeof args.uri !== 'string') return args;
   const resolved = resolveUri({ search: false }, args.uri);

@@ -36,14 +36,20 @@ function isTextBlock({ type }: JsonObject): boolean {
   return type === 'text';
 }
 
-/** Those describe the remote server's exchange with us. */
+/**
+ * Drops the `_meta` keys that belong to the remote server's connection with us, and would confuse
+ * the client.
+ */
 function withoutProtocolKeys(meta: JsonObject): JsonObject {
   const isOurs = (key: string) =>
     key === 'progressToken' || key.startsWith('io.modelcontextprotocol/');
   return Object.fromEntries(Object.entries(meta).filter(([key]) => !isOurs(key)));
 }
 
-/** An unknown tool and a server's own JSON-RPC error stay errors of the protocol. */
+/**
+ * Turns a failure into a tool result. An unknown tool and a server's own JSON-RPC error are thrown
+ * again, to be sent as protocol errors.
+ */
 export function toolErrorOrThrow(error: unknown): McpToolResult {
   if (error instanceof McpCatalogError && (error.code === 'tool_not_found' || isRpcAnswer(error))) {
     throw error;
@@ -55,7 +61,10 @@ function isRpcAnswer({ code, details }: McpCatalogError): boolean {
   return code === 'server_failed' && details.remote !== undefined;
 }
 
-/** As a result, since clients show only results to their model. */
+/**
+ * Turns one of our errors into a tool result, because clients show results to their model but not
+ * protocol errors.
+ */
 export function toolError(error: unknown): McpToolResult {
   if (!(error instanceof McpCatalogError)) throw error;
   const { code, message, details } = error;

@@ -4,10 +4,16 @@ import { SECOND } from '../../../core/common/duration';
 import { type McpProgress, type McpToolResult, errorResult } from '../../../core/common/mcp-types';
 import type { ClientHooks } from './held-call';
 
-/** Well within the time-outs that clients restart on progress. */
+/**
+ * Clients restart their time-out on each progress notification, and this is well below the usual
+ * time-outs.
+ */
 const REMINDER_INTERVAL = 5 * SECOND;
 
-/** Reports a wait for approval as progress, and keeps the tool's own progress rising after it. */
+/**
+ * Sends progress notifications while a call waits for approval. Progress must always rise, so the
+ * tool's own progress is afterwards shifted by the number of notifications sent.
+ */
 export class ApprovalWait {
   readonly options: Pick<McpCallOptions, 'onApprovalRequired' | 'onProgress'>;
   private reminders = 0;
@@ -42,7 +48,10 @@ export class ApprovalWait {
   }
 }
 
-/** `mount` is the URL that the module's routes are under. */
+/**
+ * The result that tells a model that its call awaits approval. `mount` is the URL that the module's
+ * routes are under.
+ */
 export function approvalPending(
   { id, tool, expiresAt }: McpApproval,
   mount: string,

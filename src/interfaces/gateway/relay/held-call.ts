@@ -6,10 +6,16 @@ import type {
   McpRequestHooks,
 } from '../../../core/common/mcp-types';
 
-/** How the one HTTP request that now waits for some work follows it. */
+/**
+ * The callbacks that pass a call's progress and logs to the HTTP request that is currently waiting
+ * for it.
+ */
 export interface ClientHooks extends Omit<McpRequestHooks, 'onElicitation'> {
   signal: AbortSignal;
-  /** The work now waits for a person, and is pointless once the client has gone. */
+  /**
+   * Called when the work starts to wait for a person. From then on it is cancelled if the client
+   * disconnects.
+   */
   onWaiting?: () => void;
 }
 
@@ -24,8 +30,9 @@ interface UnansweredQuestion {
 }
 
 /**
- * Work that stays open while a 2026-07-28 client, whose request has ended, answers a question.
- * So it is sent, approved and logged once, however many requests the client makes of it.
+ * A call that is kept running while its 2026-07-28 client answers a question. Such a client gets
+ * the question as a response, and answers in a new request. Holding the call means that it is sent,
+ * approved and logged only once.
  */
 export class HeldCall {
   private readonly controller = new AbortController();
@@ -42,7 +49,7 @@ export class HeldCall {
     private readonly questionModes: string[],
   ) {}
 
-  /** Hands over the answers, and follows the work to its end or its next questions. */
+  /** Passes the client's answers to the call, and waits for its result or its next questions. */
   async advance(
     responses: JsonObject | undefined,
     clientHooks: ClientHooks,

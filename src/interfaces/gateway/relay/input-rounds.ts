@@ -13,13 +13,16 @@ import { RpcError, rpcErrorOf } from '../rpc/rpc-error';
 import { type ClientHooks, HeldCall, type RelayedWork } from './held-call';
 
 const MAX_HELD_CALLS_PER_TENANT = 256;
-/** How often the replica that holds a call says so, and how long its first word may take. */
+/**
+ * How often the replica that holds a call reports that it is alive. Its first report must also
+ * arrive within this time.
+ */
 const HEARTBEAT_INTERVAL = 5 * SECOND;
 const MAX_MISSED_HEARTBEATS = 3;
 
 export interface InputRound {
   caller: McpCaller;
-  /** What was asked. A state is good only for the same request again. */
+  /** Identifies the request. A `requestState` is accepted only with the same request again. */
   request: unknown;
   questionModes: string[];
   requestState?: string;
@@ -31,7 +34,10 @@ interface Resumption {
   replyTo: string;
 }
 
-/** From the replica that holds a call. An empty one is a pulse. */
+/**
+ * A message from the replica that holds a call to the one that its client came back to. An empty
+ * one is a heartbeat.
+ */
 interface HeldCallReport {
   progress?: McpProgress;
   log?: McpLogMessage;
@@ -40,9 +46,9 @@ interface HeldCallReport {
 }
 
 /**
- * The `input_required` rounds of 2026-07-28. A call stays on the replica that sent it, and
- * `requestState` is the secret by which any other reaches it: random, good once, and bound to the
- * caller and the request.
+ * Serves the `input_required` rounds of 2026-07-28. A call stays on the replica that started it,
+ * but the client may bring its answers to another. That replica reaches the call through
+ * `requestState`, a random secret that works once and only for the same caller and request.
  */
 @Injectable()
 export class InputRounds implements OnModuleDestroy {
@@ -112,7 +118,9 @@ export class InputRounds implements OnModuleDestroy {
     return state;
   }
 
-  /** On the replica that holds the call. */
+  /**
+   * Continues a held call and reports how it goes. This runs on the replica that holds the call.
+   */
   private async report(call: HeldCall, round: InputRound, { inputResponses, replyTo }: Resumption) {
     const report = (message: HeldCallReport) => this.mail.post(replyTo, message);
     const left = new AbortController();
@@ -134,7 +142,10 @@ export class InputRounds implements OnModuleDestroy {
     }
   }
 
-  /** On the replica that the client came back to, which may be the same one. */
+  /**
+   * Sends the answers to the replica that holds the call, which may be this one, and waits for its
+   * reports.
+   */
   private resume(round: InputRound, state: unknown, clientHooks: ClientHooks): Promise<JsonObject> {
     if (typeof state !== 'string' || state !== stateOf(round, state.split('.', 1)[0]!)) {
       throw unknownState();
@@ -172,7 +183,10 @@ export class InputRounds implements OnModuleDestroy {
   }
 }
 
-/** The check only spares a wrong state the wait for a replica. It is the secret that protects. */
+/**
+ * Appends a checksum, so that a wrong state is refused at once and not after waiting for a replica.
+ * Security rests on the secret alone.
+ */
 function stateOf(round: InputRound, secret: string): string {
   return `${secret}.${contentHash(secretOf(round, secret)).slice(0, 8)}`;
 }

@@ -25,7 +25,9 @@ export class RequestRelay {
     private readonly openCalls: OpenCalls,
   ) {}
 
-  /** `what` tells this request from any other, so that no other can continue it. */
+  /**
+   * `what` identifies the request, so that a different request cannot continue it after a question.
+   */
   async run(rpc: RpcRequest, mcpReq: SdkRequest, what: unknown, work: RelayedWork) {
     const { caller, target, session } = rpc;
     const { questionModes } = rpc.client;
@@ -48,7 +50,10 @@ export class RequestRelay {
     }
   }
 
-  /** The answer comes as a POST of its own, to any replica, under the id that is sent here. */
+  /**
+   * Asks a legacy client a question. Its answer arrives as a separate POST, perhaps at another
+   * replica, with the id that is sent here.
+   */
   private async ask(
     rpc: RpcRequest,
     question: McpElicitation,

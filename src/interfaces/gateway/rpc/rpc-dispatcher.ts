@@ -29,10 +29,14 @@ import { SharedServer } from './shared-server';
 /** What the protocol says to assume of a client that names no version. */
 const UNNAMED_VERSION = '2025-03-26';
 const LAST_VERSION_WITH_BATCHES = '2025-03-26';
-/** Small, since the host's guards count a batch as one request. */
+/** Kept small, because a host's rate limit counts a whole batch as one request. */
 const MAX_BATCH_MESSAGES = 20;
 
-/** Sorts each POST into its era. This file loads the 2.6 SDK, so it is itself loaded on first use. */
+/**
+ * Works out whether a POST speaks 2026-07-28 ("modern") or an earlier version ("legacy"), and hands
+ * it to the SDK server for that era. This file imports the 2.x SDK, so the controller loads it only
+ * on first use.
+ */
 export class RpcDispatcher {
   private readonly legacy = new SharedServer(SUPPORTED_PROTOCOL_VERSIONS);
   private readonly modern = new SharedServer([STATELESS_VERSION]);
@@ -105,7 +109,9 @@ export class RpcDispatcher {
     this.legacy.serve(new RpcRequest(http, message.id, false, client, session), message);
   }
 
-  /** The answers share one stream, which ends with the last of them. */
+  /**
+   * Serves a JSON-RPC batch. All its answers go to one stream, which ends after the last of them.
+   */
   private async postBatch(
     http: GatewayRequest,
     messages: JSONRPCMessage[],
@@ -169,7 +175,10 @@ function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
   return 'method' in message && 'id' in message;
 }
 
-/** Spares most calls the SDK's classification, which tries three schemas in turn. */
+/**
+ * Recognises an ordinary legacy request quickly. The SDK's own classification tries three schemas
+ * in turn, which is slow.
+ */
 function isPlainlyLegacy(body: unknown, version = ''): body is JSONRPCRequest {
   return (
     SUPPORTED_PROTOCOL_VERSIONS.includes(version) &&
@@ -178,7 +187,10 @@ function isPlainlyLegacy(body: unknown, version = ''): body is JSONRPCRequest {
   );
 }
 
-/** The same for 2026-07-28. The SDK's server checks the rest of `_meta` in any case. */
+/**
+ * Recognises an ordinary 2026-07-28 tool call quickly. The SDK's server still checks the rest of
+ * `_meta`.
+ */
 function isPlainlyModernCall(body: unknown, version?: string): body is JSONRPCRequest {
   return (
     version === STATELESS_VERSION &&

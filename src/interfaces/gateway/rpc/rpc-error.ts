@@ -2,7 +2,10 @@ import type { McpErrorCode } from '../../../core/common/errors';
 import { RPC } from '../../../core/common/rpc-codes';
 import { problemOf } from '../../../core/http/problem';
 
-/** From a remote server these describe our request to it, and would mislead a client about its own. */
+/**
+ * These errors of a remote server are about our request to it. Passed on, they would make a client
+ * think that its own request was wrong.
+ */
 const ABOUT_ONE_HOP: number[] = [
   RPC.headerMismatch,
   RPC.unsupportedVersion,

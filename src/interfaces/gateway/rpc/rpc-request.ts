@@ -21,15 +21,21 @@ const STATUS_OF_CODE: Record<number, number> = {
   [RPC.headerMismatch]: 400,
 };
 
-/** One JSON-RPC request and the way back to its sender: plain JSON, unless something comes first. */
+/**
+ * One JSON-RPC request from a client, and the means to answer it. The answer is plain JSON, unless
+ * a notification or a question is sent first, which turns the response into an event stream.
+ */
 export class RpcRequest {
   readonly caller: McpCaller;
   readonly target: UrlTarget;
   readonly response: ServerResponse;
   readonly canStream: boolean;
-  /** Stops the work without an answer. Set by whoever runs it. */
+  /** Stops the work without sending an answer. `SharedServer` sets it when the work starts. */
   cancel = () => {};
-  /** A client with a session cancels by saying so, and may lose its connection without meaning to. */
+  /**
+   * Whether the work goes on if the connection drops. It does for a client with a session, which
+   * cancels with a notification and may lose its connection by accident.
+   */
   private outlivesConnection: boolean;
 
   constructor(
@@ -48,7 +54,10 @@ export class RpcRequest {
     this.response.once('close', () => this.outlivesConnection || this.cancel());
   }
 
-  /** From here on the work is cancelled if the client is gone, and the connection is kept alive. */
+  /**
+   * Call this when the work starts to wait for a person. It keeps the connection alive, and from
+   * now on cancels the work if the client disconnects.
+   */
   dependOnClient(): void {
     this.outlivesConnection = false;
     if (this.response.destroyed) this.cancel();
@@ -59,7 +68,7 @@ export class RpcRequest {
     return (this.stream ??= new EventStream(this.http.reply));
   }
 
-  /** A notification or a request ahead of the answer. */
+  /** Sends a notification or a request before the answer, if the client accepts a stream. */
   send(message: JsonObject): void {
     if (!this.canStream || (!this.stream && this.response.headersSent)) return;
     this.open().send('message', { jsonrpc: '2.0', ...message });
@@ -76,7 +85,10 @@ export class RpcRequest {
   }
 }
 
-/** A client that names no kind of elicitation means forms. */
+/**
+ * The kinds of question that a client can show. One that supports elicitation but names no kind
+ * supports forms.
+ */
 export function questionModesOf(capabilities: unknown): string[] {
   const { elicitation } = (capabilities ?? {}) as { elicitation?: JsonObject };
   if (!elicitation) return [];

@@ -25,9 +25,9 @@ const CAPABILITIES = {
 type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Result>;
 
 /**
- * The SDK's server for one era, built once and shared by every caller. It keeps nothing about any
- * of them: each request goes in under an id of ours, and only the answer to that id comes out.
- * Whatever else a client is sent goes through its own `Exchange`.
+ * The SDK's server for one era of the protocol, built once and shared by all callers. Clients
+ * choose ids that may collide, so each request is given an id of ours, and its answer is matched by
+ * that id. Notifications and questions bypass this server and go through the client's `RpcRequest`.
  */
 export class SharedServer extends Server {
   private readonly unanswered = new Map<unknown, RpcRequest>();
@@ -81,7 +81,8 @@ export class SharedServer extends Server {
       const rpc = this.unanswered.get(mcpReq.id)!;
       const work = () => handle(rpc, request, mcpReq);
       try {
-        // Its duration is that of a connection, and would distort those of requests.
+        // A listen request lasts as long as its connection, so timing it would distort the request
+        // metrics.
         if (method === 'subscriptions/listen') return await work();
         const { protocolVersion } = rpc.client;
         return await observe({ side: 'server', method, protocolVersion, meta: mcpReq._meta }, work);
@@ -92,7 +93,10 @@ export class SharedServer extends Server {
     });
   }
 
-  /** Around a tool call the SDK would check the request a second time, and the result too. */
+  /**
+   * Skips the SDK's wrapper for tool calls, which would validate the request a second time, and the
+   * result as well.
+   */
   protected override _wrapHandler(method: string, handler: Handler): Handler {
     return method === 'tools/call' ? handler : super._wrapHandler(method, handler);
   }

@@ -11,7 +11,10 @@ const KEPT_UNUSED = '30 days';
 const MAX_SESSIONS_PER_USER = 1000;
 export const MAX_SUBSCRIPTIONS = 100;
 
-/** What a client from before 2026-07-28 says once, and expects every replica to remember. */
+/**
+ * The settings that a client from before 2026-07-28 sends only once, and that every replica must
+ * therefore be able to look up.
+ */
 export interface GatewaySession {
   id: string;
   protocolVersion: string;
@@ -63,7 +66,7 @@ export class GatewaySessionRepository {
     await sql.using(this.sessions, (sessions) => sessions.update({ tenantId, id }, { logLevel }));
   }
 
-  /** False if the session has too many already. */
+  /** Adds a subscription. Returns false if the session already has `MAX_SUBSCRIPTIONS` others. */
   async subscribe(sql: Sql, tenantId: string, id: string, uri: string): Promise<boolean> {
     const changed = await sql.query(
       `UPDATE mcp.gateway_sessions SET subscriptions = array_remove(subscriptions, $3) || $3::text

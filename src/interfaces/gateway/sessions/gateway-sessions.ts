@@ -25,13 +25,17 @@ declare module '../../../core/events/event-bus' {
 }
 
 /**
- * Sessions are rows, so any replica serves any of them. The client holds a random token, and the
- * row's id is a hash of that and the caller: a changed token, or another caller, finds nothing.
+ * Starts, finds and changes the sessions of gateway clients. They are stored, so that any replica
+ * can serve them. The client holds a random token, and the row's id is a hash of that token and the
+ * caller, so the token is useless to any other caller.
  */
 @Injectable()
 export class GatewaySessions {
   private readonly cache = new LRUCache<string, Promise<GatewaySession | undefined>>(CACHE);
-  /** Hashing for every call would cost more than all the rest of the look-up. */
+  /**
+   * Session ids by caller and token. Computing the hash for every call would cost more than the
+   * rest of the look-up.
+   */
   private readonly ids = new LRUCache<string, string>(CACHE);
   private hasSwept = false;
 
@@ -111,7 +115,7 @@ export class GatewaySessions {
   }
 
   private idOf({ tenantId, userId }: McpCaller, token: string): string {
-    // No id holds a NUL.
+    // NUL is a safe separator, since no tenant or user id can contain it.
     const whose = `${tenantId}\0${userId}\0${token}`;
     let id = this.ids.get(whose);
     if (!id) this.ids.set(whose, (id = contentHash(whose)));

@@ -20,10 +20,16 @@ import { Cancellations } from './cancellations';
 import type { GatewaySession } from './gateway-session.repository';
 import { GatewaySessions } from './gateway-sessions';
 
-/** Long enough for the session's stream to join the subscription, which the server then keeps. */
+/**
+ * How long a trial subscription is kept, so that the session's stream can take it over before the
+ * remote server is told to unsubscribe.
+ */
 const HANDOVER_TIME = 2 * SECOND;
 
-/** All that only clients from before 2026-07-28 send: it leans on a session, on any replica. */
+/**
+ * Handles the messages that need a session, which only clients from before 2026-07-28 have. Any
+ * replica can handle any session.
+ */
 @Injectable()
 export class SessionHandler {
   constructor(
@@ -42,13 +48,18 @@ export class SessionHandler {
     return this.sessions.start(caller, protocolVersion, questionModes);
   }
 
-  /** A request that names no session is served without one. */
+  /**
+   * The session that the request names. Undefined if it names none, in which case it is served
+   * without one.
+   */
   of({ caller, request }: GatewayRequest): Promise<GatewaySession> | undefined {
     const token = rawRequest(request).headers['mcp-session-id'];
     return token === undefined ? undefined : this.sessions.require(caller, String(token));
   }
 
-  /** A notification, or the answer to a question. */
+  /**
+   * Handles a message that needs no reply: a notification, or the client's answer to a question.
+   */
   async receive(
     { caller }: GatewayRequest,
     session: GatewaySession | undefined,
@@ -61,13 +72,14 @@ export class SessionHandler {
     } else if (method === undefined && typeof id === 'string') {
       const { action = 'cancel', content } = isObject(result) ? result : {};
       await this.elicitations.answer(caller, id, { action, content }).catch((error) => {
-        // The call has ended meanwhile. A 404 would tell the client that its session has.
+        // The call has ended in the meantime. That is ignored, because a client takes a 404 to mean
+        // that its session has ended.
         if (!hasCode(error, 'not_found')) throw error;
       });
     }
   }
 
-  /** The GET stream. */
+  /** Opens the session's stream of notifications, in answer to a GET. */
   async listen(http: GatewayRequest): Promise<void> {
     const { id } = await this.required(http);
     const ended = new AbortController();
@@ -97,7 +109,10 @@ export class SessionHandler {
     await this.sessions.setLogLevel(rpc.caller, sessionOf(rpc), level);
   }
 
-  /** The stream may be on another replica, or not yet open, so the URI is tried here. */
+  /**
+   * Subscribes once as a trial, so that a bad URI fails this request. The lasting subscription
+   * belongs to the session's stream, which may be on another replica or not open yet.
+   */
   async subscribe(rpc: RpcRequest, uri: string): Promise<void> {
     const session = sessionOf(rpc);
     const trial = new AbortController();

@@ -16,18 +16,21 @@ const UPDATED = 'notifications/resources/updated';
 
 export type ListName = (typeof LIST_KINDS)[number];
 
-/** What a standing stream is for, in either era. */
+/** What a client wants to be told on a long-lived stream, and how to tell it. */
 export interface StreamSubscription {
   lists: readonly ListName[];
-  /** Asked again at every change. Undefined ends the stream. */
+  /**
+   * The resources that the client subscribes to, read again after every change. Undefined means
+   * that the session is gone, and ends the stream.
+   */
   uris(): Promise<readonly string[] | undefined>;
   notify(method: string, params?: JsonObject): void;
   end(): void;
 }
 
 /**
- * Follows the catalog for one open stream. It compares what its own caller sees before and after,
- * so a change that this caller cannot see makes no notification.
+ * Sends the notifications of one open stream. It compares what the stream's caller sees before and
+ * after each change, so that a change which is hidden from this caller sends nothing.
  */
 export class ChangeNotifier {
   private seen?: Record<ListName, string>;
@@ -46,13 +49,19 @@ export class ChangeNotifier {
     private readonly resources: ResourceMethods,
   ) {}
 
-  /** Something in the tenant has changed, or a server says that a list has. */
+  /**
+   * Schedules a comparison, because something in the tenant has changed or a server has announced
+   * that one of its lists has.
+   */
   scheduleCheck(announced?: EventMap['list.changed']): void {
     if (announced) this.announced.set(changeKey(announced), announced);
     this.timer ??= setTimeout(() => void this.check(), DEBOUNCE_TIME);
   }
 
-  /** Never rejects: what fails is tried again. */
+  /**
+   * Compares now, after any comparison that is still running. It never rejects, and tries again
+   * later after a failure.
+   */
   check(): Promise<void> {
     this.timer = undefined;
     return this.lock.acquire('compare', () => this.compare()).catch(() => this.tryLater());
@@ -88,14 +97,16 @@ export class ChangeNotifier {
       if (!before || (before[list] === this.seen[list] && !wasAnnounced(list))) continue;
       this.subscription.notify(`notifications/${list}/list_changed`);
     }
-    // A slow server must not hold up later comparisons. The first is awaited by the client.
+    // Only the first comparison waits for the subscriptions, because the client is waiting for
+    // them. Later ones must not be held up by a slow server.
     const watching = this.watch(uris);
     if (!before) await watching;
   }
 
   /**
-   * A watch ends with its connection, so after every change all are made again. The old
-   * ones go only then, so that a subscription which has survived is kept without a gap.
+   * Subscribes to all the resources again, since a change may have closed the connection that a
+   * subscription used. The old subscriptions are dropped only afterwards, so that no update is
+   * missed in between.
    */
   private async watch(uris: readonly string[]): Promise<void> {
     const replaced = [...this.watches];

@@ -2,7 +2,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { type Change, ChangeFeed } from '../../../core/events/change-feed';
 import { EventBus, type EventMap } from '../../../core/events/event-bus';
 
-/** Changes within this many milliseconds travel together. */
+/** Changes within this many milliseconds are broadcast together. */
 const DEBOUNCE_TIME = 200;
 
 declare module '../../../core/events/event-bus' {
@@ -11,7 +11,10 @@ declare module '../../../core/events/event-bus' {
   }
 }
 
-/** Only the replica that listens to a server hears of new resources and prompts. It tells the rest. */
+/**
+ * Tells the other replicas that a server's resources or prompts have changed, since only the
+ * replica that is connected to the server hears of it.
+ */
 @Injectable()
 export class ListChangeRelay implements OnModuleDestroy {
   private readonly pending = new Map<string, EventMap['list.changed']>();
@@ -47,7 +50,7 @@ export class ListChangeRelay implements OnModuleDestroy {
   }
 }
 
-/** The same for repeats of one announcement. */
+/** A key that is equal for repeats of the same announcement. */
 export function changeKey({ serverId, kind, owner }: EventMap['list.changed']): string {
   return `${serverId} ${kind} ${owner}`;
 }

@@ -12,8 +12,9 @@ import { ChangeNotifier, type StreamSubscription } from './change-notifier';
 const MAX_STREAMS_PER_TENANT = 1000;
 const MAX_STREAMS_PER_USER = 100;
 /**
- * A stream is authenticated only when it opens, so it must not last. The official clients reopen a
- * session's stream by themselves, but leave a new `subscriptions/listen` to the application.
+ * How long a stream may stay open. It is limited because credentials are checked only when a stream
+ * opens. The official clients reopen a session's stream by themselves, but not a
+ * `subscriptions/listen`, so that one is given longer.
  */
 const LIFETIME = { session: WATCH_LIFETIME, listen: HOUR };
 
@@ -56,14 +57,18 @@ export class NotificationStreams implements OnModuleDestroy {
     );
   }
 
-  /** Follows changes until `ended` aborts. Resolves once it does, and throws past a limit. */
+  /**
+   * Sends notifications until `ended` aborts. Resolves as soon as the stream is set up, and throws
+   * if too many are open.
+   */
   async follow(
     http: GatewayRequest,
     subscription: StreamSubscription,
     ended: AbortSignal,
     sessionId?: string,
   ) {
-    // A session gets each notification once, and a client reconnects before we see that it left.
+    // End the session's previous stream, or notifications would be sent twice. A client may
+    // reconnect before we notice that it left.
     if (sessionId) this.bySession.get(sessionId)?.subscription.end();
     const { tenantId, userId } = http.caller;
     this.admit(tenantId, userId);
