@@ -6,7 +6,7 @@ it("finds the connection options in `master`, the pool of TypeORM's driver", asy
   const dataSource = await connect({ embedded: ':memory:' });
   onTestFinished(() => dataSource.destroy());
 
-  const { master } = dataSource.driver as any;
+  const { master } = dataSource.driver as unknown as { master: Pool };
   expect(master).toBeInstanceOf(Pool);
   expect(master.options).toMatchObject({ user: 'postgres' });
 });

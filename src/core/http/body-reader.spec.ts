@@ -6,7 +6,7 @@ import { expect, it, onTestFinished } from 'vitest';
 it("can add middleware ahead of Nest's body parsers through HttpAdapterHost.init$", async () => {
   const useFactory = (host: HttpAdapterHost) =>
     host.init$.subscribe(() =>
-      host.httpAdapter.use((request: any, response: any) =>
+      host.httpAdapter.use((request: { body?: unknown }, response: { json(body: object): void }) =>
         response.json({ isParsed: request.body !== undefined }),
       ),
     );

@@ -7,9 +7,9 @@ it.each([
   ['swagger/apiExcludeController', swagger.ApiExcludeController(), [true]],
   ['swagger/apiUseTags', swagger.ApiTags('Tools'), ['Tools']],
   ['swagger/apiExtension', swagger.ApiExtension('x-a', 1), { 'x-a': 1 }],
-])('finds that @nestjs/swagger keeps %s on a class', (key, decorate: any, expected) => {
+])('finds that @nestjs/swagger keeps %s on a class', (key, decorate, expected) => {
   class Decorated {}
-  decorate(Decorated);
+  (decorate as ClassDecorator)(Decorated);
   expect(Reflect.getMetadata(key, Decorated)).toEqual(expected);
 });
 
@@ -22,9 +22,9 @@ it.each([
     { 200: { description: 'a' } },
   ],
   ['swagger/apiExtraModels', swagger.ApiExtraModels(Model), [Model]],
-])('finds that @nestjs/swagger keeps %s on a handler', (key, decorate: any, expected) => {
+])('finds that @nestjs/swagger keeps %s on a handler', (key, decorate, expected) => {
   const controller = { handle() {} };
   const descriptor = Object.getOwnPropertyDescriptor(controller, 'handle')!;
-  decorate(controller, 'handle', descriptor);
+  (decorate as MethodDecorator)(controller, 'handle', descriptor);
   expect(Reflect.getMetadata(key, descriptor.value)).toMatchObject(expected);
 });

@@ -1,4 +1,4 @@
-import { Server } from '@modelcontextprotocol/server';
+import { type CallToolResult, Server, type Transport } from '@modelcontextprotocol/server';
 import { expect, it } from 'vitest';
 import { SharedServer } from './shared-server';
 
@@ -7,13 +7,13 @@ it("sets the version without a handshake, through the SDK's _negotiatedProtocolV
 });
 
 it("skips the SDK's check of a tool's result by overriding _wrapHandler", async () => {
-  const result: any = { content: [{ type: 'unknown to the SDK' }] };
+  const result = { content: [{ type: 'unknown to the SDK' }] } as unknown as CallToolResult;
   async function callTool(server: Server) {
     server.setRequestHandler('tools/call', async () => result);
-    const transport: any = { start: async () => {}, close: async () => {} };
-    const answer = new Promise((resolve) => (transport.send = async (sent: any) => resolve(sent)));
+    const transport = { start: async () => {}, close: async () => {} } as Transport;
+    const answer = new Promise((resolve) => (transport.send = async (sent) => resolve(sent)));
     await server.connect(transport);
-    transport.onmessage({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'a' } });
+    transport.onmessage?.({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'a' } });
     return answer;
   }
 
