@@ -1,9 +1,10 @@
 import { expect, onTestFinished } from 'vitest';
-import { createWorkspace, startStandalone } from './standalone';
+import { createSeededWorkspace, createWorkspace, startStandalone } from './standalone';
 
 /** Real server processes on one database, stopped when the test ends. All accept the admin `key`. */
 export async function startFleet(size: number, env: Record<string, string>) {
-  const workspace = await createWorkspace({
+  const create = env.DATABASE_URL ? createWorkspace : createSeededWorkspace;
+  const workspace = await create({
     Tracon__Mcp__AllowedPrivateHosts: '127.0.0.1',
     ...env,
   });

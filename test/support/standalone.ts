@@ -10,6 +10,9 @@ import supertest from 'supertest';
 import { BUILDS, buildOnce } from './build-once';
 import { seedDataFolder } from './embedded';
 
+/** A process lives for seconds, too short to gain from optimised WebAssembly. */
+const V8_FLAGS = ['--liftoff-only'];
+
 let built: Promise<string> | undefined;
 
 /** The compiled `mcp-catalog` command. Spec files share one build until a source file changes. */
@@ -51,7 +54,7 @@ export async function createSeededWorkspace(env: Invocation['env'] = {}) {
 }
 
 async function launch(args: string[], { cwd, env = {} }: Invocation) {
-  const child = spawn(process.execPath, [await buildCommand(), ...args], {
+  const child = spawn(process.execPath, [...V8_FLAGS, await buildCommand(), ...args], {
     cwd,
     // Node 22 and later start faster with it.
     env: { NODE_COMPILE_CACHE: join(BUILDS, 'compile-cache'), ...env },
