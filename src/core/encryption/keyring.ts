@@ -4,8 +4,17 @@ import { McpCatalogError, misconfigured } from '../common/errors';
 import { Settings } from '../options/settings';
 import { seal, unseal } from './sealing';
 
-/** What a ciphertext belongs to. It opens only with the same context, so it cannot be moved. */
+/** What a ciphertext belongs to. It opens only with the same context, so a copy in another row is useless. */
 export type SealContext = readonly string[];
+
+/** The words for an error about a value that cannot be decrypted. */
+export interface SealedKind {
+  name: string;
+  /** How to do without the value. */
+  remedy: string;
+}
+
+const ANY_VALUE: SealedKind = { name: 'value', remedy: 'save it again' };
 
 /** Encrypts with the first of `encryptionKeys`, and decrypts with any of them. */
 @Injectable()
@@ -20,7 +29,7 @@ export class Keyring {
     });
   }
 
-  /** Undefined without `encryptionKeys`. */
+  /** The id of the key that encrypts. It is undefined without `encryptionKeys`. */
   get currentId(): string | undefined {
     return this.keys[0]?.id;
   }
@@ -31,21 +40,20 @@ export class Keyring {
     return `${key.id}.${seal(key.bytes, value, context)}`;
   }
 
-  open<Value>(sealed: string, context: SealContext): Value {
+  /** Throws `server_misconfigured` if the key is missing, or the ciphertext or its context differs. */
+  open<Value>(sealed: string, context: SealContext, kind = ANY_VALUE): Value {
     const [id, encoded = ''] = sealed.split('.');
     const key = this.keys.find((candidate) => candidate.id === id);
     if (!key)
-      throw unreadable('was encrypted with a key that is not in encryptionKeys. Add it back');
+      throw unreadable(kind, 'was encrypted with a key that is not in encryptionKeys. Add it back');
     try {
       return unseal(key.bytes, encoded, context);
     } catch {
-      throw unreadable('has been altered in the database. Restore it');
+      throw unreadable(kind, 'has been altered in the database. Restore it');
     }
   }
 }
 
-function unreadable(reason: string): McpCatalogError {
-  return misconfigured(
-    `The stored OAuth sign-in ${reason}, or disconnect everyone from the server and sign in again.`,
-  );
+function unreadable({ name, remedy }: SealedKind, reason: string): McpCatalogError {
+  return misconfigured(`The stored ${name} ${reason}, or ${remedy}.`);
 }

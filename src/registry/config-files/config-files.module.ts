@@ -1,13 +1,13 @@
 import { Module } from '@nestjs/common';
 import { HttpModule } from '../../core/http/http.module';
-import { CredentialsModule } from '../credentials/credentials.module';
+import { ConfiguredCredentialsModule } from '../credentials/configuration/configured-credentials.module';
 import { ServersModule } from '../servers/servers.module';
 import { ImportController } from './import.controller';
 import { McpConfigFilesService } from './mcp-config-files.service';
 
 /** Import and export of other MCP clients' config files. */
 @Module({
-  imports: [ServersModule, CredentialsModule],
+  imports: [ServersModule, ConfiguredCredentialsModule],
   providers: [McpConfigFilesService],
   exports: [McpConfigFilesService],
 })

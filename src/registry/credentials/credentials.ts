@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { CredentialOwner } from '../../core/common/credential-owner';
 import { Server } from '../servers/server.entity';
+import { ConfiguredCredentials } from './configuration/configured-credentials';
 import type { Authorizer } from './oauth/tokens/authorizer';
-import { MachineTokens } from './oauth/tokens/machine-tokens';
 import { OAuthTokens } from './oauth/tokens/oauth-tokens';
 import type { ResolvedEndpoint } from './resolved-endpoint';
-import { ServerCredentials } from './server-credentials';
 
 /** All that it takes to reach one server as one owner. */
 export interface OwnerCredentials {
@@ -21,19 +20,18 @@ export interface OwnerCredentials {
 @Injectable()
 export class Credentials {
   constructor(
-    private readonly configured: ServerCredentials,
+    private readonly configured: ConfiguredCredentials,
     private readonly tokens: OAuthTokens,
-    private readonly machineTokens: MachineTokens,
   ) {}
 
-  /** It may hold a token in memory, so its connection must be retired on `grant.changed`. */
+  /** The result may keep a token in memory, so whoever holds it must drop it on `grant.changed`. */
   of(server: Server, owner: CredentialOwner): OwnerCredentials {
     return {
       resolve: () => this.configured.resolve(server),
       authorizer: server.definition.oauthEnabled
-        ? this.tokens.authorizer(server, owner.id)
+        ? this.tokens.authorizer(server, owner)
         : undefined,
-      clientCredential: () => this.machineTokens.credentialHash(server),
+      clientCredential: () => this.tokens.credentialHash(server),
     };
   }
 }

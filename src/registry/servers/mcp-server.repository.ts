@@ -3,6 +3,7 @@ import { InjectRepository } from '@nestjs/typeorm';
 import type { Repository } from 'typeorm';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql, type Transaction } from '../../core/database/database';
+import { DeletedServers } from './deleted-servers.entity';
 import { isServerName } from './rules/server-rules';
 import { Server } from './server.entity';
 
@@ -13,6 +14,8 @@ const lockOf = (tenantId: string) => `servers:${tenantId}`;
 export class McpServerRepository {
   constructor(
     @InjectRepository(Server, DATA_SOURCE) private readonly servers: Repository<Server>,
+    @InjectRepository(DeletedServers, DATA_SOURCE)
+    private readonly deleted: Repository<DeletedServers>,
     private readonly database: Database,
   ) {}
 
@@ -58,11 +61,9 @@ export class McpServerRepository {
 
   /** Starts above the version of every deleted server, so that none of their ETags matches it. */
   async insert(tx: Transaction, server: Server): Promise<void> {
-    const [deleted] = await tx.query<{ version: number }>(
-      'SELECT highest_version AS version FROM mcp.deleted_servers WHERE tenant_id = $1',
-      [server.tenantId],
-    );
-    server.version += deleted?.version ?? 0;
+    const { tenantId } = server;
+    const deleted = await tx.using(this.deleted, (rows) => rows.findOneBy({ tenantId }));
+    server.version += deleted?.highestVersion ?? 0;
     await tx.using(this.servers, (servers) => servers.insert(server));
   }
 

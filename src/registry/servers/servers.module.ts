@@ -5,6 +5,7 @@ import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { OutboundModule } from '../../core/outbound/outbound.module';
+import { DeletedServers } from './deleted-servers.entity';
 import { McpServerRepository } from './mcp-server.repository';
 import { ServerRules } from './rules/server-rules';
 import { SecretChanges } from './secret-changes';
@@ -16,7 +17,7 @@ import { Server } from './server.entity';
 /** Each tenant's server definitions, and the rules that they must meet. */
 @Module({
   imports: [
-    TypeOrmModule.forFeature([Server], DATA_SOURCE),
+    TypeOrmModule.forFeature([Server, DeletedServers], DATA_SOURCE),
     DatabaseModule,
     OutboundModule,
     EventsModule,

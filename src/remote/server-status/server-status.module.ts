@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { HttpModule } from '../../core/http/http.module';
-import { CredentialsModule } from '../../registry/credentials/credentials.module';
+import { ConfiguredCredentialsModule } from '../../registry/credentials/configuration/configured-credentials.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogModule } from '../catalog/catalog.module';
 import { DiscoveryModule } from '../discovery/discovery.module';
@@ -9,7 +9,7 @@ import { ServersController } from './servers.controller';
 
 /** Servers as the API shows them. A status comes from the catalog, which is why this is not in `registry/servers`. */
 @Module({
-  imports: [ServersModule, CredentialsModule, CatalogModule],
+  imports: [ServersModule, ConfiguredCredentialsModule, CatalogModule],
   providers: [McpServersService],
   exports: [McpServersService],
 })

@@ -71,7 +71,7 @@ export class McpOAuthService {
         const retryAfter = Math.ceil(msBeforeNext / SECOND);
         throw limitExceeded(message, retryAfter);
       });
-    const owner = ownerOf(server, caller);
+    const owner = credentialOwner(server.definition, caller.userId);
     return this.starter
       .start(server, owner, caller.userId, browserSecret || randomSecret())
       .catch(rethrowMasked(server));
@@ -99,21 +99,21 @@ export class McpOAuthService {
     if (userId && (all || !isPerUser(server.definition))) {
       throw invalid([{ field: 'userId', message: 'is only for a per-user server, without all' }]);
     }
-    const owner = all ? undefined : (userId ?? ownerOf(server, caller));
+    const owner = all ? undefined : credentialOwner(server.definition, userId ?? caller.userId);
     await this.writer.disconnect(server, owner, caller.userId);
   }
 
   async status(caller: McpCaller, name: string): Promise<McpOAuthStatus> {
     requireRole(caller, 'reader');
     const server = await this.visible(caller, name);
-    const row = await this.grants.find(server, ownerOf(server, caller));
+    const row = await this.grants.find(server, credentialOwner(server.definition, caller.userId));
     const { tokens, scopes = [] } = row ? this.grants.open(server, row) : {};
     const shown = (text: string) =>
       hasRole(caller, 'admin') ? text : withoutEndpointSecrets(text, server.definition.endpoint);
     return {
       connected: tokens !== undefined && (tokens.refresh !== undefined || isUsable(tokens.access)),
       connectedBy: row?.connectedBy ?? null,
-      connectedAt: row?.connectedAt ?? null,
+      connectedAt: row?.connectedAt.toISOString() ?? null,
       issuer: row ? shown(row.issuer) : null,
       scopes: scopes.map(shown),
       missingScopes: addedScopes(scopes, row?.demandedScopes ?? []).map(shown),
@@ -155,8 +155,4 @@ export class McpOAuthService {
     if (definition.enabled && this.settings.enabled) return;
     throw new McpCatalogError('server_disabled', `"${name}" is disabled. Enable it first.`);
   }
-}
-
-function ownerOf({ definition }: Server, caller: McpCaller): string {
-  return credentialOwner(definition, caller.userId).id;
 }

@@ -12,7 +12,12 @@ export function bindingOf({ definition }: Server): string {
   ]);
 }
 
-/** The parameters `$1` to `$3` of `OF_SERVER`. */
+/** Picks out the OAuth rows that belong to a server as it is now defined. */
+export function rowsOf(server: Server) {
+  return { tenantId: server.tenantId, serverId: server.id, binding: bindingOf(server) };
+}
+
+/** The values of `rowsOf` as a list: the parameters of `OF_SERVER`, and the start of a seal's context. */
 export function keyOf(server: Server): [tenantId: string, serverId: string, binding: string] {
   return [server.tenantId, server.id, bindingOf(server)];
 }

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../../../core/audit/audit.repository';
+import type { CredentialOwner } from '../../../../core/common/credential-owner';
 import { McpCatalogError } from '../../../../core/common/errors';
 import type { JsonObject } from '../../../../core/common/json/json';
 import { Database, type Transaction } from '../../../../core/database/database';
@@ -40,7 +41,12 @@ export class GrantWriter {
     });
   }
 
-  async connect(server: Server, owner: string, grant: Grant, userId: string): Promise<void> {
+  async connect(
+    server: Server,
+    owner: CredentialOwner,
+    grant: Grant,
+    userId: string,
+  ): Promise<void> {
     const { issuer } = grant.authority;
     const stored = await this.ifUnchanged(server, async (tx, current) => {
       if ((await this.clients.issuer(server, tx)) !== issuer) return false;
@@ -54,7 +60,11 @@ export class GrantWriter {
   }
 
   /** Without an owner, disconnects everyone and forgets the issuer too. */
-  async disconnect(server: Server, owner: string | undefined, userId: string): Promise<void> {
+  async disconnect(
+    server: Server,
+    owner: CredentialOwner | undefined,
+    userId: string,
+  ): Promise<void> {
     const rows = await this.ifUnchanged(server, async (tx, current) => {
       await this.flows.remove(tx, server, owner);
       const removed = await (owner === undefined
@@ -103,11 +113,11 @@ export class GrantWriter {
       server: server.name,
       connected,
     };
-    for (const { owner } of rows) await this.hooks.runGrantSteps(tx, server, owner, connected);
+    for (const { owner } of rows) await this.hooks.runGrantSteps(tx, server, owner.id, connected);
     await this.record(...change);
     await this.feed.publish(
       tx,
-      ...rows.map(({ owner }): Change => ['grant.changed', { ...event, owner }]),
+      ...rows.map(({ owner }): Change => ['grant.changed', { ...event, owner: owner.id }]),
     );
   }
 
@@ -120,7 +130,11 @@ export class GrantWriter {
   ): Promise<void> {
     const action = 'scopes' in outcome ? 'oauth.connected' : 'oauth.disconnected';
     const entries = rows.map(({ owner, issuer }) => {
-      const details: JsonObject = { owner: owner || null, issuer, ...outcome };
+      const details: JsonObject = {
+        owner: owner.type === 'user' ? owner.id : null,
+        issuer,
+        ...outcome,
+      };
       return { tenantId, userId, action, target: name, details };
     });
     return this.audit.record(tx, ...entries);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { McpCatalogError, hasCode, misconfigured } from '../../../../core/common/errors';
 import { OutboundHttp } from '../../../../core/outbound/outbound-http';
 import type { Server } from '../../../servers/server.entity';
-import { ServerCredentials } from '../../server-credentials';
+import { ConfiguredCredentials } from '../../configuration/configured-credentials';
 import { type Authority, IssuerMetadata, isSameIssuer, withoutSlash } from './authority';
 import { type Demand, readDemand } from './challenge';
 import { OAUTH_REQUEST_TIMEOUT, OAuthHttp, jsonOf, shown } from './oauth-http';
@@ -31,7 +31,7 @@ export class AuthorityDiscovery {
   constructor(
     private readonly http: OAuthHttp,
     private readonly outbound: OutboundHttp,
-    private readonly credentials: ServerCredentials,
+    private readonly credentials: ConfiguredCredentials,
   ) {}
 
   /** Of several issuers, the `known` one is taken if it is among them, and else the first. */

@@ -1,10 +1,15 @@
 import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import type { Repository } from 'typeorm';
+import { DATA_SOURCE } from '../../../../core/database/data-source';
 import { Database, type Sql, type Transaction } from '../../../../core/database/database';
 import { Keyring } from '../../../../core/encryption/keyring';
 import type { Server } from '../../../servers/server.entity';
-import { OF_SERVER, bindingOf, keyOf } from '../grants/binding';
+import { OF_SERVER, bindingOf, keyOf, rowsOf } from '../grants/binding';
+import { SIGN_IN } from '../sealed-records';
 import { FLOW_LIFETIME } from '../sign-in/flow.repository';
 import type { OAuthClient } from './authority';
+import { StoredClient } from './client.entity';
 
 /** A client that was registered dynamically, and what for. */
 export interface Registration {
@@ -19,6 +24,7 @@ export interface Registration {
 @Injectable()
 export class ClientRepository {
   constructor(
+    @InjectRepository(StoredClient, DATA_SOURCE) private readonly clients: Repository<StoredClient>,
     private readonly database: Database,
     private readonly keyring: Keyring,
   ) {}
@@ -35,10 +41,8 @@ export class ClientRepository {
 
   /** Forgets any registration, which only the issuer before would know. */
   async setIssuer(tx: Transaction, server: Server, issuer: string): Promise<void> {
-    await tx.query(
-      `INSERT INTO mcp.oauth_clients (tenant_id, server_id, binding, issuer) VALUES ($1, $2, $3, $4)
-       ON CONFLICT (server_id) DO UPDATE SET binding = $3, issuer = $4, sealed = NULL`,
-      [...keyOf(server), issuer],
+    await tx.using(this.clients, (clients) =>
+      clients.upsert({ ...rowsOf(server), issuer, sealed: null }, ['serverId']),
     );
   }
 
@@ -54,19 +58,19 @@ export class ClientRepository {
            OR EXISTS (SELECT FROM mcp.oauth_grants WHERE ${OF_SERVER}))`,
       [...keyOf(server), issuer, FLOW_LIFETIME],
     );
-    return row && this.keyring.open(row.sealed, [...keyOf(server), issuer]);
+    return row && this.keyring.open(row.sealed, [...keyOf(server), issuer], SIGN_IN);
   }
 
   async setRegistration(server: Server, issuer: string, registration?: Registration) {
-    const key = [...keyOf(server), issuer];
-    await this.database.query(
-      `UPDATE mcp.oauth_clients SET sealed = $5, registered_at = now()
-       WHERE ${OF_SERVER} AND issuer = $4`,
-      [...key, registration ? this.keyring.seal(registration, key) : null],
+    const sealed = registration
+      ? this.keyring.seal(registration, [...keyOf(server), issuer])
+      : null;
+    await this.database.using(this.clients, (clients) =>
+      clients.update({ ...rowsOf(server), issuer }, { sealed, registeredAt: () => 'now()' }),
     );
   }
 
   async remove(tx: Transaction, server: Server): Promise<void> {
-    await tx.query(`DELETE FROM mcp.oauth_clients WHERE ${OF_SERVER}`, keyOf(server));
+    await tx.using(this.clients, (clients) => clients.delete(rowsOf(server)));
   }
 }

@@ -1,10 +1,16 @@
 import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import type { Repository } from 'typeorm';
+import { type CredentialOwner, ownerWithId } from '../../../../core/common/credential-owner';
 import { MINUTE } from '../../../../core/common/duration';
 import { contentHash } from '../../../../core/common/json/json';
+import { DATA_SOURCE } from '../../../../core/database/data-source';
 import { Database, type Transaction } from '../../../../core/database/database';
 import { Keyring } from '../../../../core/encryption/keyring';
 import type { Server } from '../../../servers/server.entity';
 import type { Grant } from '../grants/grant.repository';
+import { SIGN_IN } from '../sealed-records';
+import { StoredFlow } from './flow.entity';
 
 export const FLOW_LIFETIME = 10 * MINUTE;
 
@@ -14,7 +20,7 @@ export interface Flow extends Omit<Grant, 'tokens'> {
   serverId: string;
   serverName: string;
   binding: string;
-  owner: string;
+  owner: CredentialOwner;
   /** Who started it. */
   userId: string;
   redirectUri: string;
@@ -26,12 +32,15 @@ export interface Flow extends Omit<Grant, 'tokens'> {
   code?: string;
 }
 
+type SealedFlow = Omit<Flow, 'owner'> & { owner: string };
+
 /** What opens a flow, once. The kind keeps whoever knows the state from confirming with it. */
 export type FlowKey = [kind: 'state' | 'confirmation', secret: string];
 
 @Injectable()
 export class FlowRepository {
   constructor(
+    @InjectRepository(StoredFlow, DATA_SOURCE) private readonly flows: Repository<StoredFlow>,
     private readonly database: Database,
     private readonly keyring: Keyring,
   ) {}
@@ -49,8 +58,8 @@ export class FlowRepository {
         id,
         flow.tenantId,
         flow.serverId,
-        flow.owner,
-        this.keyring.seal(flow, [id]),
+        flow.owner.id,
+        this.keyring.seal({ ...flow, owner: flow.owner.id } satisfies SealedFlow, [id]),
         new Date(flow.expiresAt),
       ],
     );
@@ -65,16 +74,16 @@ export class FlowRepository {
         'DELETE FROM mcp.oauth_flows WHERE id = $1 AND expires_at > now() RETURNING sealed',
         [id],
       );
-      return row && this.keyring.open<Flow>(row.sealed, [id]);
+      if (!row) return undefined;
+      const flow = this.keyring.open<SealedFlow>(row.sealed, [id], SIGN_IN);
+      return { ...flow, owner: ownerWithId(flow.owner) };
     });
   }
 
-  /** Without an owner, everyone's. */
-  async remove(tx: Transaction, { tenantId, id }: Server, owner?: string): Promise<void> {
-    await tx.query(
-      `DELETE FROM mcp.oauth_flows
-       WHERE tenant_id = $1 AND server_id = $2 AND ($3::text IS NULL OR owner = $3)`,
-      [tenantId, id, owner ?? null],
+  /** Cancels one owner's unfinished sign-ins to a server, or everyone's if no owner is given. */
+  async remove(tx: Transaction, { tenantId, id }: Server, owner?: CredentialOwner): Promise<void> {
+    await tx.using(this.flows, (flows) =>
+      flows.delete({ tenantId, serverId: id, ...(owner && { ownerId: owner.id }) }),
     );
   }
 }

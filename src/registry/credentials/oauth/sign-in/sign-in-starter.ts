@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { CredentialOwner } from '../../../../core/common/credential-owner';
 import { misconfigured } from '../../../../core/common/errors';
 import { contentHash } from '../../../../core/common/json/json';
 import { randomSecret } from '../../../../core/encryption/sealing';
@@ -36,7 +37,7 @@ export class SignInStarter {
 
   async start(
     server: Server,
-    owner: string,
+    owner: CredentialOwner,
     userId: string,
     browserSecret: string,
   ): Promise<McpOAuthStart> {

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { entryOf } from '../../../../core/common/collections';
+import type { CredentialOwner } from '../../../../core/common/credential-owner';
 import type { Server } from '../../../servers/server.entity';
 import { rethrowMasked } from '../masked-errors';
 import { type Authorizer, RenewingAuthorizer, type TokenSource } from './authorizer';
@@ -20,13 +21,18 @@ export class OAuthTokens {
     private readonly machine: MachineTokens,
   ) {}
 
-  /** It holds a token in memory, so its connection must be retired on `grant.changed`. */
-  authorizer(server: Server, owner: string): Authorizer {
+  /** The result keeps a token in memory, so whoever holds it must drop it on `grant.changed`. */
+  authorizer(server: Server, owner: CredentialOwner): Authorizer {
     if (server.definition.oauthAuthorizationMode === 'AuthorizationCode') {
       return authorizerOf(server, this.signedIn.source(server, owner));
     }
     const create = () => authorizerOf(server, this.machine.source(server));
     return entryOf(this.machines, server.connectionId, create);
+  }
+
+  /** A hash of the client's secret or key, for a server whose tokens are issued on that alone. */
+  credentialHash(server: Server): Promise<string | undefined> {
+    return this.machine.credentialHash(server);
   }
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import type { CredentialOwner } from '../../../../core/common/credential-owner';
 import { McpCatalogError } from '../../../../core/common/errors';
 import { excerpt } from '../../../../core/common/text';
 import type { Server } from '../../../servers/server.entity';
@@ -28,7 +29,7 @@ export class SignedInTokens {
     private readonly addresses: OAuthAddresses,
   ) {}
 
-  source(server: Server, owner: string): TokenSource {
+  source(server: Server, owner: CredentialOwner): TokenSource {
     let last: Refreshed | undefined;
     return {
       next: async (refusal) => {
@@ -40,7 +41,11 @@ export class SignedInTokens {
     };
   }
 
-  private async newerThan(server: Server, owner: string, spent?: string): Promise<Refreshed> {
+  private async newerThan(
+    server: Server,
+    owner: CredentialOwner,
+    spent?: string,
+  ): Promise<Refreshed> {
     // Long enough to take over from a replica that died with the lease.
     const deadline = Date.now() + REFRESH_LEASE + 2 * LONGEST_PAUSE;
     for (let pause = FIRST_PAUSE; Date.now() < deadline; pause *= 2) {
@@ -55,14 +60,18 @@ export class SignedInTokens {
     throw new McpCatalogError('server_unreachable', message);
   }
 
-  private async checkIssuer(server: Server, owner: string, refusal: Demand): Promise<void> {
+  private async checkIssuer(
+    server: Server,
+    owner: CredentialOwner,
+    refusal: Demand,
+  ): Promise<void> {
     const { issuer } = (await this.load(server, owner)).row;
     if (!(await this.discovery.hasLeft(server, issuer, refusal))) return;
     await this.writer.discard(server, { issuer }, 'issuer_changed');
   }
 
   /** More scope takes the user's consent, so this notes it for the next sign-in and throws. */
-  private async widen(server: Server, owner: string, scopes: string[]): Promise<never> {
+  private async widen(server: Server, owner: CredentialOwner, scopes: string[]): Promise<never> {
     const added = addedScopes((await this.load(server, owner)).grant.scopes, scopes);
     if (added.length === 0) throw scopesNotGranted(scopes);
     await this.grants.demand(server, owner, added);
@@ -70,7 +79,7 @@ export class SignedInTokens {
     throw this.addresses.signInRequired(server, why);
   }
 
-  private async load(server: Server, owner: string) {
+  private async load(server: Server, owner: CredentialOwner) {
     this.addresses.requireBase();
     const row = await this.grants.find(server, owner);
     if (!row) throw this.addresses.signInRequired(server, 'needs a sign-in');

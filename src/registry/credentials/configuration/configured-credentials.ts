@@ -1,17 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { describeProblems, misconfigured } from '../../core/common/errors';
-import { basicLogin } from '../../core/common/scrub';
-import { endpointCredentials, endpointSecrets } from '../servers/endpoint-masks';
-import { isConfiguredCredential, namesCredential } from '../servers/rules/credential-names';
-import { HEADER_VALUE } from '../servers/rules/header-rules';
-import { ServerRules } from '../servers/rules/server-rules';
-import { looksLikeToken } from '../servers/rules/token-shapes';
-import type { Server } from '../servers/server.entity';
-import { Secrets } from './configuration/secrets';
-import type { ResolvedEndpoint } from './resolved-endpoint';
+import { describeProblems, misconfigured } from '../../../core/common/errors';
+import { basicLogin } from '../../../core/common/scrub';
+import { endpointCredentials, endpointSecrets } from '../../servers/endpoint-masks';
+import { isConfiguredCredential, namesCredential } from '../../servers/rules/credential-names';
+import { HEADER_VALUE } from '../../servers/rules/header-rules';
+import { ServerRules } from '../../servers/rules/server-rules';
+import { looksLikeToken } from '../../servers/rules/token-shapes';
+import type { Server } from '../../servers/server.entity';
+import type { ResolvedEndpoint } from '../resolved-endpoint';
+import { Secrets } from './secrets';
 
+/** Fills in the headers and query parameters whose values a definition names by configuration key. */
 @Injectable()
-export class ServerCredentials {
+export class ConfiguredCredentials {
   constructor(
     private readonly rules: ServerRules,
     private readonly secrets: Secrets,
