@@ -132,8 +132,11 @@ export { McpHealthIndicator } from './interfaces/operations/mcp.health';
 export type { McpHealth } from './interfaces/operations/mcp.health';
 
 // HTTP
-export { TenantGuard } from './core/tenancy/tenant.guard';
-export { ConfigurationPrefixPipe, HeaderRulesPipe } from './registry/servers/definition.pipes';
+export { Caller, RequiredRole, TenantGuard } from './core/tenancy/tenant.guard';
+export {
+  ConfigurationPrefixPipe,
+  HeaderRulesPipe,
+} from './registry/servers/pipes/definition.pipes';
 export type { McpProblem } from './core/http/problem';
 export { McpProblemFilter } from './core/http/problem.filter';
 export type { McpAnthropicTool, McpOpenAiTool } from './calls/tools/tool-formats';

@@ -8,6 +8,7 @@ import { Reflector } from '@nestjs/core';
 import type { McpCaller, McpRole } from '../common/caller';
 import { McpCatalogError } from '../common/errors';
 import { Settings } from '../options/settings';
+import { asHttpRefusal } from './refusal';
 import { requireRole } from './roles';
 
 const CALLER = Symbol('McpCaller');
@@ -16,10 +17,10 @@ interface GuardedRequest {
   [CALLER]?: McpCaller;
 }
 
-/** The least role that may use a route. A route that names none is for admins. */
+/** The least role that may use a route, or every route of a controller. The default is `admin`. */
 export const RequiredRole = Reflector.createDecorator<McpRole>();
 
-/** Asks the host who is calling, and checks the route's role. */
+/** Asks `resolveCaller` who is calling. Answers 401 if nobody is, and 403 below the `RequiredRole`. */
 @Injectable()
 export class TenantGuard implements CanActivate {
   constructor(
@@ -29,32 +30,49 @@ export class TenantGuard implements CanActivate {
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
     const request = context.switchToHttp().getRequest<GuardedRequest>();
-    const resolved = await this.settings.resolveCaller?.(request);
-    if (!resolved) {
-      throw new McpCatalogError('unauthenticated', 'Sign in, or send valid credentials.');
+    try {
+      const resolved = await this.settings.resolveCaller?.(request);
+      if (!resolved) {
+        throw new McpCatalogError('unauthenticated', 'Sign in, or send valid credentials.');
+      }
+      const caller: McpCaller = {
+        tenantId: idOf(resolved.tenantId),
+        userId: idOf(resolved.userId),
+        role: resolved.role,
+        toolset: resolved.toolset ?? undefined,
+      };
+      requireRole(caller, this.requiredRole(context));
+      request[CALLER] = caller;
+      return true;
+    } catch (error) {
+      throw asHttpRefusal(error);
     }
-    const caller: McpCaller = {
-      tenantId: idOf(resolved.tenantId),
-      userId: idOf(resolved.userId),
-      role: resolved.role,
-      toolset: resolved.toolset ?? undefined,
-    };
-    requireRole(caller, this.reflector.get(RequiredRole, context.getHandler()) ?? 'admin');
-    request[CALLER] = caller;
-    return true;
+  }
+
+  private requiredRole(context: ExecutionContext): McpRole {
+    return (
+      this.reflector.get(RequiredRole, context.getHandler()) ??
+      this.reflector.get(RequiredRole, context.getClass()) ??
+      'admin'
+    );
   }
 }
 
-/** Hosts often number their users and tenants. */
+/** Many hosts identify users and tenants by numbers, which we keep as text. */
 function idOf(id: string): string {
   return Number.isSafeInteger(id) ? String(id) : id;
 }
 
+/** The caller that `TenantGuard` resolved, or undefined on a route without that guard. */
+export function guardedCaller(context: ExecutionContext): McpCaller | undefined {
+  return context.switchToHttp().getRequest<GuardedRequest>()[CALLER];
+}
+
 export function callerOf(context: ExecutionContext): McpCaller {
-  const caller = context.switchToHttp().getRequest<GuardedRequest>()[CALLER];
+  const caller = guardedCaller(context);
   if (!caller) throw new Error('This route reads its caller but is not behind TenantGuard.');
   return caller;
 }
 
-/** The caller that `TenantGuard` resolved. */
+/** Gives a handler's parameter the `McpCaller` that `TenantGuard` resolved. */
 export const Caller = createParamDecorator((_, context: ExecutionContext) => callerOf(context));

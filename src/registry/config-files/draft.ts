@@ -1,11 +1,5 @@
 import { parseEndpoint } from '../servers/rules/endpoint-rules';
-import type { McpServerInput } from '../servers/server-definition';
-
-export const KEY_MAPS = ['headerConfigurationKeys', 'queryConfigurationKeys'] as const;
-export const KEY_FIELDS = [
-  'oauthClientSecretConfigurationKey',
-  'oauthPrivateKeyConfigurationKey',
-] as const;
+import { KEY_FIELDS, KEY_MAPS, type McpServerInput } from '../servers/server-definition';
 
 /** A place in a definition that needs a configuration key. The value itself is never kept. */
 export type Credential = {

@@ -1,7 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type JsonObject, isObject } from '../../core/common/json/json';
-import { DEFAULTS, type McpServerDefinition } from '../servers/server-definition';
-import { type Credential, type Draft, KEY_FIELDS, KEY_MAPS } from './draft';
+import {
+  DEFAULTS,
+  KEY_FIELDS,
+  KEY_MAPS,
+  type McpServerDefinition,
+} from '../servers/server-definition';
+import type { Credential, Draft } from './draft';
 import { textOf } from './fields';
 
 export const EXPORT_FIELD = 'mcpCatalog';

@@ -1,7 +1,13 @@
 import { isObject } from '../../core/common/json/json';
 import { changedFields } from '../servers/server-changes';
-import { DEFAULTS, MASK, type McpServerDefinition } from '../servers/server-definition';
-import { type Draft, KEY_FIELDS, KEY_MAPS } from './draft';
+import {
+  DEFAULTS,
+  KEY_FIELDS,
+  KEY_MAPS,
+  MASK,
+  type McpServerDefinition,
+} from '../servers/server-definition';
+import type { Draft } from './draft';
 import type { McpImportChange } from './import-report';
 
 /** A plain header may hold a credential too, and an OAuth client belongs to one issuer. */

@@ -1,28 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'safe-stable-stringify';
 import { uuidv7 } from 'uuidv7';
 import { type JsonObject, contentHash } from '../../core/common/json/json';
-import type { McpServerDefinition } from './server-definition';
+import { FIELDS, type McpServerDefinition } from './server-definition';
 import type { Server } from './server.entity';
 
 type Field = keyof McpServerDefinition;
 
-/** A change to any other field is a change to how the server is reached. */
-const KEEPS_CONNECTION: Field[] = [
-  'description',
-  'sessionScope',
-  'requiresApproval',
-  'pinTools',
-  'allowedTools',
-  'blockedTools',
+/**
+ * Stored rules hold hashes that cover these fields even at their defaults. Never add to this list:
+ * any other field counts only where it is set, so that a new one leaves those hashes as they are.
+ */
+const ALWAYS_HASHED: Field[] = [
+  'endpoint',
+  'transport',
+  'headers',
+  'headerConfigurationKeys',
+  'queryConfigurationKeys',
+  'oauthEnabled',
+  'oauthAuthorizationMode',
+  'oauthGrantOwner',
+  'oauthClientId',
+  'oauthClientSecretConfigurationKey',
+  'oauthPrivateKeyConfigurationKey',
+  'oauthScopes',
 ];
 
-/** Names one server as reached in one way. Unlike `connectionId`, it outlasts a spell disabled. */
+/**
+ * A hash of which server this is and how it is reached. Unlike `connectionId`, it stays the same
+ * when the server is disabled and enabled again.
+ */
 export function destinationOf({ id, definition }: Server): string {
-  const ignored: string[] = [...KEEPS_CONNECTION, 'enabled'];
-  return contentHash([
-    id,
-    Object.fromEntries(Object.entries(definition).filter(([field]) => !ignored.includes(field))),
-  ]);
+  const hashed = (Object.keys(FIELDS) as Field[]).filter(
+    (field) =>
+      FIELDS[field].changesDestination &&
+      (ALWAYS_HASHED.includes(field) ||
+        !isDeepStrictEqual(definition[field], FIELDS[field].default)),
+  );
+  return contentHash([id, Object.fromEntries(hashed.map((field) => [field, definition[field]]))]);
 }
 
 export function newServer(tenantId: string, name: string, definition: McpServerDefinition): Server {
@@ -44,7 +59,9 @@ export function newServer(tenantId: string, name: string, definition: McpServerD
 export function revise(server: Server, definition: McpServerDefinition): Server {
   const changed = changedFields(server.definition, definition);
   if (changed.length === 0) return server;
-  const keepsConnection = changed.every((field) => KEEPS_CONNECTION.includes(field));
+  const keepsConnection = changed.every(
+    (field) => field !== 'enabled' && !FIELDS[field].changesDestination,
+  );
   return {
     // oxlint-disable-next-line typescript/no-misused-spread -- the entity is plain data
     ...server,

@@ -73,26 +73,54 @@ export interface McpServer extends McpServerDefinition {
   status: McpServerStatus;
 }
 
-export const DEFAULTS: Omit<McpServerDefinition, 'endpoint'> = {
-  description: null,
-  enabled: true,
-  transport: 'Auto',
-  sessionScope: 'User',
-  headers: {},
-  headerConfigurationKeys: {},
-  queryConfigurationKeys: {},
-  requiresApproval: true,
-  pinTools: false,
-  allowedTools: null,
-  blockedTools: [],
-  oauthEnabled: false,
-  oauthAuthorizationMode: 'AuthorizationCode',
-  oauthGrantOwner: 'Tenant',
-  oauthClientId: null,
-  oauthClientSecretConfigurationKey: null,
-  oauthPrivateKeyConfigurationKey: null,
-  oauthScopes: null,
+interface FieldTraits<Value> {
+  default: Value;
+  /**
+   * Whether it changes how the server is reached. A change to such a field closes the server's
+   * connections, lists its tools anew, and ends what was approved or allowed for it.
+   */
+  changesDestination: boolean;
+}
+
+/** Every field of a definition. A new one also needs its type above, and its shape in `ServerDefinitionDto`. */
+export const FIELDS: {
+  [Field in keyof McpServerDefinition]: FieldTraits<McpServerDefinition[Field]>;
+} = {
+  endpoint: { default: '', changesDestination: true },
+  description: { default: null, changesDestination: false },
+  enabled: { default: true, changesDestination: false },
+  transport: { default: 'Auto', changesDestination: true },
+  sessionScope: { default: 'User', changesDestination: false },
+  headers: { default: {}, changesDestination: true },
+  headerConfigurationKeys: { default: {}, changesDestination: true },
+  queryConfigurationKeys: { default: {}, changesDestination: true },
+  requiresApproval: { default: true, changesDestination: false },
+  pinTools: { default: false, changesDestination: false },
+  allowedTools: { default: null, changesDestination: false },
+  blockedTools: { default: [], changesDestination: false },
+  oauthEnabled: { default: false, changesDestination: true },
+  oauthAuthorizationMode: { default: 'AuthorizationCode', changesDestination: true },
+  oauthGrantOwner: { default: 'Tenant', changesDestination: true },
+  oauthClientId: { default: null, changesDestination: true },
+  oauthClientSecretConfigurationKey: { default: null, changesDestination: true },
+  oauthPrivateKeyConfigurationKey: { default: null, changesDestination: true },
+  oauthScopes: { default: null, changesDestination: true },
 };
+
+/** The default of each field that may be left out, which is all but `endpoint`. */
+export const DEFAULTS = Object.fromEntries(
+  Object.entries(FIELDS)
+    .filter(([field]) => field !== 'endpoint')
+    .map(([field, traits]) => [field, traits.default]),
+) as Omit<McpServerDefinition, 'endpoint'>;
+
+/** The fields that map a header or a query parameter to a configuration key. */
+export const KEY_MAPS = ['headerConfigurationKeys', 'queryConfigurationKeys'] as const;
+/** The fields that hold one configuration key. */
+export const KEY_FIELDS = [
+  'oauthClientSecretConfigurationKey',
+  'oauthPrivateKeyConfigurationKey',
+] as const;
 
 /** A definition that was stored before a field existed has that field's default. */
 export function withDefaults(stored: McpServerInput): McpServerDefinition {

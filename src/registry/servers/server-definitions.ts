@@ -3,7 +3,14 @@ import type { McpCaller } from '../../core/common/caller';
 import { invalid } from '../../core/common/errors';
 import { type McpWriteOptions, checkPrecondition } from '../../core/common/preconditions';
 import { requireRole } from '../../core/tenancy/roles';
-import { ServerRules, isServerName } from './rules/server-rules';
+import { McpServerRepository } from './mcp-server.repository';
+import {
+  type Changes,
+  type DefinitionWrite,
+  ServerRules,
+  inspectDefinition,
+  isServerName,
+} from './rules/server-rules';
 import { SecretChanges } from './secret-changes';
 import { found } from './server-access';
 import { newServer, revise } from './server-changes';
@@ -15,6 +22,7 @@ import { Server } from './server.entity';
 @Injectable()
 export class ServerDefinitions {
   constructor(
+    private readonly repository: McpServerRepository,
     private readonly writer: ServerWriter,
     private readonly rules: ServerRules,
     private readonly secretChanges: SecretChanges,
@@ -28,10 +36,12 @@ export class ServerDefinitions {
     options: McpWriteOptions = {},
   ): Promise<Server> {
     requireRole(caller, 'admin');
-    if (!isServerName(name)) {
-      throw invalid([{ field: 'name', message: 'must be 1 to 40 letters, digits, _ or -' }]);
-    }
-    const changes = this.rules.read(caller.tenantId, definition);
+    const changes = await this.read({
+      tenantId: caller.tenantId,
+      name,
+      body: definition,
+      isPartial: false,
+    });
     const server = await this.writer.write(caller, name, (stored) => {
       checkPrecondition('server', stored, options);
       const next = this.rules.apply(caller.tenantId, changes, stored?.definition);
@@ -49,7 +59,12 @@ export class ServerDefinitions {
     options: McpWriteOptions = {},
   ): Promise<Server> {
     requireRole(caller, 'admin');
-    const changes = this.rules.read(caller.tenantId, fields);
+    const changes = await this.read({
+      tenantId: caller.tenantId,
+      name,
+      body: fields,
+      isPartial: true,
+    });
     const server = await this.writer.write(caller, name, (row) => {
       const stored = found(name, row);
       checkPrecondition('server', stored, options);
@@ -71,5 +86,15 @@ export class ServerDefinitions {
       checkPrecondition('server', found(name, stored), options);
       return undefined;
     });
+  }
+
+  /** Refuses a bad name or shape before any lock is taken, and names the write's other problems too. */
+  private async read(write: DefinitionWrite & { name: string }): Promise<Changes> {
+    const { tenantId, name, body, isPartial } = write;
+    const { changes, problems } = inspectDefinition(body);
+    if (problems.length === 0 && (isPartial || isServerName(name))) return changes;
+    const stored = await this.repository.find(tenantId, name);
+    // A caller in plain JavaScript may give no name at all, which is as bad as an empty one.
+    throw invalid(this.rules.problemsOfWrite({ ...write, name: name ?? '' }, stored?.definition));
   }
 }

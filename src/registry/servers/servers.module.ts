@@ -7,6 +7,7 @@ import { EventsModule } from '../../core/events/events.module';
 import { OutboundModule } from '../../core/outbound/outbound.module';
 import { DeletedServers } from './deleted-servers.entity';
 import { McpServerRepository } from './mcp-server.repository';
+import { HostControllers } from './pipes/host-controllers';
 import { ServerRules } from './rules/server-rules';
 import { SecretChanges } from './secret-changes';
 import { ServerDefinitions } from './server-definitions';
@@ -24,6 +25,7 @@ import { Server } from './server.entity';
     AuditModule,
   ],
   providers: [
+    HostControllers,
     McpServerRepository,
     SecretChanges,
     ServerDefinitions,

@@ -4,7 +4,7 @@ import type { McpWriteOptions } from '../../core/common/preconditions';
 import { Preconditions, withETag } from '../../core/http/preconditions';
 import { type Answer, McpController, Route } from '../../core/http/route';
 import { Caller } from '../../core/tenancy/tenant.guard';
-import { DefinitionBody } from '../../registry/servers/definition.pipes';
+import { DefinitionBody } from '../../registry/servers/pipes/definition-body.decorator';
 import type {
   McpSecretStatus,
   McpServer,

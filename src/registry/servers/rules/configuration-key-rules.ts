@@ -1,5 +1,5 @@
 import type { FieldProblem } from '../../../core/common/errors';
-import type { McpServerDefinition } from '../server-definition';
+import { KEY_FIELDS, KEY_MAPS, type McpServerDefinition } from '../server-definition';
 import { type KeySpace, keyProblem } from './key-space';
 
 export const PARAMETER_NAME = /^[A-Za-z0-9$][\w$.~[\]-]{0,127}$/;
@@ -8,15 +8,15 @@ export const PARAMETER_NAME = /^[A-Za-z0-9$][\w$.~[\]-]{0,127}$/;
 export function configurationKeysOf(
   definition: Partial<McpServerDefinition>,
 ): { field: string; key: string }[] {
-  const inMaps = (['headerConfigurationKeys', 'queryConfigurationKeys'] as const).flatMap((map) =>
+  const inMaps = KEY_MAPS.flatMap((map) =>
     Object.entries(definition[map] ?? {}).map(([name, key]) => ({
       field: PARAMETER_NAME.test(name) ? `${map}.${name}` : map,
       key,
     })),
   );
-  const single = (
-    ['oauthClientSecretConfigurationKey', 'oauthPrivateKeyConfigurationKey'] as const
-  ).flatMap((field) => (definition[field] ? [{ field, key: definition[field] }] : []));
+  const single = KEY_FIELDS.flatMap((field) =>
+    definition[field] ? [{ field, key: definition[field] }] : [],
+  );
   return [...inMaps, ...single];
 }
 

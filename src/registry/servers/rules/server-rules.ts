@@ -4,7 +4,7 @@ import { isObject } from '../../../core/common/json/json';
 import { inspectDto } from '../../../core/common/validation';
 import { Settings } from '../../../core/options/settings';
 import { AddressGuard } from '../../../core/outbound/address-guard';
-import { DEFAULTS, type McpServerDefinition } from '../server-definition';
+import { DEFAULTS, KEY_FIELDS, KEY_MAPS, type McpServerDefinition } from '../server-definition';
 import { ServerDefinitionDto } from '../server-definition.dto';
 import { configurationKeyProblems } from './configuration-key-rules';
 import { endpointProblems, parseEndpoint } from './endpoint-rules';
@@ -12,14 +12,21 @@ import { headerProblems } from './header-rules';
 import { oauthProblems } from './oauth-rules';
 
 const NAME = /^[A-Za-z0-9_-]{1,40}$/;
-const MAPS = ['headers', 'headerConfigurationKeys', 'queryConfigurationKeys'] as const;
+const BAD_NAME = { field: 'name', message: 'must be 1 to 40 letters, digits, _ or -' };
+const MAPS = ['headers', ...KEY_MAPS] as const;
 
-const OAUTH_KEYS = [
-  'oauthClientSecretConfigurationKey',
-  'oauthPrivateKeyConfigurationKey',
-] as const;
-
+/** The fields of a definition that a request gives. */
 export type Changes = Partial<McpServerDefinition>;
+
+/** A request to save, update or test a server, before any of it is checked. */
+export interface DefinitionWrite {
+  tenantId: string;
+  /** Only a test may leave it out. */
+  name: string | undefined;
+  body: unknown;
+  /** True for an update, which keeps the fields that the body leaves out. */
+  isPartial: boolean;
+}
 
 export function isServerName(name: unknown): name is string {
   return typeof name === 'string' && NAME.test(name);
@@ -35,15 +42,29 @@ export class ServerRules {
 
   /** Reads a request body. If its shape is wrong, the error lists its other problems too. */
   read(tenantId: string, body: unknown): Changes {
-    const { dto, problems } = inspectDto(ServerDefinitionDto, body);
-    const changes = tidy(dto);
-    for (const map of MAPS) {
-      if (Object.keys(changes[map] ?? {}).length < Object.keys(dto[map] ?? {}).length) {
-        problems.push({ field: map, message: 'has the same name twice, ignoring spaces' });
-      }
-    }
+    const { changes, problems } = inspectDefinition(body);
     if (problems.length > 0) throw invalid([...problems, ...this.problems(tenantId, changes)]);
     return changes;
+  }
+
+  /** Everything that is wrong with a write: its name, its shape, and the definition that it would leave. */
+  problemsOfWrite(
+    { tenantId, name, body, isPartial }: DefinitionWrite,
+    stored?: McpServerDefinition,
+  ): FieldProblem[] {
+    const { changes, problems: malformed } = inspectDefinition(body);
+    const problems = !isPartial
+      ? this.replaced(tenantId, changes, stored).problems
+      : stored
+        ? this.merged(tenantId, changes, stored).problems
+        : this.problems(tenantId, changes);
+    // A malformed field is left out of `changes`, and must not be reported as missing too.
+    const isNew = ({ field }: FieldProblem) => !malformed.some((known) => known.field === field);
+    return [
+      ...(isPartial || name === undefined || isServerName(name) ? [] : [BAD_NAME]),
+      ...malformed,
+      ...problems.filter(isNew),
+    ];
   }
 
   /** What is wrong with the fields that are present. */
@@ -55,29 +76,32 @@ export class ServerRules {
     ];
   }
 
-  /** The whole definition after a partial update. Credentials do not follow a move unasked. */
+  /** The whole definition after a save. A map that is left out keeps its stored entries. */
+  apply(tenantId: string, changes: Changes, stored?: McpServerDefinition): McpServerDefinition {
+    return validDefinition(this.replaced(tenantId, changes, stored));
+  }
+
+  /** The whole definition after an update. Credentials go to a new origin only if they are sent again. */
   merge(tenantId: string, changes: Changes, stored: McpServerDefinition): McpServerDefinition {
+    return validDefinition(this.merged(tenantId, changes, stored));
+  }
+
+  private merged(tenantId: string, changes: Changes, stored: McpServerDefinition): Checked {
     const maps: readonly string[] = MAPS;
-    // The maps are for `apply` to keep or refuse.
+    // The maps are left out here, because `replaced` decides whether they may be kept.
     const kept = Object.fromEntries(
       Object.entries(stored).filter(([field]) => !maps.includes(field)),
     );
-    const carried = OAUTH_KEYS.filter((field) => stored[field] && changes[field] === undefined);
+    const { definition, problems } = this.replaced(tenantId, { ...kept, ...changes }, stored);
+    if (!movesOrigin(changes, stored)) return { definition, problems };
+    const carried = KEY_FIELDS.filter((field) => stored[field] && changes[field] === undefined);
     const message = 'must be sent again, or as null, when the endpoint moves to another origin';
-    const problems = movesOrigin(changes, stored)
-      ? carried.map((field) => ({ field, message }))
-      : [];
-    return this.apply(tenantId, { ...kept, ...changes }, stored, problems);
+    return { definition, problems: [...carried.map((field) => ({ field, message })), ...problems] };
   }
 
-  /** The whole definition after a save. A map that is left out keeps its stored entries. */
-  apply(
-    tenantId: string,
-    changes: Changes,
-    stored?: McpServerDefinition,
-    problems: FieldProblem[] = [],
-  ): McpServerDefinition {
+  private replaced(tenantId: string, changes: Changes, stored?: McpServerDefinition): Checked {
     const definition = { ...DEFAULTS, endpoint: '', ...changes };
+    const problems: FieldProblem[] = [];
 
     for (const map of MAPS) {
       if (!stored || changes[map] || Object.keys(stored[map]).length === 0) continue;
@@ -89,9 +113,30 @@ export class ServerRules {
       }
     }
     problems.push(...this.problems(tenantId, definition), ...oauthProblems(definition));
-    if (problems.length > 0) throw invalid(problems);
-    return definition;
+    return { definition, problems };
   }
+}
+
+interface Checked {
+  definition: McpServerDefinition;
+  problems: FieldProblem[];
+}
+
+function validDefinition({ definition, problems }: Checked): McpServerDefinition {
+  if (problems.length > 0) throw invalid(problems);
+  return definition;
+}
+
+/** The well-formed fields of a request body, and what is wrong with the shape of the others. */
+export function inspectDefinition(body: unknown): { changes: Changes; problems: FieldProblem[] } {
+  const { dto, problems } = inspectDto(ServerDefinitionDto, body);
+  const changes = tidy(dto);
+  for (const map of MAPS) {
+    if (Object.keys(changes[map] ?? {}).length < Object.keys(dto[map] ?? {}).length) {
+      problems.push({ field: map, message: 'has the same name twice, ignoring spaces' });
+    }
+  }
+  return { changes, problems };
 }
 
 function movesOrigin({ endpoint }: Changes, stored: McpServerDefinition): boolean {
