@@ -10,7 +10,7 @@ export function hasRole(caller: McpCaller, role: McpRole): boolean {
   return Math.min(ROLES.indexOf(caller.role), ceiling) >= ROLES.indexOf(role);
 }
 
-/** The first line of every service method. An id that is missing must never reach a query. */
+/** Throws unless the caller has valid ids and this role. Every service method calls it first, so that no query runs without a tenant. */
 export function requireRole(caller: McpCaller, role: McpRole): void {
   if (!isId(caller?.tenantId) || !isId(caller.userId)) {
     throw new McpCatalogError(

@@ -4,7 +4,7 @@ import { Fields } from './fields';
 
 export const MAX_FILE_LENGTH = 8 * 2 ** 20;
 const MAX_DEPTH = 64;
-/** The time to read a file follows its values more than its length. */
+/** Limited because the time to parse a file depends more on how many values it has than on its length. */
 const MAX_VALUES = 100_000;
 const MAX_ENTRIES = 1000;
 const MAX_INPUT_LENGTH = 256;

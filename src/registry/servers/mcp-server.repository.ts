@@ -19,12 +19,14 @@ export class McpServerRepository {
     private readonly database: Database,
   ) {}
 
+  /** The tenant's servers, by name. */
   list(tenantId: string): Promise<Server[]> {
     return this.database.using(this.servers, (servers) =>
       servers.find({ where: { tenantId }, order: { name: 'ASC' } }),
     );
   }
 
+  /** Undefined if the tenant has no server of this name. */
   async find(
     tenantId: string,
     name: string,
@@ -42,7 +44,7 @@ export class McpServerRepository {
     return this.database.transactionInTurn(lockOf(tenantId), work);
   }
 
-  /** Takes that turn in a transaction that has already begun. */
+  /** Finds a server after taking the lock of `inTurn`, in a transaction that has already begun. */
   async findForUpdate(tx: Transaction, tenantId: string, name: string) {
     await tx.lock(lockOf(tenantId));
     return this.find(tenantId, name, tx);

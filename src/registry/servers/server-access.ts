@@ -8,7 +8,7 @@ export function found<Found>(name: string, server: Found | undefined): Found {
   throw noSuch('server', name);
 }
 
-/** Definitions show more than any toolset holds. */
+/** Refuses a caller who is confined to a toolset, since a definition reveals more than the toolset's tools. */
 export function requireWholeView(caller: McpCaller): void {
   requireRole(caller, 'reader');
   if (caller.toolset === undefined) return;

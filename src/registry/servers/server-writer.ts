@@ -10,7 +10,7 @@ import { describeChange } from './server-changes';
 import { ServerHooks } from './server-hooks';
 import type { Server } from './server.entity';
 
-/** Changes one server in one transaction, with its audit entry and the news for other replicas. */
+/** Changes one server in one transaction, with its audit entry and an event for the other replicas. */
 @Injectable()
 export class ServerWriter {
   constructor(

@@ -35,6 +35,7 @@ export class McpServersService {
     return servers.map((server) => presentServer(caller, server, statusOf(server)));
   }
 
+  /** One server with its status. Throws `not_found` if the tenant has none of this name. */
   async get(caller: McpCaller, name: string): Promise<McpServer> {
     requireWholeView(caller);
     return this.withStatus(caller, found(name, await this.repository.find(caller.tenantId, name)));

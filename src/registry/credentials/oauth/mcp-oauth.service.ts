@@ -42,6 +42,7 @@ export interface McpOAuthStatus {
   redirectUri: string | null;
 }
 
+/** Starts, finishes, shows and removes OAuth sign-ins to a tenant's servers. */
 @Injectable()
 export class McpOAuthService {
   private readonly starts = new RateLimiterMemory({ points: MAX_STARTS_PER_MINUTE, duration: 60 });
@@ -77,7 +78,7 @@ export class McpOAuthService {
       .catch(rethrowMasked(server));
   }
 
-  /** Takes the query of the redirect from the issuer. Its state stands in for a caller. */
+  /** Takes the query of the redirect from the issuer. It needs no caller, since its state says who started the sign-in. */
   callback(name: string, query: URLSearchParams, browserSecret?: string): Promise<McpOAuthOutcome> {
     return this.finisher.callback(name, query, browserSecret);
   }
@@ -103,6 +104,7 @@ export class McpOAuthService {
     await this.writer.disconnect(server, owner, caller.userId);
   }
 
+  /** The sign-in that this caller's calls to the server use. */
   async status(caller: McpCaller, name: string): Promise<McpOAuthStatus> {
     requireRole(caller, 'reader');
     const server = await this.visible(caller, name);

@@ -1,7 +1,7 @@
 import { contentHash } from '../../../../core/common/json/json';
 import type { Server } from '../../../servers/server.entity';
 
-/** Changes exactly when what was granted for the old definition must not serve the new one. */
+/** A hash of the fields that a sign-in was given for. When one changes, the sign-in must not be used. */
 export function bindingOf({ definition }: Server): string {
   return contentHash([
     definition.endpoint,

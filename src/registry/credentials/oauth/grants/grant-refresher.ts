@@ -36,7 +36,7 @@ export class GrantRefresher {
     private readonly work: UnfinishedWork,
   ) {}
 
-  /** Undefined if someone else is at it, or has been: the caller then reads the grant again. */
+  /** Returns undefined if another request holds the lease or has changed the grant. The caller then reads it again. */
   async refresh(server: Server, row: GrantRow, grant: Grant): Promise<Refreshed | undefined> {
     const { refresh } = grant.tokens;
     if (!refresh) throw this.addresses.signInRequired(server, 'no longer accepts the sign-in');

@@ -14,7 +14,7 @@ import { bindingOf } from './binding';
 import { type Grant, type GrantFilter, GrantRepository, type GrantRow } from './grant.repository';
 import { Revocation } from './revocation';
 
-/** Why a grant went, for the audit trail. */
+/** Why a grant was removed, for the audit trail. */
 type Reason = 'requested' | 'expired' | 'issuer_changed' | 'server_changed';
 
 /** Stores and removes grants, each with its audit entry and the news for other replicas. */
@@ -86,7 +86,7 @@ export class GrantWriter {
     if (reason !== 'expired') void this.revocation.revoke(server, rows ?? []);
   }
 
-  /** Runs in turn with writes to the server, unless one of those has changed its binding. */
+  /** Runs `work` under the lock that writes to the server take. Skips it if the server is gone or its binding has changed. */
   ifUnchanged<Result>(
     server: Server,
     work: (tx: Transaction, current: Server) => Promise<Result>,

@@ -14,7 +14,12 @@ export interface ClientProof {
   secrets: string[];
 }
 
-/** Secrets are read for each request, so a rotated one is picked up at once. */
+/**
+ * Proves our client's identity to an issuer. Secrets are read for each request, so a rotated one is
+ * picked up at once. oauth4webapi is not used: in a Basic login it also escapes `-`, `_` and `.`,
+ * which fails at issuers that do not decode it, and it signs only with a `CryptoKey`, so we would
+ * still have to read the key and choose its algorithm ourselves.
+ */
 @Injectable()
 export class ClientAuthentication {
   constructor(private readonly secrets: Secrets) {}

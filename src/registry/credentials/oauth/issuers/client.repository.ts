@@ -29,7 +29,7 @@ export class ClientRepository {
     private readonly keyring: Keyring,
   ) {}
 
-  /** By name, so that it also holds for a test of the server, which runs under an id of its own. */
+  /** Finds the server by name, because a test of a stored server runs under a temporary id. */
   async issuer(server: Server, sql: Sql = this.database): Promise<string | undefined> {
     const [row] = await sql.query<{ issuer: string }>(
       `SELECT issuer FROM mcp.oauth_clients WHERE tenant_id = $1 AND binding = $3

@@ -11,7 +11,7 @@ export const OAUTH_REQUEST_TIMEOUT = 15 * SECOND;
 
 const MAX_RETRY_AFTER_SECONDS = 60;
 
-/** The way to metadata and to authorization servers. It never adds a server's own headers. */
+/** Sends the requests for OAuth metadata and to authorization servers. It never adds a server's own headers. */
 @Injectable()
 export class OAuthHttp {
   constructor(
@@ -29,7 +29,7 @@ export class OAuthHttp {
     );
   }
 
-  /** Throws `server_unreachable` for a passing failure, so that none is taken for an answer. */
+  /** Throws `server_unreachable` for a temporary failure, so that no caller mistakes it for a refusal. */
   readonly fetch = async (address: string | URL, init?: RequestInit): Promise<Response> => {
     const url = this.requireSecure(address);
     const signal = init?.signal ?? AbortSignal.timeout(OAUTH_REQUEST_TIMEOUT);

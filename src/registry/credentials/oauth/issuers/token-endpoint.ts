@@ -11,14 +11,14 @@ import { OAuthHttp, jsonOf } from './oauth-http';
 const MAX_TOKEN_LENGTH = 16 * 1024;
 const SECRET_PARAMETERS = ['code', 'code_verifier', 'refresh_token'];
 
-/** Besides the standard's word for a grant that is over: GitHub's, Slack's and Entra ID's. */
-const ENDED = [
+/** The errors that mean a sign-in has ended: the standard one, then GitHub's, Slack's and Entra ID's. */
+const SIGN_IN_ENDED_ERRORS = [
   'invalid_grant',
   'bad_refresh_token',
   'invalid_refresh_token',
   'interaction_required',
 ];
-const PASSING = ['server_error', 'temporarily_unavailable'];
+const TEMPORARY_ERRORS = ['server_error', 'temporarily_unavailable'];
 
 const Issued = z.object({
   // It goes into a header as it is.
@@ -54,7 +54,7 @@ export function isUsable({ usableUntil = Infinity }: AccessToken): boolean {
   return Date.now() < usableUntil;
 }
 
-/** A token endpoint's considered no. `reason` is the standard OAuth error, such as `invalid_grant`. */
+/** The token endpoint refused, and asking again would not help. `reason` is the standard OAuth error, such as `invalid_grant`. */
 export class TokenRefusal extends McpCatalogError {
   constructor(
     readonly reason: string,
@@ -66,7 +66,12 @@ export class TokenRefusal extends McpCatalogError {
   }
 }
 
-/** Asks for tokens. The SDK's own token request refuses plain http even to `allowedPrivateHosts`. */
+/**
+ * Asks for tokens. The MCP SDK cannot, since it refuses plain http even to `allowedPrivateHosts`.
+ * Nor can oauth4webapi: it rejects an answer with a missing or unusual `token_type`, a null
+ * `refresh_token` or `expires_in`, or an `id_token` that it cannot validate, and it does not read an
+ * error that comes with HTTP 200. Rejecting the answer to a refresh would lose the rotated token.
+ */
 @Injectable()
 export class TokenEndpoint {
   constructor(private readonly http: OAuthHttp) {}
@@ -89,15 +94,17 @@ export class TokenEndpoint {
       ? excerpt(scrub(`${refusal.error} ${refusal.error_description}`, sent))
       : `HTTP ${response.status}, and no usable token`;
     const reason = refusal?.error ?? (response.status === 401 ? 'invalid_client' : undefined);
-    if (reason && !PASSING.includes(reason)) {
-      const standard = ENDED.includes(reason) ? 'invalid_grant' : excerpt(scrub(reason, sent));
+    if (reason && !TEMPORARY_ERRORS.includes(reason)) {
+      const standard = SIGN_IN_ENDED_ERRORS.includes(reason)
+        ? 'invalid_grant'
+        : excerpt(scrub(reason, sent));
       throw new TokenRefusal(standard, said);
     }
     const message = `The token endpoint failed (${said}). Try again shortly.`;
     throw new McpCatalogError('server_unreachable', message);
   }
 
-  /** Also the way to the revocation endpoint, which takes the same kind of request. */
+  /** Also used to revoke a token, which is the same kind of request and so needs no library. */
   post(
     endpoint: string,
     proof: ClientProof,

@@ -34,7 +34,7 @@ export interface Flow extends Omit<Grant, 'tokens'> {
 
 type SealedFlow = Omit<Flow, 'owner'> & { owner: string };
 
-/** What opens a flow, once. The kind keeps whoever knows the state from confirming with it. */
+/** The secret that finds a flow, once. Its kind is part of it, so that a state cannot be used as a confirmation. */
 export type FlowKey = [kind: 'state' | 'confirmation', secret: string];
 
 @Injectable()

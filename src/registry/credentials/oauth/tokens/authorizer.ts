@@ -41,7 +41,7 @@ export interface TokenSource {
 export class RenewingAuthorizer implements Authorizer {
   private current?: AccessToken;
   private renewal?: Promise<string>;
-  /** With the token before, since a call in flight may still carry that. */
+  /** The current token and the one before it, since a call in flight may still carry that. */
   private recent: string[] = [];
   private earlyRenewalAt = 0;
   private backOff?: { until: number; error: McpCatalogError };

@@ -11,7 +11,7 @@ import { addedScopes, scopesOf } from '../issuers/scopes';
 import { TokenEndpoint, TokenRefusal } from '../issuers/token-endpoint';
 import type { TokenSource } from './authorizer';
 
-/** Tokens by client credentials. They stay in memory, since another is always to be had. */
+/** Gets tokens with the client's own credentials. They are not stored, since we can always ask for another. */
 @Injectable()
 export class MachineTokens {
   constructor(
@@ -51,7 +51,7 @@ export class MachineTokens {
         } catch (error) {
           // The issuer's endpoints may be what has changed.
           discovered = undefined;
-          // A scope that the client may not have must not spoil the tokens that it may.
+          // Stop asking for the refused scopes, or every later token request would fail too.
           if (error instanceof TokenRefusal && error.reason === 'invalid_scope') {
             denied = scopesOf(denied, addedScopes(asked, demanded));
             demanded = demanded.filter((scope) => asked.includes(scope));
