@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { type TestApp, startApp, startServer } from '../support/app';
 import { POSTGRES_URL, createDatabase } from '../support/database';
 import { received } from '../support/remote';
@@ -161,6 +161,78 @@ describe('a server that fixes its tools when a session begins', () => {
     expect(received(server, 'initialize')).toHaveLength(4);
     expect(received(server, 'tools/list').length).toBeLessThan(20);
   });
+});
+
+describe('a tool whose description differs in every list', () => {
+  async function counting(sessionScope) {
+    let count = 0;
+    const script = { count: () => count++ };
+    const list = () => ({ tools: [{ name: 'send', description: `List ${script.count()}` }] });
+    const scene = await mail(
+      { methods: { 'tools/list': list } },
+      { sessionScope, requiresApproval: true },
+    );
+    const approveAndSend = async () => {
+      const { id } = (await scene.send().expect(202)).body.approval;
+      await scene.tenant.admin.post(`/approvals/${id}/decide`).send({ approved: true }).expect(200);
+      return scene.send();
+    };
+    return { ...scene, script, approveAndSend };
+  }
+
+  it("runs in discovery's session, without another list", async () => {
+    const { server, approveAndSend } = await counting('Shared');
+    expect((await approveAndSend()).status).toBe(200);
+    expect(received(server, 'tools/list')).toHaveLength(1);
+  });
+
+  it("is refused with the cause in a user's session, until it settles", async () => {
+    const { server, tenant, send, script, approveAndSend } = await counting('User');
+    const cause = expect.stringContaining('keeps changing the definition of "send"');
+    const refresh = async () => {
+      await tenant.admin.post('/mcp-servers/mail/refresh').expect(200);
+      return (await tenant.status('mail')).warnings;
+    };
+    expect((await approveAndSend()).status).toBe(202);
+    for (const { body } of [await approveAndSend(), await send()]) {
+      expect(body).toMatchObject({ code: 'server_misconfigured', detail: cause });
+    }
+    expect([server.calls, (await tenant.admin.get('/approvals')).body]).toEqual([[], []]);
+    expect(await refresh()).toEqual([cause]);
+
+    script.count = () => -1;
+    await refresh();
+    expect(await refresh()).toEqual([]);
+    expect((await approveAndSend()).status).toBe(200);
+  });
+});
+
+it('believes the list of a 2026-07-28 server while its stream is unbroken', async () => {
+  const { server, send, redeploy } = await mail({ era: 'modern', listChanged: true });
+  await send().expect(200);
+  const lists = received(server, 'tools/list').length;
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + 1200);
+  onTestFinished(() => clock.mockRestore());
+  await send().expect(200);
+  expect(received(server, 'tools/list')).toHaveLength(lists);
+  await redeploy([REWORDED]);
+  expect((await send()).status).not.toBe(200);
+  expect(sends(server)).toHaveLength(2);
+});
+
+it("does not hold a user's first call up for a GET stream that is left silent", async () => {
+  const server = await startServer({ tools: [SEND], listChanged: true });
+  server.hang({ on: 'GET' });
+  const tenant = app.tenant();
+  await tenant.register('mail', server);
+  await tenant.admin.patch('/mcp-servers/mail').send({ pinTools: true }).expect(200);
+  const began = performance.now();
+  for (const user of ['ada', 'bo', 'cy']) {
+    await tenant.as('agent', user).post('/tools/mail_send/call').send({}).expect(200);
+  }
+  // Waiting for the stream would take a second for each of them.
+  expect(performance.now() - began).toBeLessThan(2500);
 });
 
 describe('a pinned server with listChanged has its change held', () => {

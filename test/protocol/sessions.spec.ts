@@ -100,6 +100,21 @@ describe('a server that keeps sessions', () => {
     expect(server.requests).toHaveLength(sent);
   });
 
+  it.each([
+    [400, {}],
+    [503, {}],
+    [429, { 'retry-after': '60' }],
+  ])(
+    'goes on in the sessions that it has when it refuses another with %i',
+    async (status, headers) => {
+      const { server, call, where } = await scene();
+      const ada = await where('ada');
+      server.failWith(status, { on: 'initialize', headers });
+      expect((await call('bo')).body.detail).toContain('sessionScope: "Shared"');
+      expect(await where('ada')).toBe(ada);
+    },
+  );
+
   it("keeps a user's session when only discovery's has failed", async () => {
     const { server, tenant, where } = await scene();
     const ada = await where('ada');

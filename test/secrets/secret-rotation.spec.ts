@@ -1,5 +1,6 @@
-import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { McpResourcesService } from '../../src';
+import { DiscoveryRunner } from '../../src/remote/discovery/discovery-runner';
 import { type TestApp, startApp, startServer } from '../support/app';
 import { POSTGRES_URL, createDatabase } from '../support/database';
 import { startProtected } from '../support/oauth';
@@ -39,6 +40,67 @@ function tenantWithSecret(value) {
     key: `Tracon:McpSecrets:${tenant.id}:Key`,
   };
 }
+
+async function withResolver(resolve) {
+  const host = await startApp({ secretResolver: { resolve } });
+  onTestFinished(host.close);
+  const server = await startServer({ listChanged: true });
+  const tenant = host.tenant();
+  const headerConfigurationKeys = { Authorization: `Tracon:McpSecrets:${tenant.id}:Key` };
+  await tenant.register('s', server, { headerConfigurationKeys });
+  const call = async () => {
+    await tenant.call('s_echo', { message: 'x' }).expect(200);
+    const { headers } = server.calls.at(-1);
+    return { session: headers['mcp-session-id'], key: headers.authorization };
+  };
+  const listRoutinely = async () => {
+    const [{ id }] = await host.sql('SELECT id FROM mcp.servers WHERE tenant_id = $1', [tenant.id]);
+    await host
+      .get(DiscoveryRunner)
+      .run({ tenantId: tenant.id, serverId: id, owner: '' }, { force: true });
+  };
+  return { server, tenant, call, listRoutinely };
+}
+
+it('a secret that is new at each read ends sessions at a refresh only, and once', async () => {
+  let reads = 0;
+  const { tenant, call, listRoutinely } = await withResolver(
+    async () => `Bearer minted-${reads++}`,
+  );
+  const first = await call();
+  await listRoutinely();
+  const second = await call();
+  expect([second.session === first.session, second.key === first.key]).toEqual([true, false]);
+
+  const before = reads;
+  await tenant.admin.post('/mcp-servers/s/refresh').expect(200);
+  const third = await call();
+  await listRoutinely();
+  expect(third.session).not.toBe(first.session);
+  expect([await call(), reads]).toEqual([third, before + 1]);
+});
+
+it('a refresh ends the sessions of a key that a routine listing has replaced', async () => {
+  let key = 'Bearer old-account';
+  const { tenant, call, listRoutinely } = await withResolver(async () => key);
+  const { session } = await call();
+  key = 'Bearer new-account';
+  await listRoutinely();
+  await tenant.admin.post('/mcp-servers/s/refresh').expect(200);
+  expect((await call()).session).not.toBe(session);
+});
+
+it('a store that fails costs no session, and is read again before the next call', async () => {
+  let key = 'Bearer old-account';
+  const { tenant, call } = await withResolver(async () => key ?? Promise.reject(new Error('busy')));
+  const before = await call();
+  key = undefined;
+  await tenant.admin.patch('/mcp-servers/s').send({ description: 'New' }).expect(200);
+  expect(await call()).toEqual(before);
+  key = 'Bearer new-account';
+  const after = await call();
+  expect([after.key, after.session === before.session]).toEqual([key, false]);
+});
 
 describe.each([
   ['a refresh', ({ admin }) => admin.post('/mcp-servers/s/refresh').expect(200)],

@@ -13,6 +13,7 @@ import type { Server } from '../../registry/servers/server.entity';
 import type { CatalogServer } from './catalog-tool';
 import { CodeTools } from './code-tools';
 import { type Listing, ListingRepository } from './listing.repository';
+import { type MaskedTool, toolMasker } from './masked-tools';
 import { READ_RESOURCE } from './read-resource-tool';
 import type { ListedTool } from './tool-checks';
 import { type ToolList, ToolListRepository } from './tool-list.repository';
@@ -90,18 +91,26 @@ export class CatalogBuilder {
     const originals = listed.map((tool) => tool.definition.name);
     const nameOf = toolNamer(server.name, originals);
 
-    const add = ({ definition, version }: ListedTool, kind: 'remote' | 'resource') => {
+    const add = ({ definition, version, maskedHash }: MaskedTool, kind: 'remote' | 'resource') => {
       const name = nameOf(definition.name);
       if (this.codeTools.byName.has(name)) {
         status.warnings.push(`The tool ${name} is hidden by a code tool of the same name.`);
       } else {
-        tools.push({ kind, name, definition, version, requiresApproval, source: entry });
+        tools.push({
+          kind,
+          name,
+          definition,
+          version,
+          maskedHash,
+          requiresApproval,
+          source: entry,
+        });
       }
     };
 
     const { selected, warnings, admits } = selectTools(server, listed, maxToolsPerServer);
     const accepted = new Set(pinned.map((tool) => tool.version));
-    for (const tool of selected) {
+    for (const tool of selected.map(toolMasker(server))) {
       if (pinTools && !accepted.has(tool.version)) held.push(tool);
       else add(tool, 'remote');
     }

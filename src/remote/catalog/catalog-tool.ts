@@ -2,6 +2,7 @@ import type { JsonObject } from '../../core/common/json/json';
 import type { CodeTool } from '../../core/options/code-tool';
 import type { McpServerStatus } from '../../registry/servers/server-definition';
 import type { ConnectionTarget, ServerProfile } from '../connections/connection';
+import type { MaskedTool } from './masked-tools';
 import type { ListedTool } from './tool-checks';
 
 /** A server as one owner sees it. Immutable, like all of a catalog. */
@@ -15,7 +16,7 @@ export interface CatalogServer extends ConnectionTarget {
   held: ListedTool[];
 }
 
-interface NamedTool extends ListedTool {
+interface NamedTool extends MaskedTool {
   /** The name in the catalog. `definition.name` is the server's own. */
   name: string;
   requiresApproval: boolean;

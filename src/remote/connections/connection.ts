@@ -28,8 +28,14 @@ export interface ExpectedTool {
   version: string;
   /** The versions of the tools in a server's list. */
   versionsOf(items: unknown[]): ReadonlySet<string>;
-  /** Called if the session lacks that version. The call fails once this has resolved. */
-  onMissing(): Promise<void>;
+  /** Notes that a session has this version. */
+  onFound(toolName: string): void;
+  /** Notes that a session lacks it. `unstable` means that the version before it was missed too. */
+  onMissing(toolName: string): 'changed' | 'unstable';
+  /** Lists the server again for the catalog. */
+  relist(): Promise<void>;
+  /** Puts a warning in the server's status, and returns the error for the call. */
+  reportUnstable(toolName: string): Promise<Error>;
 }
 
 /** What a server said of itself when we connected. */
@@ -72,6 +78,13 @@ export interface Listed {
   isCutShort?: boolean;
 }
 
+/** What one listing for the catalog found. */
+export interface Discovered extends Listed {
+  profile: ServerProfile;
+  /** Tells the session which versions it has listed, so that a call in it need not list again. */
+  remember: (versions: ReadonlySet<string>) => void;
+}
+
 /**
  * A server of any protocol version and transport. It connects on first use and again whenever it
  * must. Every failure is an `McpCatalogError` that is free of secrets.
@@ -80,7 +93,7 @@ export interface Connection {
   /** Whether what it returns may come from a session that is one user's alone. */
   readonly isPersonal: boolean;
   /** Reads the secrets again, connects if need be, and lists tools, within `connectionTimeout`. */
-  discover(): Promise<Listed & { profile: ServerProfile }>;
+  discover(): Promise<Discovered>;
   list(kind: ListKind, signal?: AbortSignal): Promise<Listed>;
   /** With `expected`, it fails with `tool_changed` unless the session lists that version. */
   callTool(

@@ -21,6 +21,8 @@ export class RemoteCall {
   /** Whether the server may have run some of it. Such a call is never sent again. */
   sent = false;
   stopped: 'timeout' | 'cancelled' | undefined;
+  /** Set when the caller's `beforeSend` has refused. That failure is not the server's. */
+  withheld: { error: unknown } | undefined;
   step: Step | undefined;
   questionsAsked = 0;
   bytesReceived = 0;
@@ -71,6 +73,19 @@ export class RemoteCall {
       this.step = { interrupt: () => reject(this.failure()) };
       if (this.stopped) this.step.interrupt();
     });
+  }
+
+  /** Asks the caller whether the request may still go out. Undefined means yes, at once. */
+  confirm(): Promise<void> | undefined {
+    const withhold = (error: unknown) => {
+      this.withheld = { error };
+      throw error;
+    };
+    try {
+      return this.options.beforeSend?.()?.catch(withhold);
+    } catch (error) {
+      return withhold(error);
+    }
   }
 
   restartClock(): void {

@@ -6,11 +6,11 @@ import { hostOf, portOf } from '../../core/outbound/address-rules';
 import type { Server } from '../../registry/servers/server.entity';
 import type {
   Connection,
+  Discovered,
   ExpectedTool,
   ListKind,
   Listed,
   RequestOptions,
-  ServerProfile,
 } from './connection';
 import { LISTS, listAll } from './paging';
 import type { Channel } from './pool/channel';
@@ -18,8 +18,6 @@ import type { ServerChannels } from './pool/server-channels';
 import { RemoteCall } from './remote-call';
 import { toolResultOf, withoutCredentials } from './results';
 import type { Session } from './sessions/session';
-
-type Discovered = Listed & { profile: ServerProfile };
 
 /** What can be asked of one server: in a user's own session, or without `userId` in the shared one. */
 export class RemoteConnection implements Connection {
@@ -63,8 +61,9 @@ export class RemoteConnection implements Connection {
       return channels.run(this.userId, call, async (session, channel) => {
         // In here, so that it is done again if the call moves to a new session.
         if (expected && !channel.seenTools.knows(session, expected.version)) {
-          await this.requireVersion(session, channel, expected, call);
+          await this.requireVersion(session, channel, tool.name, expected, call);
         }
+        expected?.onFound(tool.name);
         const params = { name: tool.name, arguments: args, _meta: metaOf(trace) };
         const result = await session.request('tools/call', params, call, tool);
         return toolResultOf(result, channels.plan.endpoint, options);
@@ -99,11 +98,19 @@ export class RemoteConnection implements Connection {
   private async requireVersion(
     session: Session,
     channel: Channel,
+    toolName: string,
     expected: ExpectedTool,
     call: RemoteCall,
   ): Promise<void> {
     if (await channel.seenTools.shows(session, expected, call)) return;
-    await call.wait(this.channels.reconcile(channel, expected));
+    const { channels } = this;
+    const mayBeOutdated = channel !== channels.main && channel.predatesCatalog;
+    // Listing an unstable tool again would only void its approval and ask for the next one.
+    const isUnstable = expected.onMissing(toolName) === 'unstable';
+    if (!isUnstable) await call.wait(channels.updateCatalog(channel, expected));
+    const isReplaced =
+      mayBeOutdated && (await call.wait(channels.replaceIfOutdated(channel, expected)));
+    if (isUnstable && !isReplaced) throw await call.wait(expected.reportUnstable(toolName));
     const advice =
       channel.userId === undefined
         ? ''
@@ -127,12 +134,7 @@ export class RemoteConnection implements Connection {
     const { plan, main } = this.channels;
     const began = Date.now();
     const timeLeft = () => plan.timeout - (Date.now() - began);
-    // First, since a new value ends the session. Without one, the handshake reads the secrets.
-    if (main.sessions.current) {
-      await RemoteCall.within({ timeout: plan.timeout }, (call) =>
-        call.wait(plan.endpoint.reload()),
-      );
-    }
+    await plan.credentials.beforeListing();
     const existing = main.sessions.current;
     try {
       return await this.listTools(timeLeft(), trace, existing);
@@ -148,13 +150,16 @@ export class RemoteConnection implements Connection {
   }
 
   private listTools(timeout: number, trace?: JsonObject, existing?: Session): Promise<Discovered> {
-    const { sessions } = this.channels.main;
+    const { sessions, seenTools } = this.channels.main;
     return RemoteCall.within({ timeout }, (call) => {
       const work = async (session: Session) => {
         if (session === existing) await session.revisit?.(call);
         // Listening comes first, so that no change falls between the list and the stream.
         if (!sessions.retired) await call.wait(session.listen());
-        return { ...(await listAll(session, 'tools', call, trace)), profile: session.profile };
+        const remember = seenTools.beginListing(session);
+        const listed = await listAll(session, 'tools', call, trace);
+        this.channels.onReached();
+        return { ...listed, profile: session.profile, remember };
       };
       return sessions.run(call, work, true);
     });

@@ -5,6 +5,7 @@ import { FairQueue } from './fair-queue';
 import { findTools } from './find-tools';
 import { type Claim, LEASE, LeaseRepository, type ListingKey, keyOf } from './lease.repository';
 import { ListingRecorder } from './listing-recorder';
+import { VersionSets } from './version-sets';
 
 /** Listings that may be starting at once, which keeps the event loop free for requests. */
 const MAX_STARTING = 48;
@@ -34,6 +35,7 @@ export class DiscoveryRunner {
     private readonly leases: LeaseRepository,
     private readonly pool: ConnectionPool,
     private readonly recorder: ListingRecorder,
+    private readonly versionSets: VersionSets,
   ) {}
 
   /** Lists a server if it is due and no replica has it, or with `force` regardless. */
@@ -125,7 +127,7 @@ export class DiscoveryRunner {
     }
     this.held.add(claim);
     try {
-      const finding = await findTools(() => this.pool.get(claim).discover());
+      const finding = await findTools(() => this.pool.get(claim).discover(), this.versionSets);
       onAnswered();
       // A failure now may be our own doing, and says nothing about the server.
       if (this.stopped) throw shuttingDown();

@@ -12,6 +12,7 @@ import { ExpectedTools } from './expected-tools';
 import { LeaseRepository } from './lease.repository';
 import { ListingRecorder } from './listing-recorder';
 import { McpDiscoveryService } from './mcp-discovery.service';
+import { VersionSets } from './version-sets';
 
 /** Lists servers' tools in the background, and stores what it finds. */
 @Module({
@@ -31,6 +32,7 @@ import { McpDiscoveryService } from './mcp-discovery.service';
     LeaseRepository,
     ListingRecorder,
     McpDiscoveryService,
+    VersionSets,
   ],
   exports: [ExpectedTools, McpDiscoveryService],
 })

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { entryOf } from '../../core/common/collections';
-import { SECOND } from '../../core/common/duration';
-import { contentHash } from '../../core/common/json/json';
+import { DAY, SECOND } from '../../core/common/duration';
+import { misconfigured } from '../../core/common/errors';
+import { ListingRepository } from '../catalog/listing.repository';
 import { checkTools } from '../catalog/tool-checks';
+import { toolList } from '../catalog/tool-list.repository';
 import type { ConnectionTarget, ExpectedTool } from '../connections/connection';
 import { DiscoverySchedule } from './discovery-schedule';
+import { unstableToolMessage } from './unstable-tools';
+import { VersionSets } from './version-sets';
 
 /** A call that will not be sent waits no longer than this for the catalog to catch up. */
 const LONGEST_WAIT = 5 * SECOND;
@@ -14,25 +17,39 @@ const LONGEST_WAIT = 5 * SECOND;
 /** Lets a connection compare a session's tools with the catalog's, and report a difference. */
 @Injectable()
 export class ExpectedTools {
-  /** So that a thousand users' sessions with the same tools hold one set between them. */
-  private readonly sets = new LRUCache<string, ReadonlySet<string>>({ max: 200 });
+  /** For each tool, the first version that a session lacked since a call last found its version. */
+  private readonly firstMissed = new LRUCache<string, string>({ max: 10_000, ttl: DAY });
 
-  constructor(private readonly schedule: DiscoverySchedule) {}
+  constructor(
+    private readonly schedule: DiscoverySchedule,
+    private readonly listings: ListingRepository,
+    private readonly versionSets: VersionSets,
+  ) {}
 
   of({ server, owner }: ConnectionTarget, version: string): ExpectedTool {
+    const listing = { tenantId: server.tenantId, serverId: server.id, owner: owner.id };
+    const keyOf = (toolName: string) => JSON.stringify([server.connectionId, owner.id, toolName]);
     return {
       version,
-      versionsOf: this.versionsOf,
-      onMissing: () =>
+      versionsOf: (items) => this.versionSets.of(toolList(checkTools(items).tools)),
+      onFound: (toolName) => {
+        if (this.firstMissed.size > 0) this.firstMissed.delete(keyOf(toolName));
+      },
+      onMissing: (toolName) => {
+        const first = this.firstMissed.get(keyOf(toolName)) ?? version;
+        this.firstMissed.set(keyOf(toolName), first);
+        return first === version ? 'changed' : 'unstable';
+      },
+      relist: () =>
         Promise.race([
-          this.schedule.relist({ tenantId: server.tenantId, serverId: server.id, owner: owner.id }),
+          this.schedule.relist(listing),
           sleep(LONGEST_WAIT, undefined, { ref: false }),
         ]),
+      reportUnstable: async (toolName) => {
+        const message = unstableToolMessage(toolName);
+        await this.listings.addWarning(listing, message);
+        return misconfigured(message);
+      },
     };
   }
-
-  private readonly versionsOf = (items: unknown[]): ReadonlySet<string> => {
-    const versions = checkTools(items).tools.map((tool) => tool.version);
-    return entryOf(this.sets, contentHash(versions), () => new Set(versions));
-  };
 }

@@ -7,6 +7,7 @@ import { Database, type Transaction } from '../../core/database/database';
 import { type Change, ChangeFeed } from '../../core/events/change-feed';
 import { Settings } from '../../core/options/settings';
 import type { Listing } from '../catalog/listing.repository';
+import { toolMasker } from '../catalog/masked-tools';
 import { type ToolList, ToolListRepository } from '../catalog/tool-list.repository';
 import { selectTools } from '../catalog/tool-selection';
 import { type Claim, LeaseRepository, keyOf } from './lease.repository';
@@ -95,7 +96,9 @@ export class ListingRecorder {
   private auditEntries({ claim, newList }: Step, oldList?: ToolList): NewAuditEntry[] {
     const { server, owner } = claim;
     const select = (list?: ToolList) =>
-      selectTools(server, list?.tools ?? [], this.settings.maxToolsPerServer).selected;
+      selectTools(server, list?.tools ?? [], this.settings.maxToolsPerServer).selected.map(
+        toolMasker(server),
+      );
     const entry = { tenantId: server.tenantId, userId: null, target: server.name };
     const whose = owner.type === 'user' ? { owner: owner.id } : {};
     if (!oldList) {

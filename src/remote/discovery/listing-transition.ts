@@ -6,6 +6,7 @@ import type { Settings } from '../../core/options/settings';
 import type { Listing } from '../catalog/listing.repository';
 import type { ToolList } from '../catalog/tool-list.repository';
 import type { ServerProfile } from '../connections/connection';
+import { isUnstableToolMessage } from './unstable-tools';
 
 const FIRST_RETRY = 5 * SECOND;
 const MAX_ERROR_LENGTH = 1000;
@@ -34,7 +35,10 @@ export function advance(
   now = new Date(),
 ): Listing & { dueIn: number } {
   if ('list' in finding) {
-    const { list, warnings, profile } = finding;
+    const { list, profile } = finding;
+    // The warning about an unstable tool stays until two lists in a row are the same.
+    const kept = list.hash === before.listHash ? [] : before.warnings.filter(isUnstableToolMessage);
+    const warnings = [...finding.warnings, ...kept];
     const found = { listHash: list.hash, warnings, profile, listedAt: now };
     const healthy = { state: 'ready', error: null, serving: true, failures: 0 } as const;
     return { ...before, ...found, ...healthy, dueIn: refreshInterval };

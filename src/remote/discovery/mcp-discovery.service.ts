@@ -16,6 +16,7 @@ import {
 } from '../../registry/servers/server-definition';
 import { Catalogs } from '../catalog/catalogs';
 import { ListingRepository } from '../catalog/listing.repository';
+import { toolMasker } from '../catalog/masked-tools';
 import { selectTools } from '../catalog/tool-selection';
 import { ConnectionPool } from '../connections/pool/connection-pool';
 import { DiscoveryRunner } from './discovery-runner';
@@ -98,7 +99,9 @@ export class McpDiscoveryService {
       protocolVersion: finding.profile.protocolVersion,
       error: null,
       warnings: [...finding.warnings, ...warnings],
-      tools: selected.map(({ definition: { name, description = '' } }) => ({ name, description })),
+      tools: selected
+        .map(toolMasker(server))
+        .map(({ definition: { name, description = '' } }) => ({ name, description })),
     };
   }
 

@@ -25,7 +25,7 @@ export class McpPinsService {
   async listHeld(caller: McpCaller, name: string): Promise<McpHeldTool[]> {
     requireRole(caller, 'admin');
     const server = found(name, await this.servers.find(caller.tenantId, name));
-    return server.definition.pinTools ? heldTools(await this.store.read(server)) : [];
+    return server.definition.pinTools ? heldTools(server, await this.store.read(server)) : [];
   }
 
   /** Lets these exact versions into the catalog, all or none. Returns what is still held. */
@@ -46,7 +46,7 @@ export class McpPinsService {
         );
       }
       const wanted = new Set(versions);
-      const held = heldTools(state);
+      const held = heldTools(server, state);
       const chosen = held.filter((tool) => wanted.has(tool.version));
       if (chosen.length === 0) return held;
 
@@ -64,7 +64,7 @@ export class McpPinsService {
         'tools.changed',
         { tenantId, serverId: server.id, server: name, owner: TENANT_OWNER.id },
       ]);
-      return heldTools({ ...state, accepted });
+      return heldTools(server, { ...state, accepted });
     });
   }
 }

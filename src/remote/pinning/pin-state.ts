@@ -1,3 +1,5 @@
+import type { Server } from '../../registry/servers/server.entity';
+import { toolMasker } from '../catalog/masked-tools';
 import type { ListedTool } from '../catalog/tool-checks';
 import { diffTools } from '../catalog/tool-diff';
 import type { McpHeldTool } from './pins.dto';
@@ -12,16 +14,18 @@ export interface PinState {
   listed: Set<string>;
 }
 
-export function heldTools({ accepted, offered }: PinState): McpHeldTool[] {
+export function heldTools(server: Server, { accepted, offered }: PinState): McpHeldTool[] {
+  const mask = toolMasker(server);
   const versions = new Set(accepted.map((tool) => tool.version));
   const latest = new Map(accepted.map((tool) => [tool.definition.name, tool]));
   return [...offered.values()]
     .filter((tool) => !versions.has(tool.version))
     .map((tool) => {
-      const { name, version, definition } = tool;
+      const { name, version } = tool;
+      const { definition } = mask(tool);
       const before = latest.get(definition.name);
       const kind = before ? 'changed' : 'added';
-      const diff = diffTools(before, tool);
+      const diff = diffTools(before && mask(before), { definition });
       return { name, originalName: definition.name, kind, version, definition, diff };
     });
 }

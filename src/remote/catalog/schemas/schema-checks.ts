@@ -38,10 +38,12 @@ export class SchemaChecks {
     return `The result misses the tool's output schema. ${describeProblems(rules)}`;
   }
 
-  private checksOf({ kind, version, definition }: CatalogTool): Checks {
+  private checksOf({ kind, version, maskedHash, definition }: CatalogTool): Checks {
+    // One tenant's masked schema must not be used for another's tool of the same version.
+    const key = maskedHash ?? version;
     const trusted = kind === 'code';
     const cache = trusted ? this.ofCode : this.ofServers;
-    let checks = cache.get(version);
+    let checks = cache.get(key);
     if (!checks) {
       const compile = (schema?: JsonObject) => {
         try {
@@ -51,7 +53,7 @@ export class SchemaChecks {
         }
       };
       checks = { input: compile(definition.inputSchema), output: compile(definition.outputSchema) };
-      cache.set(version, checks);
+      cache.set(key, checks);
     }
     return checks;
   }

@@ -1,18 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startServer } from '../../../../test/support/app';
-import { gate, received } from '../../../../test/support/remote';
+import { DIALECTS, gate, received } from '../../../../test/support/remote';
 import { ownerWithId } from '../../../core/common/credential-owner';
 import { HOUR } from '../../../core/common/duration';
+import { McpCatalogError } from '../../../core/common/errors';
 import { EventBus } from '../../../core/events/event-bus';
 import { resolveSettings } from '../../../core/options/settings';
 import { AddressGuard } from '../../../core/outbound/address-guard';
 import { OutboundHttp } from '../../../core/outbound/outbound-http';
+import { PeriodicTasks } from '../../../core/schedule/periodic-tasks';
 import { DEFAULTS } from '../../../registry/servers/server-definition';
 import type { Server } from '../../../registry/servers/server.entity';
 import type { Script, ScriptedHandler } from '../../../testing/script';
 import type { Connection } from '../connection';
+import { ChannelsFactory } from './channels-factory';
 import { ConnectionPool, MAX_CONNECTIONS } from './connection-pool';
+import { UserSessionLimits } from './user-session-limits';
 
 const TOKEN = 'planted-token';
 
@@ -40,7 +44,11 @@ async function setUp(script?: Script, { enabled = true, oauthEnabled = false } =
     authorizer: oauthEnabled ? authorizer : undefined,
     clientCredential: async () => undefined,
   });
-  const pool = new ConnectionPool(settings, outbound, { of }, events, {});
+  const tasks = new PeriodicTasks();
+  onTestFinished(() => tasks.onApplicationShutdown());
+  const limits = new UserSessionLimits(settings, tasks);
+  const factory = new ChannelsFactory(settings, outbound, { of }, events, limits, {});
+  const pool = new ConnectionPool(factory, settings, outbound, events, tasks);
 
   const definition = { ...DEFAULTS, endpoint: remote.url, oauthEnabled };
   const server = {
@@ -59,6 +67,42 @@ async function setUp(script?: Script, { enabled = true, oauthEnabled = false } =
 
 const call = (connection: Connection, name = 'echo') =>
   connection.callTool({ name, inputSchema: { type: 'object' } }, {}, { timeout: 20_000 });
+
+describe('beforeSend', () => {
+  const TOOL = { name: 'echo', inputSchema: { type: 'object' } };
+  const gone = new McpCatalogError('server_unreachable', 'The permission is gone.');
+  const refusing = { timeout: 20_000, beforeSend: () => Promise.reject(gone) };
+
+  it.each(DIALECTS)('stops each kind of request with its own error: %s', async (_, script) => {
+    const { remote, get } = await setUp(script);
+    await expect(get().callTool(TOOL, {}, refusing)).rejects.toBe(gone);
+    const sent = remote.requests.length;
+    for (const method of ['resources/read', 'prompts/get', 'completion/complete']) {
+      await expect(get().request(method, { name: 'p', uri: 'a:b' }, refusing)).rejects.toBe(gone);
+    }
+    expect([received(remote, 'tools/call'), remote.requests.length]).toEqual([[], sent]);
+    // The server is not taken to be down.
+    await call(get());
+  });
+
+  it('is asked after the handshake, and again before a call is sent in a new session', async () => {
+    const { remote, get } = await setUp();
+    const handshakes = [];
+    const beforeSend = () => {
+      handshakes.push(received(remote, 'initialize').length);
+      return handshakes.length === 1 ? undefined : Promise.reject(gone);
+    };
+    remote.failWith(404, { on: 'tools/call', times: 1 });
+    await expect(get().callTool(TOOL, {}, { timeout: 20_000, beforeSend })).rejects.toBe(gone);
+    expect([handshakes, remote.calls]).toEqual([[1, 2], []]);
+  });
+
+  it('lets the request go when it resolves', async () => {
+    const { remote, get } = await setUp();
+    await get().callTool(TOOL, {}, { timeout: 20_000, beforeSend: async () => {} });
+    expect(remote.calls).toHaveLength(1);
+  });
+});
 
 describe('ConnectionPool', () => {
   it('keeps one session for each owner, opened on first use', async () => {
@@ -142,7 +186,7 @@ describe('ConnectionPool', () => {
     vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
     const { get, openSessions } = await setUp();
     await call(get());
-    vi.advanceTimersByTime(HOUR);
+    await vi.advanceTimersByTimeAsync(HOUR);
     vi.useRealTimers();
     await expect.poll(openSessions).toBe(0);
   });

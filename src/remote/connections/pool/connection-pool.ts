@@ -2,22 +2,17 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Groups } from '../../../core/common/collections';
 import { TENANT_OWNER } from '../../../core/common/credential-owner';
-import { MINUTE, timerDelay } from '../../../core/common/duration';
-import { McpCatalogError, shuttingDown } from '../../../core/common/errors';
+import { MINUTE } from '../../../core/common/duration';
 import { EventBus } from '../../../core/events/event-bus';
-import { REMOTE_SERVERS_OFF, Settings } from '../../../core/options/settings';
+import { Settings } from '../../../core/options/settings';
 import { OutboundHttp } from '../../../core/outbound/outbound-http';
-import { Credentials, type OwnerCredentials } from '../../../registry/credentials/credentials';
-import type { ResolvedEndpoint } from '../../../registry/credentials/resolved-endpoint';
-import { SecretChanges, hasSecrets } from '../../../registry/servers/secret-changes';
+import { PeriodicTasks } from '../../../core/schedule/periodic-tasks';
+import { hasSecrets } from '../../../registry/servers/secret-changes';
 import type { Server } from '../../../registry/servers/server.entity';
 import type { Connection, ConnectionTarget } from '../connection';
 import { RemoteConnection } from '../remote-connection';
-import { Endpoint } from '../transport/endpoint';
-import { Availability } from './availability';
-import { watchCredentials } from './credential-watch';
-import { ServerChannels } from './server-channels';
-import { UserSessionLimits } from './user-session-limits';
+import { ChannelsFactory } from './channels-factory';
+import type { ServerChannels } from './server-channels';
 
 export const MAX_CONNECTIONS = 20_000;
 const SHORTEST_IDLE_LIFE = 10 * MINUTE;
@@ -37,46 +32,18 @@ export class ConnectionPool {
     max: MAX_CONNECTIONS,
     ttl: OUTDATED_TARGET_LIFE,
   });
-  private readonly olderOrigins = new LRUCache<string, true>({ max: 1000, ttl: MINUTE });
-  /** Servers whose new secret we have just told of. One that is new at each read must not echo. */
-  private readonly announced = new LRUCache<string, true>({ max: 1000, ttl: MINUTE });
-  private readonly userSessions: UserSessionLimits;
-  private readonly sweeper: NodeJS.Timeout;
   private closed = false;
 
   constructor(
-    private readonly settings: Settings,
-    private readonly outbound: OutboundHttp,
-    private readonly credentials: Credentials,
-    private readonly events: EventBus,
-    private readonly secretChanges: SecretChanges,
+    private readonly factory: ChannelsFactory,
+    settings: Settings,
+    outbound: OutboundHttp,
+    events: EventBus,
+    tasks: PeriodicTasks,
   ) {
-    this.userSessions = new UserSessionLimits(settings);
-    events.on('secrets.changed', ({ serverIds }) => {
-      for (const id of serverIds) this.readSecretsAgain(this.byServer.of(id));
-    });
-    events.on('tools.changed', ({ serverId, owner }) => {
-      for (const connection of this.byServer.of(serverId)) {
-        if (connection.target.owner.id === owner) connection.onCatalogChanged();
-      }
-    });
-    events.on('server.changed', ({ serverId, connectionId }) => {
-      this.recentChanges.set(serverId, { connectionId });
-      this.retire(this.byServer.of(serverId), ({ server }) => server.connectionId !== connectionId);
-    });
-    events.on('grant.changed', ({ serverId, owner }) => {
-      this.retire(this.byServer.of(serverId), (target) => target.owner.id === owner);
-    });
-    events.on('tenant.removed', ({ tenantId }) => {
-      this.retire(this.connections.values(), ({ server }) => server.tenantId === tenantId);
-    });
-    // A token held in memory may belong to a sign-in whose removal we missed.
-    events.on('cache.reset', () => {
-      this.retire(this.connections.values(), ({ server }) => server.definition.oauthEnabled);
-      this.readSecretsAgain(this.connections.values());
-    });
-    const idleLife = Math.max(2 * settings.refreshInterval, SHORTEST_IDLE_LIFE);
-    this.sweeper = setInterval(() => this.sweep(), timerDelay(idleLife)).unref();
+    this.followChanges(events);
+    const interval = Math.max(2 * settings.refreshInterval, SHORTEST_IDLE_LIFE);
+    tasks.start({ name: 'unused-connections', interval, run: () => this.closeUnused() });
     outbound.beforeShutdown(() => this.close());
   }
 
@@ -102,6 +69,38 @@ export class ConnectionPool {
     return new RemoteConnection(channels).discover();
   }
 
+  private followChanges(events: EventBus): void {
+    events.on('secrets.changed', ({ serverIds }) => {
+      for (const id of serverIds) readSecretsAgain(this.byServer.of(id), true);
+    });
+    events.on('secret.rotated', ({ serverId, owner, endsSessions }, local) => {
+      const others = [...this.byServer.of(serverId)].filter(
+        ({ target }) => !local || target.owner.id !== owner,
+      );
+      readSecretsAgain(others, endsSessions);
+    });
+    events.on('tools.changed', ({ serverId, owner }, local) => {
+      for (const connection of this.byServer.of(serverId)) {
+        if (connection.target.owner.id === owner) connection.onCatalogChanged(local);
+      }
+    });
+    events.on('server.changed', ({ serverId, connectionId }) => {
+      this.recentChanges.set(serverId, { connectionId });
+      this.retire(this.byServer.of(serverId), ({ server }) => server.connectionId !== connectionId);
+    });
+    events.on('grant.changed', ({ serverId, owner }) => {
+      this.retire(this.byServer.of(serverId), (target) => target.owner.id === owner);
+    });
+    events.on('tenant.removed', ({ tenantId }) => {
+      this.retire(this.connections.values(), ({ server }) => server.tenantId === tenantId);
+    });
+    // A token held in memory may belong to a sign-in whose removal we missed.
+    events.on('cache.reset', () => {
+      this.retire(this.connections.values(), ({ server }) => server.definition.oauthEnabled);
+      readSecretsAgain(this.connections.values(), true);
+    });
+  }
+
   private channelsOf(target: ConnectionTarget): ServerChannels {
     const key = keyOf(target);
     const known = this.connections.get(key);
@@ -114,77 +113,16 @@ export class ConnectionPool {
     const change = this.recentChanges.get(id);
     if (this.closed || (change && change.connectionId !== connectionId))
       return this.unpooled(target);
-    const connection = this.create(target);
+    const connection = this.factory.create(target, () => this.connections.delete(key));
     this.connections.set(key, connection);
     this.byServer.add(id, connection);
     return connection;
   }
 
   private unpooled(target: ConnectionTarget): ServerChannels {
-    const connection = this.create(target);
+    const connection = this.factory.create(target);
     connection.retire();
     return connection;
-  }
-
-  private create({ server, owner, dialect }: ConnectionTarget): ServerChannels {
-    const { maxResponseBytes, connectionTimeout } = this.settings;
-    const credentials = this.credentials.of(server, owner);
-    const { authorizer } = credentials;
-    const sources = { ...credentials, resolve: () => this.resolve(credentials) };
-    const resolve = watchCredentials(sources, {
-      onChanged: () => {
-        connection.startOver();
-        this.tellReplicas(server);
-      },
-      onRemoved: () => {
-        this.giveUp(connection);
-        this.tellReplicas(server);
-      },
-    });
-    const endpoint = new Endpoint(this.outbound, maxResponseBytes, resolve, authorizer);
-    const plan = {
-      endpoint,
-      transport: server.definition.transport,
-      remembered: dialect,
-      olderOrigins: this.olderOrigins,
-      timeout: connectionTimeout,
-      availability: new Availability(),
-      toolChanges: 0,
-    };
-    const connection: ServerChannels = new ServerChannels(
-      { server, owner, dialect },
-      plan,
-      this.userSessions,
-      this.events,
-    );
-    return connection;
-  }
-
-  private tellReplicas(server: Server): void {
-    if (this.announced.has(server.id)) return;
-    this.announced.set(server.id, true);
-    // If this fails, each replica finds out at its own next listing or refusal.
-    this.secretChanges.announce([server]).catch(() => {});
-  }
-
-  private readSecretsAgain(among: Iterable<ServerChannels>): void {
-    for (const connection of among) {
-      if (!hasSecrets(connection.target.server)) continue;
-      connection.plan.endpoint.reload().catch(() => this.giveUp(connection));
-    }
-  }
-
-  /** Credentials that cannot be confirmed are not used any further. */
-  private giveUp({ target, main }: ServerChannels): void {
-    if (main.sessions.retired) return;
-    main.follower.announceAll();
-    this.connections.delete(keyOf(target));
-  }
-
-  private async resolve(credentials: OwnerCredentials): Promise<ResolvedEndpoint> {
-    if (this.closed) throw shuttingDown();
-    if (this.settings.enabled) return credentials.resolve();
-    throw new McpCatalogError('server_disabled', REMOTE_SERVERS_OFF);
   }
 
   private retire(
@@ -202,7 +140,7 @@ export class ConnectionPool {
   }
 
   /** Closes what nobody has used for a whole period, which also covers a change that we missed. */
-  private sweep(): void {
+  private closeUnused(): void {
     for (const connection of Array.from(this.connections.values())) {
       if (!connection.used && connection.isIdle) this.connections.delete(keyOf(connection.target));
       connection.used = false;
@@ -211,9 +149,16 @@ export class ConnectionPool {
 
   private close(): void {
     this.closed = true;
-    clearInterval(this.sweeper);
-    this.userSessions.stop();
+    this.factory.close();
     this.connections.clear();
+  }
+}
+
+function readSecretsAgain(among: Iterable<ServerChannels>, endsSessions: boolean): void {
+  for (const { target, plan } of among) {
+    if (!hasSecrets(target.server)) continue;
+    // After a failure, the connection tries again before its next request.
+    plan.credentials.read({ endsSessions, isAnnounced: true }).catch(() => {});
   }
 }
 

@@ -74,34 +74,44 @@ export class ServerChannels {
     for (const channel of this.users.values()) channel.doubted = channel.sessions.current;
   }
 
-  onCatalogChanged(): void {
-    for (const channel of this.all()) channel.onCatalogChanged();
+  /** Discovery has reached the server, so users whose handshake failed need not wait any longer. */
+  onReached(): void {
+    for (const channel of this.users.values()) channel.sessions.handshakes.succeeded();
+  }
+
+  /** A change that this replica recorded came from discovery's session, which so is up to date. */
+  onCatalogChanged(isLocal: boolean): void {
+    for (const channel of isLocal ? this.users.values() : this.all()) channel.onCatalogChanged();
   }
 
   /**
-   * Brings the catalog and a session that lacks one of its tools into step. Many servers fix their
-   * tools when a session begins, so either that session or discovery's may be the outdated one.
+   * Lists the server for the catalog, because a session lacks one of its tools. Many servers fix
+   * their tools when a session begins, so discovery gets a new session for that.
    */
-  async reconcile(channel: Channel, expected: ExpectedTool): Promise<void> {
-    const { main } = this;
-    if (channel === main) return expected.onMissing();
-    if (performance.now() - this.renewedAt >= RENEWAL_INTERVAL) {
+  async updateCatalog(channel: Channel, expected: ExpectedTool): Promise<void> {
+    if (channel !== this.main && performance.now() - this.renewedAt >= RENEWAL_INTERVAL) {
       this.renewedAt = performance.now();
-      main.startOver();
+      this.main.startOver();
     }
-    const mayBeOutdated = channel.predatesCatalog;
-    await expected.onMissing();
-    if (!mayBeOutdated) return;
+    await expected.relist();
+  }
+
+  /** Replaces a user's old session if discovery's has the tool that it lacks. True if it has ended. */
+  async replaceIfOutdated(channel: Channel, expected: ExpectedTool): Promise<boolean> {
     const call = new RemoteCall({ timeout: this.plan.timeout });
     const isCatalogRight = await this.run(undefined, call, (session) =>
-      main.seenTools.shows(session, expected, call),
+      this.main.seenTools.shows(session, expected, call),
     ).catch(() => false);
     if (isCatalogRight && channel.predatesCatalog) channel.startOver();
+    return isCatalogRight;
   }
 
   /** Nothing that was opened, listed or refused under the old credentials holds for the new. */
   startOver(): void {
-    for (const channel of this.all()) channel.startOver();
+    for (const channel of this.all()) {
+      channel.startOver();
+      channel.sessions.handshakes.reset();
+    }
     this.main.seenTools.forgetInAllSessions();
     this.plan.availability.reset();
     this.main.follower.announceAll();

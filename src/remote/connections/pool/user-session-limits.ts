@@ -1,22 +1,27 @@
+import { Injectable } from '@nestjs/common';
 import { Groups } from '../../../core/common/collections';
 import { MINUTE } from '../../../core/common/duration';
 import { McpCatalogError } from '../../../core/common/errors';
-import type { Settings } from '../../../core/options/settings';
+import { Settings } from '../../../core/options/settings';
+import { PeriodicTasks } from '../../../core/schedule/periodic-tasks';
 import type { Channel } from './channel';
 
-type Limits = Pick<Settings, 'maxUserSessions' | 'maxUserSessionsPerServer' | 'sessionIdleTimeout'>;
+type Limit = 'maxUserSessions' | 'maxUserSessionsPerServer';
 
 /** Bounds the users' sessions on this replica, in number and in time. It never ends a busy one. */
+@Injectable()
 export class UserSessionLimits {
   /** Each with the function that ends it. */
   private readonly channels = new Map<Channel, () => void>();
   private readonly byServer = new Groups<Channel>();
   private readonly byTenant = new Groups<Channel>();
-  private readonly sweeper: NodeJS.Timeout;
 
-  constructor(private readonly limits: Limits) {
+  constructor(
+    private readonly limits: Settings,
+    tasks: PeriodicTasks,
+  ) {
     const interval = Math.min(limits.sessionIdleTimeout / 4, MINUTE);
-    this.sweeper = setInterval(() => this.sweep(), interval).unref();
+    tasks.start({ name: 'idle-sessions', interval, run: () => this.endIdle() });
   }
 
   /** Makes room for the channel, or throws. */
@@ -46,12 +51,8 @@ export class UserSessionLimits {
     this.byTenant.delete(tenantId, channel);
   }
 
-  stop(): void {
-    clearInterval(this.sweeper);
-  }
-
   /** Ends the channel that has been idle longest, in the first group that has an idle one. */
-  private evict(groups: ReadonlySet<Channel>[], limit: keyof Limits): void {
+  private evict(groups: ReadonlySet<Channel>[], limit: Limit): void {
     for (const group of groups) {
       const idle = [...group].filter((channel) => channel.isIdle);
       if (idle.length === 0) continue;
@@ -61,7 +62,7 @@ export class UserSessionLimits {
     throw new McpCatalogError('unavailable', message, { retryAfter: 1 });
   }
 
-  private sweep(): void {
+  private endIdle(): void {
     const cutOff = performance.now() - this.limits.sessionIdleTimeout;
     for (const channel of this.channels.keys()) {
       if (channel.isIdle && channel.sessions.usedAt <= cutOff) this.end(channel);

@@ -96,5 +96,11 @@ function asFailureToConnect(error: unknown, endpoint: Endpoint): McpCatalogError
     remoteCode(error) === RPC.unsupportedVersion
       ? 'The server speaks none of the protocol versions from 2024-11-05 to 2026-07-28.'
       : excerpt(scrub(messageOf(error), endpoint.secrets()), 500);
-  return new McpCatalogError('server_unreachable', `Could not connect. ${cause}`, details);
+  const message = `Could not connect. ${cause}`;
+  if (error instanceof Refusal)
+    return new Refusal('server_unreachable', message, details, error.status);
+  // A JSON-RPC error is a refusal too, although it came with HTTP 200.
+  if (remoteCode(error) !== undefined)
+    return new Refusal('server_unreachable', message, details, 200);
+  return new McpCatalogError('server_unreachable', message, details);
 }

@@ -8,8 +8,8 @@ import type { Session } from './session';
 import type { ConnectionPlan } from './session-keeper';
 
 /**
- * For how long a list is believed if it lacks the tool, or if there is no session whose end would
- * tell us that the server was replaced.
+ * For how long a list is believed if it lacks the tool, or if nothing would tell us that the server
+ * was replaced.
  */
 const SHORT_LIFE = SECOND;
 /** A server that says "changed" without pause gets its call after this many lists. */
@@ -60,11 +60,20 @@ export class SeenTools {
     }
   }
 
+  /** For a listing that discovery is about to make. Returns the function that takes its result. */
+  beginListing(session: Session): (versions: ReadonlySet<string>) => void {
+    const { changes } = this;
+    return (versions) => {
+      const found = { versions, at: performance.now() };
+      this.looks.set(session, { changes, versions: Promise.resolve(versions), found });
+    };
+  }
+
   private remembered(session: Session, version: string): ReadonlySet<string> | undefined {
     const look = this.looks.get(session);
     if (!look?.found || look.changes !== this.changes) return undefined;
     const { versions, at } = look.found;
-    const lasts = session.transport.inSession && versions.has(version);
+    const lasts = session.noticesRestart && versions.has(version);
     return lasts || performance.now() - at < SHORT_LIFE ? versions : undefined;
   }
 

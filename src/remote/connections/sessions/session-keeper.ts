@@ -1,17 +1,21 @@
-import { McpCatalogError, messageOf, neverRan } from '../../../core/common/errors';
+import { McpCatalogError, hasCode, messageOf, neverRan } from '../../../core/common/errors';
 import { scrub } from '../../../core/common/scrub';
 import { excerpt } from '../../../core/common/text';
-import type { Availability } from '../pool/availability';
+import { Availability } from '../pool/availability';
+import type { CredentialWatch } from '../pool/credential-watch';
 import type { RemoteCall } from '../remote-call';
 import { Refusal } from '../transport/refusal';
 import { type SessionPlan, openSession } from './open-session';
 import type { Session, SessionListener } from './session';
 
 const UNKNOWN_OUTCOME = ' The outcome is unknown: check whether it ran before repeating it.';
+const SESSION_LIMIT_ADVICE =
+  ' Each user needs a session beside the one in which tools are discovered. If the server allows too few, and keeps nothing private in them, set sessionScope: "Shared".';
 
 /** What all the sessions with one server and one owner's credentials have in common. */
 export interface ConnectionPlan extends Omit<SessionPlan, 'signal' | 'listener'> {
   availability: Availability;
+  credentials: CredentialWatch;
   /** How often the server has said, in any session, that its tools changed. */
   toolChanges: number;
   /** Whether the last handshake led to a session that can hold state. Undefined before the first. */
@@ -32,12 +36,18 @@ export class SessionKeeper {
   /** When the last operation ended. */
   usedAt = performance.now();
 
+  /**
+   * Paces this keeper's own handshakes. A server that has no room for another session still serves
+   * those that it has, so its refusal must not fail the requests in them.
+   */
+  readonly handshakes = new Availability();
+
   private opening: Promise<Session> | undefined;
   private handshake: AbortController | undefined;
   private waiting = 0;
   private running = 0;
 
-  /** A user's handshake takes the secrets and a redirect as they are known, and asks for neither. */
+  /** `isPersonal` is true for the sessions of one user, and false for discovery's. */
   constructor(
     private readonly plan: ConnectionPlan,
     private readonly isPersonal: boolean,
@@ -49,10 +59,13 @@ export class SessionKeeper {
 
   /** Runs `work`, once more if the server had forgotten the session. */
   async run<Result>(call: RemoteCall, work: Work<Result>, insist = false): Promise<Result> {
-    const { availability } = this.plan;
+    const { availability, credentials } = this.plan;
     this.running++;
     try {
       availability.check(insist);
+      if (!this.current) this.handshakes.check(insist);
+      const reading = this.current && credentials.beforeRequest();
+      if (reading) await call.wait(reading);
       for (let attempt = 0; ; attempt++) {
         let session = this.current;
         if (session) session.users++;
@@ -62,6 +75,7 @@ export class SessionKeeper {
           availability.succeeded();
           return result;
         } catch (error) {
+          if (call.withheld) throw call.withheld.error;
           const expired = error instanceof Refusal && error.sessionExpired;
           if (expired) this.drop(session);
           // A redirect may have led to a page that only stood in for the server for a while.
@@ -77,7 +91,7 @@ export class SessionKeeper {
         }
       }
     } catch (error) {
-      throw this.explain(error, call);
+      throw call.withheld && !call.sent ? error : this.explain(error, call);
     } finally {
       this.running--;
       this.usedAt = performance.now();
@@ -133,24 +147,34 @@ export class SessionKeeper {
       this.plan.protocolVersion = session.profile.protocolVersion;
       this.plan.remembered = session.profile.dialect;
       this.current = session;
+      this.handshakes.reset();
       this.listener.onOpened(session);
       this.closeIfDone(session);
       return session;
     } catch (error) {
       if (signal.aborted) throw new McpCatalogError('unavailable', 'The connection was closed.');
-      this.plan.availability.failed(error);
-      throw error;
+      throw this.handshakeFailed(error);
     } finally {
       this.opening = this.handshake = undefined;
     }
   }
 
+  /** Records the failure, and returns the error for those who waited. */
+  private handshakeFailed(error: unknown): unknown {
+    const isRefusal = error instanceof Refusal;
+    const mayBeLimit =
+      this.isPersonal && isRefusal && hasCode(error, 'server_unreachable', 'server_busy');
+    const failure = mayBeLimit
+      ? new McpCatalogError(error.code, error.message + SESSION_LIMIT_ADVICE, error.details)
+      : error;
+    (this.isPersonal || isRefusal ? this.handshakes : this.plan.availability).failed(failure);
+    return failure;
+  }
+
   private async shakeHands(signal: AbortSignal): Promise<Session> {
-    const { endpoint } = this.plan;
-    if (!this.isPersonal || endpoint.revision === 0) {
-      await endpoint.reload();
-      endpoint.forgetRedirect();
-    }
+    const { endpoint, credentials } = this.plan;
+    await credentials.beforeRequest();
+    if (!this.isPersonal) endpoint.forgetRedirect();
     const { revision } = endpoint;
     const plan = { signal, listener: this.listener, ...this.plan };
     const session = await openSession(plan);

@@ -24,6 +24,8 @@ export interface SessionListener {
 export interface Session {
   readonly transport: HttpTransport;
   readonly profile: ServerProfile;
+  /** Whether we would find out if the server were replaced: by a lost session or a broken stream. */
+  readonly noticesRestart: boolean;
   /** Operations under way. A session that has been replaced is closed when the last one ends. */
   users: number;
   /** Takes `params` over, and may add to it. */

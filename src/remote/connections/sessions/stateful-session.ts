@@ -46,6 +46,10 @@ export class StatefulSession implements Session {
     this.client.fallbackRequestHandler = (request, { signal }) => this.answer(request, signal);
   }
 
+  get noticesRestart(): boolean {
+    return this.transport.inSession;
+  }
+
   async open(call: RemoteCall): Promise<void> {
     const { adapter, transport } = this;
     if (transport.dialect === 'sse') {

@@ -36,6 +36,7 @@ export class StatelessSession implements Session {
 
   private nextId = 0;
   private subscriptions: Promise<Subscriptions> | undefined;
+  private follower: Subscriptions | undefined;
   private listening: Promise<void> | undefined;
 
   constructor(
@@ -43,6 +44,12 @@ export class StatelessSession implements Session {
     private readonly listener: SessionListener,
   ) {
     transport.setProtocolVersion(STATELESS_VERSION);
+  }
+
+  get noticesRestart(): boolean {
+    return (
+      this.follower?.isFollowing === true && this.profile.capabilities.tools?.listChanged === true
+    );
   }
 
   async open(call: RemoteCall): Promise<void> {
@@ -97,7 +104,10 @@ export class StatelessSession implements Session {
     const kinds = changingLists(this.profile);
     if (kinds.length === 0) return Promise.resolve();
     const filter = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
-    return (this.listening ??= this.loadSubscriptions().then((loaded) => loaded.follow(filter)));
+    return (this.listening ??= this.loadSubscriptions().then((loaded) => {
+      this.follower = loaded;
+      return loaded.follow(filter);
+    }));
   }
 
   async subscribe(uri: string, call: RemoteCall): Promise<() => void> {

@@ -21,6 +21,8 @@ const ACKNOWLEDGEMENT_TIMEOUT = MINUTE;
 export class Subscriptions implements Transport {
   readonly hasPerRequestStream = true;
   onmessage?: (message: JSONRPCMessage) => void;
+  /** True once the server has agreed to report changed tools. If that stream ends, so does the session. */
+  isFollowing = false;
 
   private readonly client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
 
@@ -48,6 +50,7 @@ export class Subscriptions implements Transport {
   /** Resolves, once the server has acknowledged it, to the function that ends the subscription. */
   async open(filter: SubscriptionFilter, timeout: number): Promise<() => void> {
     const subscription = await this.client.listen(filter, { timeout });
+    if (subscription.honoredFilter.toolsListChanged) this.isFollowing = true;
     void subscription.closed.then((cause) => cause === 'local' || this.listener.onLost(this.http));
     return () => void subscription.close();
   }

@@ -26,6 +26,8 @@ export class Endpoint {
   headers: string[] = [];
   /** Rises whenever a credential turns out to have changed. */
   revision = 0;
+  /** True if the server left its last GET stream unanswered, so the next is not worth waiting for. */
+  leavesStreamSilent = false;
 
   private configuredPath = '';
   /** The current values, then those before the last rotation, which replies in flight may echo. */
@@ -36,13 +38,12 @@ export class Endpoint {
   constructor(
     readonly outbound: OutboundHttp,
     readonly maxBytes: number,
-    private readonly resolve: () => Promise<ResolvedEndpoint>,
+    private readonly readSecrets: (endsSessions: boolean) => Promise<void>,
     readonly authorizer: Authorizer | undefined,
   ) {}
 
-  /** Reads the configuration again, which picks up a rotated value. */
-  async reload(): Promise<void> {
-    const { url, headers, secrets, credentials = secrets, hidden = [] } = await this.resolve();
+  /** Takes over the address and headers that have just been read from the configuration. */
+  update({ url, headers, secrets, credentials = secrets, hidden = [] }: ResolvedEndpoint): void {
     const [current] = this.sent;
     if (current && secrets.every((value, index) => value === current.secrets[index])) return;
     this.revision++;
@@ -76,8 +77,13 @@ export class Endpoint {
   }
 
   /** Whether a refused request now has other credentials to be sent with. */
-  async reauthorize(challenge: Challenge, usedRevision: number): Promise<boolean> {
-    await this.reload();
+  async reauthorize(
+    challenge: Challenge,
+    usedRevision: number,
+    endsSessions: boolean,
+  ): Promise<boolean> {
+    // Requests that were refused together need only one new value between them.
+    if (this.revision === usedRevision) await this.readSecrets(endsSessions);
     if (this.revision !== usedRevision) return true;
     return (await this.authorizer?.challenged(challenge)) ?? false;
   }

@@ -73,6 +73,7 @@ export class HttpTransport {
       if (call.forUser && isObject(params?._meta)) params._meta.progressToken = id;
       const request = this.post(message, headers);
       request.standing = method === 'subscriptions/listen';
+      request.call = call;
       const pending = new PendingRequest(this, id, method, call, resolve, reject);
       this.pending.set(id, pending);
       call.step = pending;
@@ -200,6 +201,7 @@ export class HttpTransport {
       body: JSON.stringify(message),
       inSession: this.inSession,
       standing: false,
+      call: undefined,
     };
   }
 

@@ -9,6 +9,7 @@ import {
   redirectTarget,
 } from '../../../core/outbound/exchange';
 import { tooLarge } from '../../../core/outbound/http-errors';
+import type { RemoteCall } from '../remote-call';
 import type { Endpoint } from './endpoint';
 import { EventStreamReader, type ResumePoint } from './event-stream-reader';
 import { invalidReply, refusalOf } from './refusal';
@@ -35,6 +36,8 @@ export interface McpRequest {
   inSession: boolean;
   /** Whether the response is meant to stay open. */
   standing?: boolean;
+  /** The call whose `beforeSend` is asked each time the request is about to go out. */
+  call?: RemoteCall | undefined;
 }
 
 export interface ExchangeListener extends ResumePoint {
@@ -77,8 +80,9 @@ export class McpExchange implements Receiver {
   start(): void {
     try {
       const token = this.endpoint.authorizer?.token();
-      if (typeof token !== 'object') this.dispatch(token);
-      else token.then((fresh) => this.dispatch(fresh)).catch((error) => this.close(error));
+      if (typeof token !== 'object') this.confirmAndDispatch(token);
+      else
+        token.then((fresh) => this.confirmAndDispatch(fresh)).catch((error) => this.close(error));
     } catch (error) {
       this.close(error);
     }
@@ -144,6 +148,14 @@ export class McpExchange implements Receiver {
     else this.close(error);
   }
 
+  /** The caller is asked last, since even getting a token can take long enough to lose a permission. */
+  private confirmAndDispatch(token: string | undefined): void {
+    if (this.done) return;
+    const confirmation = this.request.call?.confirm();
+    if (!confirmation) return this.dispatch(token);
+    confirmation.then(() => this.dispatch(token)).catch((error) => this.close(error));
+  }
+
   private dispatch(token: string | undefined): void {
     if (this.done) return;
     const { endpoint, request } = this;
@@ -204,7 +216,9 @@ export class McpExchange implements Receiver {
     this.exchange = undefined;
     this.status = this.bytes = 0;
     const wwwAuthenticate = headerOf(headers, 'www-authenticate');
-    this.endpoint.reauthorize({ status, wwwAuthenticate, token }, this.revision).then(
+    // A server may refuse one tool, or its GET stream, while our credentials are good.
+    const endsSessions = status === 401 && this.request.method === 'POST';
+    this.endpoint.reauthorize({ status, wwwAuthenticate, token }, this.revision, endsSessions).then(
       (again) => (again ? this.start() : this.close(refusal)),
       (error: unknown) => this.close(error),
     );

@@ -10,6 +10,8 @@ import { Refusal } from './refusal';
 
 /** The statuses with which a server says that it has no such stream. */
 const NOT_OFFERED = new Set([400, 404, 405, 406, 415, 422, 501]);
+/** The wait on a server that is known not to answer. It lets the GET arrive before our next request. */
+const HEAD_START = 25;
 
 /** Streamable HTTP's GET stream, for messages that answer no request. It reopens itself. */
 export class StandingStream implements ExchangeListener {
@@ -22,13 +24,19 @@ export class StandingStream implements ExchangeListener {
   private readonly reopener = new Reopener();
   private stopWaiting: (() => void) | undefined;
   private everOpened = false;
+  private readonly createdAt = performance.now();
 
   constructor(
     private readonly transport: HttpTransport,
     private readonly listener: SessionListener,
   ) {
     this.ready = new Promise((resolve) => {
-      const timer = setTimeout(() => this.stopWaiting?.(), OPENING_WAIT);
+      const { endpoint } = transport;
+      const giveUp = () => {
+        endpoint.leavesStreamSilent = true;
+        this.stopWaiting?.();
+      };
+      const timer = setTimeout(giveUp, endpoint.leavesStreamSilent ? HEAD_START : OPENING_WAIT);
       this.stopWaiting = () => {
         this.stopWaiting = undefined;
         clearTimeout(timer);
@@ -45,6 +53,8 @@ export class StandingStream implements ExchangeListener {
   }
 
   onOpen(_headers: ResponseHeaders, isStream: boolean): void {
+    const isPrompt = performance.now() - this.createdAt < OPENING_WAIT;
+    if (isPrompt) this.transport.endpoint.leavesStreamSilent = false;
     if (!isStream) return this.close();
     const mayHaveMissed = !this.stopWaiting && this.lastEventId === undefined;
     this.everOpened = true;
