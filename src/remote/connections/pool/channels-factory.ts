@@ -62,6 +62,7 @@ export class ChannelsFactory {
       olderOrigins: this.olderOrigins,
       timeout,
       availability: new Availability(),
+      handshakePause: new Availability(),
       toolChanges: 0,
     };
     const channels: ServerChannels = new ServerChannels(

@@ -114,6 +114,7 @@ export class ServerChannels {
     }
     this.main.seenTools.forgetInAllSessions();
     this.plan.availability.reset();
+    this.plan.handshakePause.reset();
     this.main.follower.announceAll();
   }
 

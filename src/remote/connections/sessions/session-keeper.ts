@@ -15,6 +15,8 @@ const SESSION_LIMIT_ADVICE =
 /** What all the sessions with one server and one owner's credentials have in common. */
 export interface ConnectionPlan extends Omit<SessionPlan, 'signal' | 'listener'> {
   availability: Availability;
+  /** A handshake's Retry-After. It holds back new sessions and discovery, but not calls in open ones. */
+  handshakePause: Availability;
   credentials: CredentialWatch;
   /** How often the server has said, in any session, that its tools changed. */
   toolChanges: number;
@@ -63,6 +65,7 @@ export class SessionKeeper {
     this.running++;
     try {
       availability.check(insist);
+      if (!this.current || insist) this.plan.handshakePause.check(insist);
       if (!this.current) this.handshakes.check(insist);
       const reading = this.current && credentials.beforeRequest();
       if (reading) await call.wait(reading);
@@ -167,7 +170,9 @@ export class SessionKeeper {
     const failure = mayBeLimit
       ? new McpCatalogError(error.code, error.message + SESSION_LIMIT_ADVICE, error.details)
       : error;
-    (this.isPersonal || isRefusal ? this.handshakes : this.plan.availability).failed(failure);
+    if (hasCode(error, 'server_busy')) this.plan.handshakePause.failed(failure);
+    else if (this.isPersonal || isRefusal) this.handshakes.failed(failure);
+    else this.plan.availability.failed(failure);
     return failure;
   }
 
