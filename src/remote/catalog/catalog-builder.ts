@@ -12,7 +12,8 @@ import {
 import type { Server } from '../../registry/servers/server.entity';
 import type { CatalogServer } from './catalog-tool';
 import { CodeTools } from './code-tools';
-import { type Listing, ListingRepository } from './listing.repository';
+import type { Listing } from './listing.entity';
+import { ListingRepository } from './listing.repository';
 import { type MaskedTool, toolMasker } from './masked-tools';
 import { READ_RESOURCE } from './read-resource-tool';
 import type { ListedTool } from './tool-checks';
@@ -38,7 +39,10 @@ export class CatalogBuilder {
     private readonly settings: Settings,
   ) {}
 
-  /** From the rows, not from a cached catalog, so that `lastListedAt` is current. */
+  /**
+   * Reads statuses from the database and not from a cached catalog, so that `lastListedAt` is
+   * current.
+   */
   async statusesOf({ tenantId, userId }: McpCaller, servers: Server[]) {
     const rows = await this.readRows(tenantId, servers, [TENANT_OWNER.id, userId]);
     return (server: Server) =>

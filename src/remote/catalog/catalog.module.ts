@@ -1,18 +1,28 @@
 import { Module } from '@nestjs/common';
 import { DiscoveryModule as NestDiscoveryModule } from '@nestjs/core';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogBuilder } from './catalog-builder';
 import { Catalogs } from './catalogs';
 import { CodeTools } from './code-tools';
+import { Listing } from './listing.entity';
 import { ListingRepository } from './listing.repository';
 import { SchemaChecks } from './schemas/schema-checks';
+import { StoredToolList } from './stored-tool-list.entity';
 import { ToolListRepository } from './tool-list.repository';
 
 /** Each tenant's tools under their catalog names, from stored lists and from the host's code. */
 @Module({
-  imports: [NestDiscoveryModule, DatabaseModule, EventsModule, ServersModule],
+  imports: [
+    TypeOrmModule.forFeature([Listing, StoredToolList], DATA_SOURCE),
+    NestDiscoveryModule,
+    DatabaseModule,
+    EventsModule,
+    ServersModule,
+  ],
   providers: [
     CatalogBuilder,
     Catalogs,

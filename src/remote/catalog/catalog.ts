@@ -2,7 +2,9 @@ import { McpCatalogError } from '../../core/common/errors';
 import { excerpt } from '../../core/common/text';
 import type { CatalogServer, CatalogTool } from './catalog-tool';
 
-/** All that one user can see, at one moment. A change makes a new one. */
+/**
+ * All the servers and tools that one user can see. It never changes: a change builds a new catalog.
+ */
 export class Catalog {
   readonly servers: ReadonlyMap<string, CatalogServer>;
   /** Code tools first, then by server, in the order that each server lists them. */

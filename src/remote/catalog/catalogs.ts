@@ -30,7 +30,7 @@ export class Catalogs {
     );
   }
 
-  /** Checks no role, and ignores the caller's toolset. */
+  /** The user's whole catalog. It checks no role, and ignores the caller's toolset. */
   async of({ tenantId, userId }: Pick<McpCaller, 'tenantId' | 'userId'>): Promise<Catalog> {
     return (await this.tenants.get(tenantId))(userId);
   }

@@ -27,7 +27,7 @@ export class CodeTools implements OnModuleInit {
     return (this.tools ??= this.findAll());
   }
 
-  /** So that a mistake in a tool stops the start. */
+  /** Reads the tools at start-up, so that a mistake in one stops the application at once. */
   onModuleInit(): void {
     this.tools ??= this.findAll();
   }

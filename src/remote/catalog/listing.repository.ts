@@ -1,36 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import type { McpServerState } from '../../core/common/mcp-types';
+import { InjectRepository } from '@nestjs/typeorm';
+import { In, type Repository } from 'typeorm';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql } from '../../core/database/database';
-import type { ServerProfile } from '../connections/connection';
-
-/** What discovery last found on one server with one owner's credentials. */
-export interface Listing {
-  serverId: string;
-  owner: string;
-  tenantId: string;
-  connectionId: string;
-  state: McpServerState;
-  error: string | null;
-  warnings: string[];
-  profile: ServerProfile | null;
-  /** The last good list. It stays after its tools are dropped, as what the next is compared to. */
-  listHash: string | null;
-  /** Whether that list's tools are in the catalog. */
-  serving: boolean;
-  listedAt: Date | null;
-  /** Failed attempts in a row. */
-  failures: number;
-}
-
-export const LISTING_COLUMNS = `l.server_id AS "serverId", l.owner, l.tenant_id AS "tenantId",
-  l.connection_id AS "connectionId", l.state, l.error, l.warnings, l.profile,
-  l.list_hash AS "listHash", l.serving, l.listed_at AS "listedAt", l.failures`;
+import { Listing } from './listing.entity';
 
 const MAX_WARNINGS = 60;
 
+/** Reads what discovery has found. Discovery itself writes through `LeaseRepository`. */
 @Injectable()
 export class ListingRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    @InjectRepository(Listing, DATA_SOURCE) private readonly listings: Repository<Listing>,
+    private readonly database: Database,
+  ) {}
 
   /** The listings of these servers, of every owner or of some. */
   find(
@@ -38,11 +21,8 @@ export class ListingRepository {
     { serverIds, owners }: { serverIds: string[]; owners?: string[] },
     sql: Sql = this.database,
   ): Promise<Listing[]> {
-    return sql.query(
-      `SELECT ${LISTING_COLUMNS} FROM mcp.listings l
-       WHERE tenant_id = $1 AND server_id = ANY($2) AND ($3::text[] IS NULL OR owner = ANY($3))`,
-      [tenantId, serverIds, owners ?? null],
-    );
+    const where = { tenantId, serverId: In(serverIds), ...(owners && { owner: In(owners) }) };
+    return sql.using(this.listings, (listings) => listings.findBy(where));
   }
 
   /** Adds a warning unless the listing has it. It is one statement, so that replicas cannot race. */

@@ -21,7 +21,7 @@ export function diffTools(before?: Defined, after?: Defined): McpToolDifference[
   }));
 }
 
-/** Without prototypes, or microdiff would overlook a new property called `constructor`. */
+/** A copy without prototypes, or microdiff would overlook a new property called `constructor`. */
 function fieldsOf(tool?: Defined): JsonObject {
   return JSON.parse(JSON.stringify(tool?.definition ?? {}), (_, value: unknown) =>
     isObject(value) ? Object.setPrototypeOf(value, null) : value,

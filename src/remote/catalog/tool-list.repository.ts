@@ -1,6 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Any, type Repository } from 'typeorm';
 import { contentHash, deepFreeze } from '../../core/common/json/json';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql, type Transaction } from '../../core/database/database';
+import { StoredToolList } from './stored-tool-list.entity';
 import type { ListedTool } from './tool-checks';
 
 export interface ToolList {
@@ -23,36 +27,37 @@ export class ToolListRepository {
     if (!this.held.get(hash)?.deref()) this.held.delete(hash);
   });
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    @InjectRepository(StoredToolList, DATA_SOURCE)
+    private readonly stored: Repository<StoredToolList>,
+    private readonly database: Database,
+  ) {}
 
   async load(
     hashes: (string | null)[],
     sql: Sql = this.database,
   ): Promise<Map<string | null, ToolList>> {
     const lists = new Map<string | null, ToolList>();
-    const missing = [...new Set(hashes)].filter((hash) => {
+    const missing = [...new Set(hashes)].filter((hash): hash is string => {
       const list = hash === null ? undefined : this.held.get(hash)?.deref();
       if (list) lists.set(hash, list);
       return hash !== null && !list;
     });
     if (missing.length === 0) return lists;
 
-    const rows = await sql.query<{ hash: string; tools: string }>(
-      'SELECT hash, tools FROM mcp.tool_lists WHERE hash = ANY($1)',
-      [missing],
-    );
+    const rows = await sql.using(this.stored, (stored) => stored.findBy({ hash: Any(missing) }));
     for (const { hash, tools } of rows) {
       lists.set(hash, this.held.get(hash)?.deref() ?? this.hold(hash, tools));
     }
     return lists;
   }
 
-  /** Touching a list that is already there keeps the clean-up from deleting it meanwhile. */
+  /** A list that is already stored gets a new `stored_at`, so that the clean-up does not delete it now. */
   async store(tx: Transaction, lists: ToolList[]): Promise<void> {
     const byHash = new Map(lists.map((list) => [list.hash, list.tools]));
     if (byHash.size === 0) return;
-    // In one order everywhere, against deadlocks. As parameters of their own, since an array would
-    // have to be escaped and parsed.
+    // Sorting the rows prevents deadlocks between replicas. Each list is a parameter of its own,
+    // because an array of such large texts would have to be escaped and parsed again.
     const hashes = [...byHash.keys()].sort();
     const rows = hashes.map((_, index) => `($${2 * index + 1}, $${2 * index + 2})`);
     await tx.query(

@@ -2,7 +2,7 @@ import { MINUTE, SECOND } from '../../core/common/duration';
 
 const FIRST_DELAY = 250;
 const LONGEST_RECONNECT_DELAY = 5 * MINUTE;
-/** Something that stayed open for this long was working, and not just accepted and dropped. */
+/** A stream that stayed open this long was working, so its next failure starts the back-off anew. */
 const STEADY = 10 * SECOND;
 
 /** Doubles with each failure. The jitter keeps servers that failed together from retrying together. */

@@ -14,11 +14,11 @@ export type Dialect = 'streamable-http' | 'sse' | 'stateless';
 export interface ConnectionTarget {
   server: Server;
   owner: CredentialOwner;
-  /** What worked last time, to be tried first. */
+  /** The dialect that worked last time, which is tried first. */
   dialect: Dialect | null;
 }
 
-/** The same, for one user's requests. */
+/** A target together with the user whose requests go to it. */
 export interface UserTarget extends ConnectionTarget {
   userId: string;
 }
@@ -53,7 +53,7 @@ export interface ServerProfile {
 }
 
 export interface RequestOptions extends McpRequestHooks {
-  /** Progress restarts it, up to ten times its length. */
+  /** In milliseconds. Progress from the server restarts it, up to ten times its length. */
   timeout: number;
 
   /** Told the size in bytes of each reply, so that nobody has to serialize a result to learn it. */
@@ -90,7 +90,7 @@ export interface Discovered extends Listed {
  * must. Every failure is an `McpCatalogError` that is free of secrets.
  */
 export interface Connection {
-  /** Whether what it returns may come from a session that is one user's alone. */
+  /** True if its requests may run in one user's own session, so that results must not be shared. */
   readonly isPersonal: boolean;
   /** Reads the secrets again, connects if need be, and lists tools, within `connectionTimeout`. */
   discover(): Promise<Discovered>;

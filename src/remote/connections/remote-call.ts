@@ -36,7 +36,10 @@ export class RemoteCall {
   private finished = false;
   private readonly cancel: (() => void) | undefined;
 
-  /** `forUser` is false for our own housekeeping, which gets no progress and no questions. */
+  /**
+   * `forUser` is false for requests that the module makes for itself, such as a handshake. Those
+   * get no progress and no questions.
+   */
   constructor(
     readonly options: RequestOptions,
     readonly forUser = false,
@@ -48,7 +51,7 @@ export class RemoteCall {
     else signal?.addEventListener('abort', (this.cancel = () => this.stop('cancelled')));
   }
 
-  /** Runs housekeeping under a deadline of its own. */
+  /** Runs one of the module's own requests under a deadline of its own. */
   static async within<Result>(
     options: RequestOptions,
     work: (call: RemoteCall) => Promise<Result>,
@@ -66,7 +69,7 @@ export class RemoteCall {
     return this.finished ? AbortSignal.abort() : (this.ending ??= new AbortController()).signal;
   }
 
-  /** Waits for something that is not this call's to abort, such as a shared handshake. */
+  /** Waits for shared work, such as a handshake. A time-out or cancellation ends only the wait. */
   wait<Value>(promise: Promise<Value>): Promise<Value> {
     return new Promise((resolve, reject) => {
       promise.then(resolve, reject);

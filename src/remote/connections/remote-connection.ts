@@ -19,7 +19,10 @@ import { RemoteCall } from './remote-call';
 import { toolResultOf, withoutCredentials } from './results';
 import type { Session } from './sessions/session';
 
-/** What can be asked of one server: in a user's own session, or without `userId` in the shared one. */
+/**
+ * Sends requests to one server: in the user's own session, or in discovery's if there is no
+ * `userId`.
+ */
 export class RemoteConnection implements Connection {
   constructor(
     private readonly channels: ServerChannels,
@@ -42,7 +45,7 @@ export class RemoteConnection implements Connection {
     return this.observed(LISTS[kind].method, undefined, (trace) => {
       const call = new RemoteCall({ timeout: this.channels.plan.timeout, signal });
       return this.channels.run(this.userId, call, (session, channel) => {
-        // The list is cached, and a change within this session is told to this session only.
+        // The caller caches this list, and only this session would be told that it has changed.
         if (!channel.sessions.retired) void session.listen();
         return listAll(session, kind, call, trace);
       });
@@ -59,7 +62,8 @@ export class RemoteConnection implements Connection {
     return this.observed('tools/call', tool.name, (trace) => {
       const call = new RemoteCall(options, true);
       return channels.run(this.userId, call, async (session, channel) => {
-        // In here, so that it is done again if the call moves to a new session.
+        // The check is inside this callback, so that it is repeated if the call moves to a new
+        // session.
         if (expected && !channel.seenTools.knows(session, expected.version)) {
           await this.requireVersion(session, channel, tool.name, expected, call);
         }
@@ -142,7 +146,7 @@ export class RemoteConnection implements Connection {
       if (!existing || hasCode(error, 'server_busy', 'response_too_large')) throw error;
       // Servers have many ways to say that they forgot a session, and listing twice does no harm.
       main.sessions.drop(existing);
-      this.channels.doubtUsers();
+      this.channels.suspectUserSessions();
       const left = timeLeft();
       if (left <= 0 || hasCode(error, 'server_timeout')) throw error;
       return this.listTools(left, trace);
@@ -166,7 +170,7 @@ export class RemoteConnection implements Connection {
   }
 }
 
-/** The transport fills the token in, with the request's id. */
+/** A request's `_meta`. The transport replaces the progress token with the request's id. */
 function metaOf(trace: JsonObject | undefined): JsonObject {
   return { progressToken: 0, ...trace };
 }

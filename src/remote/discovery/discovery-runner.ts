@@ -9,7 +9,10 @@ import { VersionSets } from './version-sets';
 
 /** Listings that may be starting at once, which keeps the event loop free for requests. */
 const MAX_STARTING = 48;
-/** One that takes longer is only waiting, and makes room, so nobody queues behind a dead server. */
+/**
+ * After this many milliseconds a listing no longer counts as starting. It is only waiting for its
+ * server, and others must not queue behind a dead one.
+ */
 const STARTING_FOR = 100;
 const MAX_RUNNING = 4096;
 const MAX_RUNNING_PER_TENANT = 512;
@@ -28,7 +31,7 @@ export class DiscoveryRunner {
   private readonly runningPerTenant = new Map<string, number>();
   private running = 0;
   private starting = 0;
-  private pumping = false;
+  private isStartingQueued = false;
   private stopped = false;
 
   constructor(
@@ -47,7 +50,7 @@ export class DiscoveryRunner {
       return { ...key, force, done, settle };
     });
     job.force ||= force;
-    void this.pump();
+    void this.startQueued();
     return job.done;
   }
 
@@ -55,19 +58,20 @@ export class DiscoveryRunner {
     return this.leases.extend([...this.held], LEASE);
   }
 
-  /** Hands unfinished work back at once, instead of waiting for slow servers. */
+  /** Gives up this replica's leases at once, instead of waiting for slow servers. */
   async stop(): Promise<void> {
     this.stopped = true;
     for (const job of this.queue.take(Infinity)) job.settle(Promise.reject(shuttingDown()));
     await this.recorder.drain();
     await this.leases.extend([...this.held], 0);
-    // Whichever replica lists these next listens to them in our place.
-    await this.leases.hasten(this.pool.followed());
+    // Another replica starts to listen to these servers when it lists them, so that must happen
+    // soon.
+    await this.leases.makeDue(this.pool.followed());
   }
 
-  private async pump(): Promise<void> {
-    if (this.pumping) return;
-    this.pumping = true;
+  private async startQueued(): Promise<void> {
+    if (this.isStartingQueued) return;
+    this.isStartingQueued = true;
     // Jobs that arrive together share one claim.
     await new Promise(setImmediate);
     for (let jobs = this.admit(); jobs.length > 0; jobs = this.admit()) {
@@ -75,7 +79,7 @@ export class DiscoveryRunner {
       for (const job of jobs) job.settle(this.work(job, claims));
       await claims.catch(() => {});
     }
-    this.pumping = false;
+    this.isStartingQueued = false;
   }
 
   private admit(): Job[] {
@@ -106,7 +110,7 @@ export class DiscoveryRunner {
     const makeRoom = () => {
       if (isStarting) this.starting--;
       isStarting = false;
-      void this.pump();
+      void this.startQueued();
     };
     let timer: NodeJS.Timeout | undefined;
     try {
@@ -127,11 +131,11 @@ export class DiscoveryRunner {
     }
     this.held.add(claim);
     try {
-      const finding = await findTools(() => this.pool.get(claim).discover(), this.versionSets);
+      const result = await findTools(() => this.pool.get(claim).discover(), this.versionSets);
       onAnswered();
-      // A failure now may be our own doing, and says nothing about the server.
+      // During shutdown a failure may be our own doing, and says nothing about the server.
       if (this.stopped) throw shuttingDown();
-      await this.recorder.record(claim, finding);
+      await this.recorder.record(claim, result);
     } finally {
       this.held.delete(claim);
     }

@@ -1,15 +1,19 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
 import { AuditModule } from '../../core/audit/audit.module';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogModule } from '../catalog/catalog.module';
+import { Listing } from '../catalog/listing.entity';
 import { ConnectionsModule } from '../connections/connections.module';
 import { DiscoveryRunner } from './discovery-runner';
 import { DiscoverySchedule } from './discovery-schedule';
 import { ExpectedTools } from './expected-tools';
 import { LeaseRepository } from './lease.repository';
+import { ListingHooks } from './listing-hooks';
 import { ListingRecorder } from './listing-recorder';
 import { McpDiscoveryService } from './mcp-discovery.service';
 import { VersionSets } from './version-sets';
@@ -17,6 +21,7 @@ import { VersionSets } from './version-sets';
 /** Lists servers' tools in the background, and stores what it finds. */
 @Module({
   imports: [
+    TypeOrmModule.forFeature([Listing], DATA_SOURCE),
     PeriodicTasksModule,
     DatabaseModule,
     EventsModule,
@@ -30,6 +35,7 @@ import { VersionSets } from './version-sets';
     DiscoverySchedule,
     ExpectedTools,
     LeaseRepository,
+    ListingHooks,
     ListingRecorder,
     McpDiscoveryService,
     VersionSets,

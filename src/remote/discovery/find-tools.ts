@@ -2,14 +2,14 @@ import { McpCatalogError } from '../../core/common/errors';
 import { checkTools } from '../catalog/tool-checks';
 import { toolList } from '../catalog/tool-list.repository';
 import type { Connection } from '../connections/connection';
-import type { Finding } from './listing-transition';
+import type { ListingResult } from './listing-transition';
 import type { VersionSets } from './version-sets';
 
-/** Asks a server for its tools. A failure is a finding like any other, not an error. */
+/** Asks a server for its tools. The server's failure is returned as a result, and not thrown. */
 export async function findTools(
   discover: Connection['discover'],
   versionSets?: VersionSets,
-): Promise<Finding> {
+): Promise<ListingResult> {
   try {
     const { items, profile, warnings, remember } = await discover();
     const checked = checkTools(items);

@@ -1,16 +1,23 @@
 import { Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import type { Repository } from 'typeorm';
 import { TENANT_OWNER, ownerWithId } from '../../core/common/credential-owner';
 import { SECOND } from '../../core/common/duration';
 import type { McpServerState } from '../../core/common/mcp-types';
+import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Transaction, columnsOf } from '../../core/database/database';
 import { isPerUser, withDefaults } from '../../registry/servers/server-definition';
 import type { Server } from '../../registry/servers/server.entity';
-import { LISTING_COLUMNS, type Listing } from '../catalog/listing.repository';
+import { Listing } from '../catalog/listing.entity';
 import type { ConnectionTarget } from '../connections/connection';
 
 /** How long after a replica's death its listings pass to another. The holder keeps renewing. */
 export const LEASE = 15 * SECOND;
 const MAX_DUE_PER_READ = 20_000;
+
+const LISTING_COLUMNS = `l.server_id AS "serverId", l.owner, l.tenant_id AS "tenantId",
+  l.connection_id AS "connectionId", l.state, l.error, l.warnings, l.profile,
+  l.list_hash AS "listHash", l.serving, l.listed_at AS "listedAt", l.failures`;
 
 export interface ListingKey {
   tenantId: string;
@@ -18,6 +25,7 @@ export interface ListingKey {
   owner: string;
 }
 
+/** A listing that this replica has taken on, and holds the lease for. */
 export interface Claim extends ConnectionTarget {
   /** Attempts are numbered in the order they start, so an older result never replaces a newer. */
   attempt: string;
@@ -33,9 +41,12 @@ export function keyOf({ serverId, owner }: Omit<ListingKey, 'tenantId'>): string
  */
 @Injectable()
 export class LeaseRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    @InjectRepository(Listing, DATA_SOURCE) private readonly listings: Repository<Listing>,
+    private readonly database: Database,
+  ) {}
 
-  /** Across all tenants, healthy servers first. */
+  /** The listings that are due, of all tenants, with healthy servers first. */
   due(): Promise<ListingKey[]> {
     return this.database.query(
       `SELECT tenant_id AS "tenantId", server_id AS "serverId", owner FROM mcp.listings
@@ -88,10 +99,10 @@ export class LeaseRepository {
   }
 
   /**
-   * A restart is how secrets and options change, so what they may have mended is tried at once.
-   * So is a server that announces changes, since only a listing makes a replica listen to it.
+   * Makes listings due when a replica starts: those that new secrets or options may have mended, and
+   * those of servers that announce changes, since a replica listens only to a server that it has listed.
    */
-  async hastenAfterStart(refreshInterval: number): Promise<void> {
+  async makeDueAfterStart(refreshInterval: number): Promise<void> {
     await this.database.query(
       `UPDATE mcp.listings SET due_at = now() WHERE (server_id, owner) IN (
          SELECT server_id, owner FROM mcp.listings
@@ -105,7 +116,7 @@ export class LeaseRepository {
   }
 
   /** Makes these listings due now, unless they are under way or backing off. */
-  async hasten(targets: ConnectionTarget[]): Promise<void> {
+  async makeDue(targets: ConnectionTarget[]): Promise<void> {
     if (targets.length === 0) return;
     await this.database.query(
       `UPDATE mcp.listings SET due_at = now() WHERE (server_id, owner) IN (
@@ -117,7 +128,7 @@ export class LeaseRepository {
     );
   }
 
-  /** The listings whose claim no newer result or change has overtaken, by attempt. */
+  /** Locks and returns, by attempt, the listings that no newer result or change has overtaken. */
   async lockCurrent(tx: Transaction, claims: Claim[]): Promise<Map<string, Listing>> {
     const rows = await tx.query<Listing & { attempt: string }>(
       `SELECT ${LISTING_COLUMNS}, claim.attempt::text FROM mcp.listings l
@@ -145,7 +156,10 @@ export class LeaseRepository {
     );
   }
 
-  /** After a change of connection. A per-user server keeps a listing for each user who had one. */
+  /**
+   * Resets a server's listings after its connection has changed. Where users sign in themselves,
+   * each user who had a listing keeps one.
+   */
   async restartServer(tx: Transaction, server: Server): Promise<void> {
     const perUser = isPerUser(server.definition);
     const kept = await tx.query<{ owner: string }>(
@@ -175,10 +189,7 @@ export class LeaseRepository {
   }
 
   async remove(tx: Transaction, { tenantId, id }: Server, owner: string): Promise<void> {
-    await tx.query(
-      'DELETE FROM mcp.listings WHERE tenant_id = $1 AND server_id = $2 AND owner = $3',
-      [tenantId, id, owner],
-    );
+    await tx.using(this.listings, (listings) => listings.delete({ tenantId, serverId: id, owner }));
   }
 }
 

@@ -6,27 +6,27 @@ import { excerpt } from '../../core/common/text';
 import { Database, type Transaction } from '../../core/database/database';
 import { type Change, ChangeFeed } from '../../core/events/change-feed';
 import { Settings } from '../../core/options/settings';
-import type { Listing } from '../catalog/listing.repository';
+import type { Listing } from '../catalog/listing.entity';
 import { toolMasker } from '../catalog/masked-tools';
 import { type ToolList, ToolListRepository } from '../catalog/tool-list.repository';
 import { selectTools } from '../catalog/tool-selection';
 import { type Claim, LeaseRepository, keyOf } from './lease.repository';
-import { type Finding, advance } from './listing-transition';
+import { type ListingResult, listingAfter } from './listing-transition';
 import { toolChanges } from './tool-drift';
 
 const MAX_BATCH = 100;
 /** The audit trail is kept for ever, so one listing adds at most this much of a server's text. */
 const MAX_DIFF_BYTES = 64 * 1024;
 
-interface Result {
+interface FinishedAttempt {
   claim: Claim;
-  finding: Finding;
+  result: ListingResult;
 }
 
-interface Step {
+interface ListingUpdate {
   claim: Claim;
   before: Listing;
-  after: ReturnType<typeof advance>;
+  after: ReturnType<typeof listingAfter>;
   /** Set if it differs from the list before. */
   newList?: ToolList;
 }
@@ -35,8 +35,8 @@ interface Step {
 @Injectable()
 export class ListingRecorder {
   private readonly logger = new Logger('McpDiscovery');
-  private readonly batcher = new Batcher<Result>(
-    (results) => this.database.transaction((tx) => this.write(tx, results)),
+  private readonly batcher = new Batcher<FinishedAttempt>(
+    (attempts) => this.database.transaction((tx) => this.write(tx, attempts)),
     MAX_BATCH,
   );
 
@@ -49,29 +49,29 @@ export class ListingRecorder {
     private readonly settings: Settings,
   ) {}
 
-  record(claim: Claim, finding: Finding): Promise<void> {
-    return this.batcher.add({ claim, finding });
+  record(claim: Claim, result: ListingResult): Promise<void> {
+    return this.batcher.add({ claim, result });
   }
 
   drain(): Promise<void> {
     return this.batcher.drain();
   }
 
-  private async write(tx: Transaction, results: Result[]): Promise<void> {
-    const newest = newestOfEachListing(results);
+  private async write(tx: Transaction, attempts: FinishedAttempt[]): Promise<void> {
+    const newest = newestOfEachListing(attempts);
     const current = await this.leases.lockCurrent(
       tx,
       newest.map(({ claim }) => claim),
     );
-    const steps = newest.flatMap(({ claim, finding }): Step[] => {
+    const updates = newest.flatMap(({ claim, result }): ListingUpdate[] => {
       const before = current.get(claim.attempt);
       if (!before) return [];
-      const isNew = 'list' in finding && finding.list.hash !== before.listHash;
-      const after = advance(before, finding, this.settings);
-      return [{ claim, before, after, newList: isNew ? finding.list : undefined }];
+      const isNew = 'list' in result && result.list.hash !== before.listHash;
+      const after = listingAfter(before, result, this.settings);
+      return [{ claim, before, after, newList: isNew ? result.list : undefined }];
     });
 
-    const changed = steps.filter((step) => step.newList);
+    const changed = updates.filter((update) => update.newList);
     const oldLists = await this.toolLists.load(
       changed.map(({ before }) => before.listHash),
       tx,
@@ -82,18 +82,20 @@ export class ListingRecorder {
     );
     await this.leases.record(
       tx,
-      steps.map(({ claim, after }) => ({ ...after, attempt: claim.attempt })),
+      updates.map(({ claim, after }) => ({ ...after, attempt: claim.attempt })),
     );
     await this.audit.record(
       tx,
-      ...changed.flatMap((step) => this.auditEntries(step, oldLists.get(step.before.listHash))),
+      ...changed.flatMap((update) =>
+        this.auditEntries(update, oldLists.get(update.before.listHash)),
+      ),
     );
-    await this.feed.publish(tx, ...steps.flatMap(eventsOf));
-    tx.afterCommit(() => steps.forEach((step) => this.log(step)));
+    await this.feed.publish(tx, ...updates.flatMap(eventsOf));
+    tx.afterCommit(() => updates.forEach((update) => this.log(update)));
   }
 
-  /** Only of tools that the filters and the cap let in, which bounds what a server can add. */
-  private auditEntries({ claim, newList }: Step, oldList?: ToolList): NewAuditEntry[] {
+  /** Only tools that pass the filters and the cap are audited, which bounds what a server can add. */
+  private auditEntries({ claim, newList }: ListingUpdate, oldList?: ToolList): NewAuditEntry[] {
     const { server, owner } = claim;
     const select = (list?: ToolList) =>
       selectTools(server, list?.tools ?? [], this.settings.maxToolsPerServer).selected.map(
@@ -114,8 +116,8 @@ export class ListingRecorder {
     });
   }
 
-  /** One line per change of state, however often a server fails in the same way. */
-  private log({ claim: { server }, before, after, newList }: Step): void {
+  /** Logs one line for each change of state, however often a server fails in the same way. */
+  private log({ claim: { server }, before, after, newList }: ListingUpdate): void {
     const who = () => `Server "${server.name}" of tenant "${excerpt(server.tenantId)}"`;
     if (after.state !== before.state) {
       if (after.error) this.logger.warn(`${who()} is ${after.state}. ${after.error}`);
@@ -128,14 +130,17 @@ export class ListingRecorder {
   }
 }
 
-function newestOfEachListing(results: Result[]): Result[] {
-  const inOrder = results.toSorted((a, b) => Number(a.claim.attempt) - Number(b.claim.attempt));
-  const key = ({ claim }: Result) => keyOf({ serverId: claim.server.id, owner: claim.owner.id });
-  return [...new Map(inOrder.map((result) => [key(result), result])).values()];
+function newestOfEachListing(attempts: FinishedAttempt[]): FinishedAttempt[] {
+  const inOrder = attempts.toSorted((a, b) => Number(a.claim.attempt) - Number(b.claim.attempt));
+  const key = ({ claim }: FinishedAttempt) =>
+    keyOf({ serverId: claim.server.id, owner: claim.owner.id });
+  return [...new Map(inOrder.map((attempt) => [key(attempt), attempt])).values()];
 }
 
-/** A refresh that finds nothing new tells nobody, so cached catalogs outlive it. */
-function eventsOf({ claim: { server, owner }, before, after }: Step): Change[] {
+/**
+ * The events for one result. There are none if nothing changed, so that cached catalogs stay valid.
+ */
+function eventsOf({ claim: { server, owner }, before, after }: ListingUpdate): Change[] {
   const about = {
     tenantId: server.tenantId,
     serverId: server.id,

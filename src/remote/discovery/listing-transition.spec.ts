@@ -1,11 +1,11 @@
 import { expect, it } from 'vitest';
 import { McpCatalogError } from '../../core/common/errors';
-import { advance } from './listing-transition';
+import { listingAfter } from './listing-transition';
 
 const timing = { refreshInterval: 300_000, staleToolRetention: 900_000 };
 const ready = { state: 'ready', serving: true, listedAt: new Date(0), failures: 0, warnings: [] };
 const fail = (code, { at = 1, before = ready, details, ...options } = {}) =>
-  advance(
+  listingAfter(
     before,
     { error: new McpCatalogError(code, 'why', details) },
     { ...timing, ...options },

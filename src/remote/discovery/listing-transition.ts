@@ -3,7 +3,7 @@ import type { McpCatalogError, McpErrorCode } from '../../core/common/errors';
 import type { McpServerState } from '../../core/common/mcp-types';
 import { excerpt } from '../../core/common/text';
 import type { Settings } from '../../core/options/settings';
-import type { Listing } from '../catalog/listing.repository';
+import type { Listing } from '../catalog/listing.entity';
 import type { ToolList } from '../catalog/tool-list.repository';
 import type { ServerProfile } from '../connections/connection';
 import { isUnstableToolMessage } from './unstable-tools';
@@ -18,7 +18,7 @@ const STATE_OF: Partial<Record<McpErrorCode, McpServerState>> = {
   authorization_required: 'needs_authorization',
 };
 
-export type Finding =
+export type ListingResult =
   { list: ToolList; warnings: string[]; profile: ServerProfile } | { error: McpCatalogError };
 
 type Timing = Pick<Settings, 'refreshInterval' | 'staleToolRetention'>;
@@ -28,23 +28,23 @@ export function stateAfter(error: McpCatalogError): McpServerState {
 }
 
 /** A listing after one more attempt, and in how many milliseconds the next is due. */
-export function advance(
+export function listingAfter(
   before: Listing,
-  finding: Finding,
+  result: ListingResult,
   { refreshInterval, staleToolRetention }: Timing,
   now = new Date(),
 ): Listing & { dueIn: number } {
-  if ('list' in finding) {
-    const { list, profile } = finding;
+  if ('list' in result) {
+    const { list, profile } = result;
     // The warning about an unstable tool stays until two lists in a row are the same.
     const kept = list.hash === before.listHash ? [] : before.warnings.filter(isUnstableToolMessage);
-    const warnings = [...finding.warnings, ...kept];
+    const warnings = [...result.warnings, ...kept];
     const found = { listHash: list.hash, warnings, profile, listedAt: now };
     const healthy = { state: 'ready', error: null, serving: true, failures: 0 } as const;
     return { ...before, ...found, ...healthy, dueIn: refreshInterval };
   }
 
-  const { error } = finding;
+  const { error } = result;
   const state = stateAfter(error);
   const age = now.getTime() - (before.listedAt?.getTime() ?? 0);
   const serving =

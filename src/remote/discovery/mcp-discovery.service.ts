@@ -35,6 +35,7 @@ export interface McpTestResult extends McpServerStatus {
   tools: { name: string; description: string }[];
 }
 
+/** Lists servers on request, and tries definitions before they are saved. */
 @Injectable()
 export class McpDiscoveryService {
   private readonly tests = new Groups<symbol>();
@@ -70,7 +71,10 @@ export class McpDiscoveryService {
     return { toolCount: counts.reduce((sum, count) => sum + count, 0) };
   }
 
-  /** Tries a definition and stores nothing. With a stored server's `name`, it borrows omitted maps. */
+  /**
+   * Tries a definition and stores nothing. With the `name` of a stored server, header and key maps
+   * that are left out are taken from that server.
+   */
   async test(caller: McpCaller, input: McpServerInput & { name?: string }): Promise<McpTestResult> {
     requireRole(caller, 'admin');
     const { tenantId } = caller;
@@ -84,21 +88,21 @@ export class McpDiscoveryService {
       ...definition,
       enabled: true,
     });
-    const finding = await this.counted(tenantId, () => findTools(() => this.pool.probe(server)));
+    const result = await this.counted(tenantId, () => findTools(() => this.pool.probe(server)));
 
-    if ('error' in finding) {
-      const { error } = finding;
+    if ('error' in result) {
+      const { error } = result;
       return { ...emptyStatus(stateAfter(error), error.message), tools: [] };
     }
     const { maxToolsPerServer } = this.settings;
-    const { selected, warnings } = selectTools(server, finding.list.tools, maxToolsPerServer);
+    const { selected, warnings } = selectTools(server, result.list.tools, maxToolsPerServer);
     return {
       state: 'ready',
       toolCount: selected.length,
       lastListedAt: new Date().toISOString(),
-      protocolVersion: finding.profile.protocolVersion,
+      protocolVersion: result.profile.protocolVersion,
       error: null,
-      warnings: [...finding.warnings, ...warnings],
+      warnings: [...result.warnings, ...warnings],
       tools: selected
         .map(toolMasker(server))
         .map(({ definition: { name, description = '' } }) => ({ name, description })),

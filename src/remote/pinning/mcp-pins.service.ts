@@ -12,6 +12,7 @@ import { acceptedWith, heldTools } from './pin-state';
 import { PinStore } from './pin-store';
 import { AcceptToolsDto, type McpHeldTool } from './pins.dto';
 
+/** Shows the tools that `pinTools` holds back, and accepts them. */
 @Injectable()
 export class McpPinsService {
   constructor(

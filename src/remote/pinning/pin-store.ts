@@ -47,7 +47,10 @@ export class PinStore {
     return { accepted: toolsOf(pinnedListHash), offered, listed };
   }
 
-  /** Changes `server` too, from which the answer to a save is made. */
+  /**
+   * Stores the accepted tools. It also updates `server`, because the answer to a save is built from
+   * it.
+   */
   async write(tx: Transaction, server: Server, accepted: ListedTool[]): Promise<void> {
     const list = accepted.length > 0 ? toolList(accepted) : undefined;
     if (list) await this.toolLists.store(tx, [list]);

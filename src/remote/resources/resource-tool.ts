@@ -32,7 +32,7 @@ export class ResourceTool {
     try {
       return { content: (await this.reader.read(access, uri, options)).contents.map(blockOf) };
     } catch (error) {
-      // As a result, so that the model can put it right.
+      // The failure is returned as a tool result, so that the model can correct its request.
       if (!hasCode(error, 'not_found')) throw error;
       return errorResult(`${error.message} Call this tool without a uri to see what can be read.`);
     }

@@ -23,7 +23,7 @@ interface CachedList {
   serverId: string;
   connectionId: string;
   askedAt: number;
-  /** Whether something unknown prompted it. */
+  /** True if it was asked for because a name or URI was missing from the list before. */
   isRelisting: boolean;
 }
 

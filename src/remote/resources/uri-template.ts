@@ -5,7 +5,7 @@ import { RE2JS } from 're2js';
 import { entryOf } from '../../core/common/collections';
 
 export const MAX_TEMPLATE_LENGTH = 512;
-/** Of those that start as the URI does. It bounds the work that a server can make of one read. */
+/** How many of the templates that start as the URI does are tried. It bounds the work of one read. */
 const MAX_TEMPLATES_TRIED = 100;
 const MAX_DECODINGS = 3;
 

@@ -16,11 +16,14 @@ interface Checks {
 /** Checks values against a tool's schemas, which are compiled on its first call. */
 @Injectable()
 export class SchemaChecks {
-  // Apart, so that a server cannot copy a code tool's definition and share its trusted check.
+  // Two caches, so that a server cannot copy a code tool's definition and share its trusted check.
   private readonly ofCode = new Map<string, Checks>();
   private readonly ofServers = new LRUCache<string, Checks>({ max: MAX_COMPILED_TOOLS });
 
-  /** What we cannot check is left to the server, but a code tool's handler relies on us. */
+  /**
+   * Throws if the arguments are invalid. Those too complex to check are left to a remote server,
+   * but are refused for a code tool, whose handler relies on this check.
+   */
   checkArguments(tool: CatalogTool, args: JsonObject): void {
     const tooComplex = [{ field: 'arguments', message: 'are too complex to check in time' }];
     const problems =
@@ -33,7 +36,8 @@ export class SchemaChecks {
     if (!tool.definition.outputSchema || result.isError) return undefined;
     const problems = this.checksOf(tool).output?.(result.structuredContent, 'structuredContent');
     if (!problems?.length) return undefined;
-    // Without the path, whose keys are part of the result and so stay out of the record.
+    // The path is left out, because its keys are part of the result and must stay out of the
+    // record.
     const rules = problems.slice(0, 3).map(({ message }) => ({ field: 'A value', message }));
     return `The result misses the tool's output schema. ${describeProblems(rules)}`;
   }

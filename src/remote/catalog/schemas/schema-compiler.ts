@@ -10,12 +10,18 @@ const MAX_PROBLEMS = 20;
 /** Compiling takes about as long as a check may. */
 const MAX_REMOTE_SCHEMA_NODES = 1000;
 const MAX_PATTERN_LENGTH = 1000;
-/** Characters times instructions: what one check may spend on matches, which cannot be interrupted. */
+/**
+ * The most that one check may spend on patterns, as characters times a pattern's instructions. A
+ * match cannot be interrupted, so the clock cannot limit it.
+ */
 const MAX_PATTERN_WORK = 1_000_000;
 /** `uniqueItems` compares every pair, and cannot be interrupted either. */
 const MAX_UNIQUE_ITEMS = 500;
 const TIME_LIMIT = { remote: 25, trusted: 1000 };
-/** An ordinary check ends before its first look at the clock, so a busy machine cannot skip it. */
+/**
+ * The clock is read only every so many steps, so that a busy machine cannot time an ordinary check
+ * out.
+ */
 const TICKS_PER_LOOK = 64;
 
 /** These can fail for a rounded number though they hold for the exact one. */

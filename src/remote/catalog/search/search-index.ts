@@ -4,7 +4,7 @@ import { TimeSlices } from '../../../core/common/time-slices';
 import type { CatalogTool } from '../catalog-tool';
 import { wordsOf } from './search-words';
 
-/** Of a description, and of a tool's parameters together. */
+/** The most that is indexed of a description, and of all of a tool's parameters together. */
 const MAX_INDEXED_CHARACTERS = 2000;
 const FIELD_WEIGHTS = { name: 4, description: 1, parameters: 0.5 };
 

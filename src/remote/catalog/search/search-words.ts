@@ -1,6 +1,6 @@
 const MAX_WORD_LENGTH = 40;
 
-/** They match nearly every tool, and so tell none apart. */
+/** These words occur in nearly every tool, so they do not help to tell tools apart. */
 const STOP_WORDS = new Set(
   'a an and are as at be by for from i in is it its me my of on or that the this to with'.split(
     ' ',

@@ -10,12 +10,12 @@ export class Availability {
   private until = 0;
   private failures = 0;
 
-  /** `insist` tries a server that is down, though never one that sent Retry-After. */
-  check(insist: boolean): void {
+  /** Throws during a pause. With `evenIfDown` it throws only if the server has sent Retry-After. */
+  check(evenIfDown: boolean): void {
     if (!this.cause) return;
     const { code, message } = this.cause;
     const left = this.until - Date.now();
-    if (left <= 0 || (insist && code !== 'server_busy')) return;
+    if (left <= 0 || (evenIfDown && code !== 'server_busy')) return;
     throw new McpCatalogError(code, message, { retryAfter: Math.ceil(left / SECOND) });
   }
 

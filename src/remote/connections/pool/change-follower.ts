@@ -10,7 +10,10 @@ import type { SessionKeeper } from '../sessions/session-keeper';
 import type { HttpTransport } from '../transport/http-transport';
 import { ResourceWatches, type Watcher } from './resource-watches';
 
-/** Keeps a server's news of changed lists and resources coming, from one session to the next. */
+/**
+ * Receives one channel's notifications of changed lists and resources, and keeps them coming when
+ * its session is replaced.
+ */
 export class ChangeFollower implements SessionListener {
   /** How many listings of the tools are under way. */
   discoveries = 0;
@@ -23,7 +26,10 @@ export class ChangeFollower implements SessionListener {
     private readonly target: ConnectionTarget,
     private readonly sessions: SessionKeeper,
     private readonly seenTools: SeenTools,
-    /** A user's session is not kept open for news alone, which discovery's session brings. */
+    /**
+     * True for a user's channel. That is reopened only for a watch, since discovery's channel
+     * already hears of changed lists.
+     */
     private readonly isPersonal: boolean,
     private readonly timeout: number,
     private readonly events: EventBus,
@@ -66,7 +72,10 @@ export class ChangeFollower implements SessionListener {
     this.catchUp(false);
   }
 
-  /** Other credentials may see other lists, whether or not the server reports changes. */
+  /**
+   * Reports every list as changed, for when the credentials have: another account may see other
+   * lists.
+   */
   announceAll(): void {
     for (const kind of LIST_KINDS) {
       if (kind !== 'tools' || this.discoveries === 0) this.announce(kind);
@@ -88,12 +97,12 @@ export class ChangeFollower implements SessionListener {
     this.reopener.opened();
     const isRenewal = this.hadSession;
     this.hadSession = true;
-    // Otherwise a discovery that needs a new session would ask for the next one, without end.
+    // A listing that opened this session must not cause another listing, or they would never end.
     const toolsAreListed = this.discoveries > 0;
     const listening = this.isPersonal || session.listen();
     void Promise.allSettled([listening, isRenewal && this.watches?.renew()]).then(() => {
       if (isRenewal) return this.catchUp(toolsAreListed);
-      // The replica that listed the tools may be gone, and then nobody has listened since.
+      // The replica that last listed the tools may have stopped, so a change may have gone unheard.
       const mayHaveMissed = !this.isPersonal && !toolsAreListed;
       if (mayHaveMissed && session.profile.capabilities.tools?.listChanged) this.announce('tools');
     });

@@ -9,18 +9,24 @@ import { type ConnectionPlan, SessionKeeper } from '../sessions/session-keeper';
 import { sessionGone } from '../transport/refusal';
 import { ChangeFollower } from './change-follower';
 
-/** One session with a server at a time, and what carries over to the next when it is lost. */
+/**
+ * Holds one session with a server at a time, for one user or for discovery. Its watches carry over
+ * to the next session when that one is lost.
+ */
 export class Channel {
   readonly sessions: SessionKeeper;
   readonly follower: ChangeFollower;
   readonly seenTools: SeenTools;
-  /** A session that the server may have forgotten without saying so in a way that we know. */
-  doubted: Session | undefined;
+  /** A session that the server may have forgotten. It is tested before its next request. */
+  suspectSession: Session | undefined;
 
   /** The session that was open when the catalog last changed. */
-  private predating: Session | undefined;
+  private sessionBeforeChange: Session | undefined;
 
-  /** `userId` is undefined for the channel of discovery, which shared requests use too. */
+  /**
+   * `userId` is undefined for discovery's channel, which also serves users who need no session of
+   * their own.
+   */
   constructor(
     readonly target: ConnectionTarget,
     readonly userId: string | undefined,
@@ -46,32 +52,37 @@ export class Channel {
   }
 
   get predatesCatalog(): boolean {
-    return this.predating !== undefined && this.predating === this.sessions.current;
+    return (
+      this.sessionBeforeChange !== undefined && this.sessionBeforeChange === this.sessions.current
+    );
   }
 
   onCatalogChanged(): void {
     this.seenTools.forget();
-    this.predating = this.sessions.current;
+    this.sessionBeforeChange = this.sessions.current;
   }
 
-  /** Tries a doubted session with a request that does no harm, and has it replaced if that fails. */
-  async settleDoubt(session: Session, call: RemoteCall): Promise<void> {
+  /**
+   * Tests a session by listing its tools, which does no harm. A failure is thrown as an expired
+   * session, so that the request moves to a new one.
+   */
+  async testSession(session: Session, call: RemoteCall): Promise<void> {
     const { timeout } = this.plan;
     try {
       await call.wait(RemoteCall.within({ timeout }, (trial) => listAll(session, 'tools', trial)));
     } catch (error) {
       throw call.stopped || hasCode(error, 'server_busy') ? error : sessionGone();
     }
-    this.doubted = undefined;
+    this.suspectSession = undefined;
   }
 
-  /** Ends the session once its operations have. Later ones, and watches, get a new one. */
+  /** Ends the session when its requests have finished. Later requests and watches get a new one. */
   startOver(): void {
     const session = this.sessions.current;
     if (session) this.follower.onLost(session.transport);
   }
 
-  /** Calls in flight finish, and so do later ones, but nothing stays open for them. */
+  /** Stops keeping a session open. Requests still work, but their session ends with them. */
   retire(): void {
     this.follower.stop();
     this.sessions.retire();

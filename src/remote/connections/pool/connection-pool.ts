@@ -16,7 +16,7 @@ import type { ServerChannels } from './server-channels';
 
 export const MAX_CONNECTIONS = 20_000;
 const SHORTEST_IDLE_LIFE = 10 * MINUTE;
-/** For how long after a change somebody may still come with the server as it was before. */
+/** For how long after a server has changed a request may still arrive with its old definition. */
 const OUTDATED_TARGET_LIFE = MINUTE;
 
 /** This replica's connections, one for each server and owner of credentials. */
@@ -27,7 +27,9 @@ export class ConnectionPool {
     dispose: (connection) => this.release(connection),
   });
   private readonly byServer = new Groups<ServerChannels>();
-  /** From the id of a server to the one connection id that is valid. */
+  /**
+   * For each server that has just changed, its new connection id, or null if it may not be reached.
+   */
   private readonly recentChanges = new LRUCache<string, { connectionId: string | null }>({
     max: MAX_CONNECTIONS,
     ttl: OUTDATED_TARGET_LIFE,
@@ -56,7 +58,7 @@ export class ConnectionPool {
     return new RemoteConnection(this.channelsOf(target), isShared ? undefined : userId);
   }
 
-  /** The servers whose news of changed tools this replica is receiving. */
+  /** The servers from which this replica is receiving notifications of changed tools. */
   followed(): ConnectionTarget[] {
     return [...this.connections.values()]
       .filter(({ main }) => main.sessions.current?.profile.capabilities.tools?.listChanged)
@@ -139,7 +141,10 @@ export class ConnectionPool {
     else connection.retire();
   }
 
-  /** Closes what nobody has used for a whole period, which also covers a change that we missed. */
+  /**
+   * Closes the connections that nobody has used since the last run. That includes those to a server
+   * whose change this replica missed.
+   */
   private closeUnused(): void {
     for (const connection of Array.from(this.connections.values())) {
       if (!connection.used && connection.isIdle) this.connections.delete(keyOf(connection.target));
@@ -166,7 +171,10 @@ function keyOf({ server, owner }: ConnectionTarget): string {
   return server.connectionId + owner.id;
 }
 
-/** The sessions and watches of the old scope must end, but not for a caller who is behind. */
+/**
+ * Whether `sessionScope` has changed, which ends the old sessions. The versions are compared so
+ * that a request with an older definition cannot change it back.
+ */
 function hasNewScope(server: Server, known: Server): boolean {
   return (
     server.version > known.version &&

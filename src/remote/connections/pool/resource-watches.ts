@@ -9,15 +9,18 @@ export interface Watcher {
 }
 
 interface Watch {
-  /** Each with the function that takes it off again. */
+  /** Every watcher, with the function that removes it. */
   watchers: Map<Watcher, () => void>;
-  /** False while the first subscription, which finds a live session by itself, is under way. */
+  /** False until the first subscription has succeeded. Until then a new session must not repeat it. */
   established: boolean;
   /** Resolves to the function that unsubscribes. */
   subscription: Promise<() => void>;
 }
 
-/** Who follows which of one connection's resources. They share one subscription for each. */
+/**
+ * The resources that are watched in one channel. All the watchers of a resource share one
+ * subscription.
+ */
 export class ResourceWatches {
   private readonly watches = new Map<string, Watch>();
 
@@ -56,7 +59,7 @@ export class ResourceWatches {
     for (const uri of this.watches.keys()) this.updated(uri);
   }
 
-  /** A new session knows nothing of the old one's subscriptions. */
+  /** Subscribes again, since a new session knows nothing of the old one's subscriptions. */
   async renew(): Promise<void> {
     const renewals = [...this.watches]
       .filter(([, watch]) => watch.established)
@@ -66,7 +69,7 @@ export class ResourceWatches {
 
   endAll(): void {
     const ended = [...this.watches.values()];
-    // First, so that nothing is unsubscribed from a session that is about to end.
+    // The watches are forgotten first, so that no unsubscribe is sent to a session that is ending.
     this.watches.clear();
     ended.forEach(end);
   }
@@ -93,7 +96,7 @@ function end({ watchers }: Watch): void {
   }
 }
 
-/** Apart from the caller's stack, so that one watcher's failure harms neither it nor the others. */
+/** Calls a watcher asynchronously, so that its failure harms neither the caller nor other watchers. */
 function tell(callback: (() => void) | undefined): void {
   Promise.resolve()
     .then(callback)

@@ -7,7 +7,10 @@ import type { ConnectionPlan } from '../sessions/session-keeper';
 import { Channel } from './channel';
 import type { UserSessionLimits } from './user-session-limits';
 
-/** A server that shows other tools in each session changes the catalog at most this often. */
+/**
+ * Discovery's session is replaced at most this often. A server that shows other tools in each
+ * session would otherwise change the catalog at every call.
+ */
 const RENEWAL_INTERVAL = 30 * SECOND;
 const NEEDS_OWN_SESSION = Symbol('needs a session of its own');
 
@@ -15,9 +18,12 @@ type Work<Result> = (session: Session, channel: Channel) => Promise<Result>;
 
 /** All the sessions with one server under one owner's credentials: discovery's, and each user's. */
 export class ServerChannels {
-  /** Set by the pool on each use, and cleared by its sweep. */
+  /** The pool sets this at each use, and clears it each time it listings for unused connections. */
   used = true;
-  /** For discovery, and for everyone if sessions are shared or the server keeps none. */
+  /**
+   * Discovery's channel. Users share it if `sessionScope` is `Shared` or the server keeps no
+   * sessions.
+   */
   readonly main: Channel;
 
   private readonly users = new Map<string, Channel>();
@@ -60,8 +66,8 @@ export class ServerChannels {
       }
       const own = this.channelOf(userId);
       return await own.sessions.run(call, (session) =>
-        session === own.doubted
-          ? own.settleDoubt(session, call).then(() => work(session, own))
+        session === own.suspectSession
+          ? own.testSession(session, call).then(() => work(session, own))
           : work(session, own),
       );
     } finally {
@@ -69,9 +75,12 @@ export class ServerChannels {
     }
   }
 
-  /** For when the server has lost discovery's session, and so perhaps the users' too. */
-  doubtUsers(): void {
-    for (const channel of this.users.values()) channel.doubted = channel.sessions.current;
+  /**
+   * Has each user's session tested before its next request, because the server has lost
+   * discovery's.
+   */
+  suspectUserSessions(): void {
+    for (const channel of this.users.values()) channel.suspectSession = channel.sessions.current;
   }
 
   /** Discovery has reached the server, so users whose handshake failed need not wait any longer. */
@@ -79,7 +88,10 @@ export class ServerChannels {
     for (const channel of this.users.values()) channel.sessions.handshakes.succeeded();
   }
 
-  /** A change that this replica recorded came from discovery's session, which so is up to date. */
+  /**
+   * A change that this replica recorded came from its own discovery session, which needs no new
+   * look.
+   */
   onCatalogChanged(isLocal: boolean): void {
     for (const channel of isLocal ? this.users.values() : this.all()) channel.onCatalogChanged();
   }
@@ -106,7 +118,10 @@ export class ServerChannels {
     return isCatalogRight;
   }
 
-  /** Nothing that was opened, listed or refused under the old credentials holds for the new. */
+  /**
+   * Ends every session and forgets the lists and failures, since they belong to the old
+   * credentials.
+   */
   startOver(): void {
     for (const channel of this.all()) {
       channel.startOver();

@@ -11,7 +11,7 @@ type Limit = 'maxUserSessions' | 'maxUserSessionsPerServer';
 /** Bounds the users' sessions on this replica, in number and in time. It never ends a busy one. */
 @Injectable()
 export class UserSessionLimits {
-  /** Each with the function that ends it. */
+  /** Every user's channel, with the function that ends it. */
   private readonly channels = new Map<Channel, () => void>();
   private readonly byServer = new Groups<Channel>();
   private readonly byTenant = new Groups<Channel>();

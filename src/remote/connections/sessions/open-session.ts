@@ -14,14 +14,17 @@ import type { Session, SessionListener } from './session';
 import { StatefulSession } from './stateful-session';
 import { StatelessSession, offersStateless } from './stateless-session';
 
-/** Newest first, as the protocol says: a server that speaks both eras then needs no session. */
+/** The dialects to try. The newest comes first, so that a server that speaks both needs no session. */
 const DIALECTS: Record<McpServerDefinition['transport'], Dialect[]> = {
   Auto: ['stateless', 'streamable-http', 'sse'],
   StreamableHttp: ['stateless', 'streamable-http'],
   Sse: ['sse'],
 };
 
-/** Some servers leave what they do not understand unanswered, so a guess gets only so long. */
+/**
+ * Some servers never answer what they do not understand, so an unlikely dialect gets only this
+ * long.
+ */
 const GUESS_TIMEOUT = 5 * SECOND;
 
 export interface SessionPlan {
@@ -76,7 +79,10 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
   throw asFailureToConnect(failure, endpoint);
 }
 
-/** False for what every dialect would run into: no route, a redirect, a sign-in, a busy server. */
+/**
+ * False for a failure that any dialect would meet: no route, a redirect, a sign-in or a busy
+ * server.
+ */
 function mayBeWrongDialect(error: unknown): boolean {
   // Gateways answer 403 to a method that they have no route for.
   if (error instanceof Refusal && error.status === 403) return true;

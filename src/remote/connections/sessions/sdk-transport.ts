@@ -10,7 +10,10 @@ import type { RemoteCall } from '../remote-call';
 import type { HttpTransport, JsonRpcRequest } from '../transport/http-transport';
 import { invalidReply } from '../transport/refusal';
 
-/** Carries a message's call through the SDK, which copies symbols, while JSON leaves them out. */
+/**
+ * The key under which a message carries its call. The SDK copies symbol keys, and JSON leaves them
+ * out.
+ */
 export const CALL = Symbol('call');
 
 export interface OfCall {
@@ -24,7 +27,7 @@ export class SdkTransport implements Transport {
   /** The call under which the SDK's own `initialize` runs. */
   handshake: RemoteCall | undefined;
   /** What the server answered to it. */
-  greeting: JsonObject | undefined;
+  initializeResult: JsonObject | undefined;
 
   constructor(private readonly http: HttpTransport) {}
 
@@ -39,13 +42,14 @@ export class SdkTransport implements Transport {
     const call = message[CALL] ?? (this.handshake as RemoteCall);
     try {
       const answer = await this.http.request(message as JsonRpcRequest, call);
-      const result = message.method === 'initialize' ? this.greet(answer) : answer;
+      const result = message.method === 'initialize' ? this.keepInitializeResult(answer) : answer;
       const reply = { jsonrpc: '2.0', id, result } as const;
       // The SDK ignores a reply whose `_meta` it dislikes, which would leave the call waiting.
       if ('_meta' in result && !isJSONRPCResultResponse(reply)) throw invalidReply('bad _meta');
       this.onmessage?.(reply);
     } catch (data) {
-      // As a reply, since the SDK never forgets a request whose `send` rejected.
+      // The error is passed as a reply, because the SDK never frees a request whose `send`
+      // rejected.
       const error = { code: ErrorCode.InternalError, message: '', data };
       this.onmessage?.({ jsonrpc: '2.0', id, error });
     }
@@ -59,16 +63,19 @@ export class SdkTransport implements Transport {
     this.http.close();
   }
 
-  /** The SDK would refuse a sloppy `serverInfo`, and hold `instructions` of any size for ever. */
-  private greet(greeting: JsonObject): JsonObject {
-    this.greeting = greeting;
-    const { protocolVersion } = greeting;
+  /**
+   * Keeps the result of `initialize` and gives the SDK a minimal one. The SDK would refuse a sloppy
+   * `serverInfo`, and would keep `instructions` of any size in memory.
+   */
+  private keepInitializeResult(initializeResult: JsonObject): JsonObject {
+    this.initializeResult = initializeResult;
+    const { protocolVersion } = initializeResult;
     if (typeof protocolVersion !== 'string') throw invalidReply('it names no protocol version');
     return { protocolVersion, capabilities: {}, serverInfo: { name: '', version: '' } };
   }
 }
 
-/** Our own error, back out of the one that the SDK wrapped it in. */
+/** Throws our own error again, without the SDK's error that is wrapped around it. */
 export function unwrap(error: unknown): never {
   throw error instanceof McpError && error.data instanceof Error ? error.data : error;
 }

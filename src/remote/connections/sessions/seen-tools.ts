@@ -15,7 +15,7 @@ const SHORT_LIFE = SECOND;
 /** A server that says "changed" without pause gets its call after this many lists. */
 const MAX_LISTS_PER_CALL = 3;
 
-interface Look {
+interface SessionListing {
   /** How many changes, known or possible, there had been when the list was asked for. */
   changes: number;
   versions: Promise<ReadonlySet<string>>;
@@ -24,21 +24,24 @@ interface Look {
 
 /** Which versions of tools each session has shown. Calls that need to know share one listing. */
 export class SeenTools {
-  private readonly looks = new WeakMap<Session, Look>();
-  private doubts = 0;
+  private readonly listings = new WeakMap<Session, SessionListing>();
+  private possibleChanges = 0;
 
   constructor(private readonly plan: ConnectionPlan) {}
 
   private get changes(): number {
-    return this.doubts + this.plan.toolChanges;
+    return this.possibleChanges + this.plan.toolChanges;
   }
 
-  /** The tools may have changed without our hearing of it. */
+  /** Distrusts this channel's list, because the tools may have changed without our hearing of it. */
   forget(): void {
-    this.doubts++;
+    this.possibleChanges++;
   }
 
-  /** A server may tell only one session of a change that holds for all. */
+  /**
+   * Distrusts every session's list. A server may tell only one session of a change that holds for
+   * all.
+   */
   forgetInAllSessions(): void {
     this.plan.toolChanges++;
   }
@@ -52,10 +55,10 @@ export class SeenTools {
     const remembered = this.remembered(session, expected.version);
     if (remembered) return remembered.has(expected.version);
     for (let lists = 1; ; lists++) {
-      const last = this.looks.get(session);
-      const look = last && !last.found ? last : this.look(session, expected);
-      const versions = await call.wait(look.versions);
-      const isCurrent = look.changes === this.changes;
+      const last = this.listings.get(session);
+      const listing = last && !last.found ? last : this.startListing(session, expected);
+      const versions = await call.wait(listing.versions);
+      const isCurrent = listing.changes === this.changes;
       if (isCurrent || lists === MAX_LISTS_PER_CALL) return versions.has(expected.version);
     }
   }
@@ -65,40 +68,40 @@ export class SeenTools {
     const { changes } = this;
     return (versions) => {
       const found = { versions, at: performance.now() };
-      this.looks.set(session, { changes, versions: Promise.resolve(versions), found });
+      this.listings.set(session, { changes, versions: Promise.resolve(versions), found });
     };
   }
 
   private remembered(session: Session, version: string): ReadonlySet<string> | undefined {
-    const look = this.looks.get(session);
-    if (!look?.found || look.changes !== this.changes) return undefined;
-    const { versions, at } = look.found;
+    const listing = this.listings.get(session);
+    if (!listing?.found || listing.changes !== this.changes) return undefined;
+    const { versions, at } = listing.found;
     const lasts = session.noticesRestart && versions.has(version);
     return lasts || performance.now() - at < SHORT_LIFE ? versions : undefined;
   }
 
-  private look(session: Session, expected: ExpectedTool): Look {
+  private startListing(session: Session, expected: ExpectedTool): SessionListing {
     const list = async (call: RemoteCall) => {
       // Listening comes first, so that no change falls between the list and the stream.
       await call.wait(session.listen());
       const versions = expected.versionsOf((await listAll(session, 'tools', call)).items);
-      look.found = { versions, at: performance.now() };
+      listing.found = { versions, at: performance.now() };
       return versions;
     };
-    const look: Look = {
+    const listing: SessionListing = {
       changes: this.changes,
-      // Under its own deadline, since one caller's cancellation must not fail the others.
+      // The listing has its own deadline, since one caller's cancellation must not fail the others.
       versions: RemoteCall.within({ timeout: this.plan.timeout }, list).catch((error: unknown) => {
-        this.looks.delete(session);
+        this.listings.delete(session);
         throw asNeverRan(error);
       }),
     };
-    this.looks.set(session, look);
-    return look;
+    this.listings.set(session, listing);
+    return listing;
   }
 }
 
-/** Whatever became of the listing, the call that waited for it was not sent. */
+/** Turns a failed listing into an error that says the call was not sent, so its approval is kept. */
 function asNeverRan(error: unknown): unknown {
   if (neverRan(error) || hasCode(error, 'oauth_failed')) return error;
   const cause = error instanceof McpCatalogError ? ` ${messageOf(error)}` : '';

@@ -32,7 +32,7 @@ type Work<Result> = (session: Session) => Promise<Result>;
 export class SessionKeeper {
   listener!: SessionListener;
   current: Session | undefined;
-  /** Once set, no session outlives the operations that use it. */
+  /** Once this is set, a session is closed as soon as no operation uses it. */
   retired = false;
 
   /** When the last operation ended. */
@@ -60,18 +60,18 @@ export class SessionKeeper {
   }
 
   /** Runs `work`, once more if the server had forgotten the session. */
-  async run<Result>(call: RemoteCall, work: Work<Result>, insist = false): Promise<Result> {
+  async run<Result>(call: RemoteCall, work: Work<Result>, evenIfDown = false): Promise<Result> {
     const { availability, credentials } = this.plan;
     this.running++;
     try {
-      availability.check(insist);
-      if (!this.current || insist) this.plan.handshakePause.check(insist);
-      if (!this.current) this.handshakes.check(insist);
+      availability.check(evenIfDown);
+      if (!this.current || evenIfDown) this.plan.handshakePause.check(evenIfDown);
+      if (!this.current) this.handshakes.check(evenIfDown);
       const reading = this.current && credentials.beforeRequest();
       if (reading) await call.wait(reading);
       for (let attempt = 0; ; attempt++) {
         let session = this.current;
-        if (session) session.users++;
+        if (session) session.operations++;
         else session = await this.join(call);
         try {
           const result = await work(session);
@@ -81,7 +81,8 @@ export class SessionKeeper {
           if (call.withheld) throw call.withheld.error;
           const expired = error instanceof Refusal && error.sessionExpired;
           if (expired) this.drop(session);
-          // A redirect may have led to a page that only stood in for the server for a while.
+          // The redirect that we remember may have been temporary, such as one to a maintenance
+          // page.
           if (error instanceof Refusal) this.plan.endpoint.forgetRedirect();
           if (expired && attempt === 0 && !call.sent) continue;
           // One request's refusal, or one caller's short deadline, says nothing of the server.
@@ -89,7 +90,7 @@ export class SessionKeeper {
           if (!isOwn) availability.failed(error);
           throw error;
         } finally {
-          session.users--;
+          session.operations--;
           this.closeIfDone(session);
         }
       }
@@ -122,19 +123,19 @@ export class SessionKeeper {
   }
 
   private closeIfDone(session: Session): void {
-    if (session.users > 0) return;
+    if (session.operations > 0) return;
     if (this.current === session && (!this.retired || this.waiting > 0)) return;
     if (this.current === session) this.current = undefined;
     session.close();
   }
 
-  /** Waits for the shared handshake, and counts the call among the new session's users. */
+  /** Waits for the shared handshake, and counts the call among the new session's operations. */
   private async join(call: RemoteCall): Promise<Session> {
     if (call.stopped) throw call.failure();
     this.waiting++;
     try {
       const session = await call.wait((this.opening ??= this.open()));
-      session.users++;
+      session.operations++;
       return session;
     } finally {
       this.waiting--;
@@ -145,7 +146,7 @@ export class SessionKeeper {
   private async open(): Promise<Session> {
     const { signal } = (this.handshake = new AbortController());
     try {
-      const session = await this.shakeHands(signal);
+      const session = await this.openWithCurrentCredentials(signal);
       this.plan.keepsSessions = session.transport.inSession;
       this.plan.protocolVersion = session.profile.protocolVersion;
       this.plan.remembered = session.profile.dialect;
@@ -176,7 +177,7 @@ export class SessionKeeper {
     return failure;
   }
 
-  private async shakeHands(signal: AbortSignal): Promise<Session> {
+  private async openWithCurrentCredentials(signal: AbortSignal): Promise<Session> {
     const { endpoint, credentials } = this.plan;
     await credentials.beforeRequest();
     if (!this.isPersonal) endpoint.forgetRedirect();
@@ -189,7 +190,10 @@ export class SessionKeeper {
     return openSession(plan);
   }
 
-  /** Only our own errors leave here, and none claims that a call never ran once part of it has. */
+  /**
+   * Turns any failure into a coded error without secrets. If part of the call has run, the code
+   * never claims that it did not.
+   */
   private explain(error: unknown, call: RemoteCall): McpCatalogError {
     if (error instanceof McpCatalogError) {
       const code = call.sent && neverRan(error) ? 'server_failed' : error.code;

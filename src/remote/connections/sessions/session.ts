@@ -14,28 +14,28 @@ export interface SessionListener {
   onNotification(method: string, params: unknown): void;
   /** The stream of notifications has dropped, and may be opened again. */
   onInterrupted(): void;
-  /** We were not listening for a while. */
+  /** The stream is open again, and notifications may have been missed in between. */
   onGap(): void;
   /** The session on this transport can no longer bring notifications. */
   onLost(transport: HttpTransport): void;
 }
 
-/** A server after a successful handshake, in one of the protocol's two eras. */
+/** A connection to a server after a successful handshake, in any protocol version. */
 export interface Session {
   readonly transport: HttpTransport;
   readonly profile: ServerProfile;
   /** Whether we would find out if the server were replaced: by a lost session or a broken stream. */
   readonly noticesRestart: boolean;
   /** Operations under way. A session that has been replaced is closed when the last one ends. */
-  users: number;
-  /** Takes `params` over, and may add to it. */
+  operations: number;
+  /** Sends one request. It may change `params`, so the caller must not use that object again. */
   request(
     method: string,
     params: JsonObject,
     call: RemoteCall,
     tool?: McpToolDefinition,
   ): Promise<JsonObject>;
-  /** Asks again what the server offers, where no session's end would tell us of a restart. */
+  /** Reads the server's capabilities again. It exists where a restart would not end the session. */
   revisit?(call: RemoteCall): Promise<void>;
   /** Starts to receive `list_changed`, if the server advertises it. It never rejects. */
   listen(): Promise<void>;

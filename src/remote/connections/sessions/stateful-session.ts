@@ -19,7 +19,7 @@ import { elicit } from './elicitation';
 import { CALL, type OfCall, SdkTransport, unwrap } from './sdk-transport';
 import { type Session, type SessionListener, capabilitiesOf, changingLists } from './session';
 
-/** Deadlines are the call's. */
+/** Turns the SDK's time-out off, because `RemoteCall` keeps the deadline. */
 const NO_TIMEOUT = { timeout: timerDelay(Infinity) };
 /** A result is passed on unchanged, so a schema would only cost time, and refuse too much. */
 const ANY_RESULT = z.unknown();
@@ -29,7 +29,7 @@ const QUESTION_STREAM_LINGER = MINUTE;
 /** Protocol versions up to 2025-11-25, over Streamable HTTP or legacy SSE, on the SDK's `Client`. */
 export class StatefulSession implements Session {
   profile!: ServerProfile;
-  users = 0;
+  operations = 0;
 
   private readonly client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
   private readonly adapter: SdkTransport;
@@ -59,8 +59,8 @@ export class StatefulSession implements Session {
     }
     adapter.handshake = call;
     await this.client.connect(adapter, NO_TIMEOUT).catch(unwrap);
-    const { protocolVersion, capabilities } = adapter.greeting as JsonObject;
-    adapter.handshake = adapter.greeting = undefined;
+    const { protocolVersion, capabilities } = adapter.initializeResult as JsonObject;
+    adapter.handshake = adapter.initializeResult = undefined;
     this.profile = {
       dialect: transport.dialect,
       protocolVersion: protocolVersion as string,
@@ -89,8 +89,8 @@ export class StatefulSession implements Session {
     await call.wait(this.openStream());
     await this.send('resources/subscribe', { uri }, call);
     return () => {
-      RemoteCall.within({ timeout: call.options.timeout }, (farewell) =>
-        this.send('resources/unsubscribe', { uri }, farewell),
+      RemoteCall.within({ timeout: call.options.timeout }, (unsubscribing) =>
+        this.send('resources/unsubscribe', { uri }, unsubscribing),
       ).catch(() => {});
     };
   }
@@ -102,7 +102,8 @@ export class StatefulSession implements Session {
   }
 
   private send(method: string, params: JsonObject, call: RemoteCall): Promise<JsonObject> {
-    // The SDK copies this and sets the first two, which V8 does three times faster if they exist.
+    // The SDK copies the request and sets `jsonrpc` and `id`, which is three times faster if they
+    // exist.
     const request = { jsonrpc: '2.0', id: 0, method, params, [CALL]: call };
     return this.client
       .request(request, ANY_RESULT, NO_TIMEOUT)
@@ -117,7 +118,7 @@ export class StatefulSession implements Session {
 
   private closeIdleStream(): void {
     if (this.keepStream) return;
-    if (this.users > 0) return void this.linger?.refresh();
+    if (this.operations > 0) return void this.linger?.refresh();
     this.stream?.close();
     this.stream = undefined;
   }

@@ -32,7 +32,7 @@ const LOGGED_ENVELOPE = { ...ENVELOPE, 'io.modelcontextprotocol/logLevel': 'debu
  */
 export class StatelessSession implements Session {
   profile!: ServerProfile;
-  users = 0;
+  operations = 0;
 
   private nextId = 0;
   private subscriptions: Promise<Subscriptions> | undefined;

@@ -55,7 +55,10 @@ export class Subscriptions implements Transport {
     return () => void subscription.close();
   }
 
-  /** The same for good, without holding the caller up for long, and with no error. */
+  /**
+   * Subscribes for the life of the session. It never rejects, and waits for the server only
+   * briefly.
+   */
   follow(filter: SubscriptionFilter): Promise<void> {
     return new Promise((resolve) => {
       let isLate = false;
@@ -78,7 +81,8 @@ export class Subscriptions implements Transport {
   async start(): Promise<void> {}
 
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
-    // The SDK also sends a cancellation, for stdio's sake. Here the closed stream says it.
+    // The SDK also sends a cancellation, which only stdio needs. Over HTTP, closing the stream is
+    // enough.
     if (!('method' in message && 'id' in message)) return;
     await RemoteCall.within({ timeout: Infinity, signal: options?.requestSignal }, (call) =>
       this.http.request(message as JsonRpcRequest, call, mirroredHeaders(message.method, {})),

@@ -21,7 +21,7 @@ interface ScrubLists {
 /** Where a server is and the credentials for it, in the form that each request takes them. */
 export class Endpoint {
   origin = '';
-  /** Where the configured path has led, so that a redirect is followed once and not on each call. */
+  /** The path after any redirect, which is remembered so that not every call has to follow it. */
   path = '';
   headers: string[] = [];
   /** Rises whenever a credential turns out to have changed. */
@@ -66,12 +66,18 @@ export class Endpoint {
     return this.scrubLists().all;
   }
 
-  /** What not even a true answer may repeat. It leaves out values such as a workspace's id. */
+  /**
+   * What must be scrubbed even from a successful result. It leaves out values such as a workspace's
+   * id.
+   */
   credentials(): string[] {
     return this.scrubLists().credentials;
   }
 
-  /** For tool lists. A tool's version is a hash of what is left, so this choice must not change. */
+  /**
+   * What is scrubbed from tool lists. A tool's version is a hash of the scrubbed definition, so a
+   * change here would void stored pins and allow rules.
+   */
   configuredSecrets(): string[] {
     return this.scrubLists().configured;
   }

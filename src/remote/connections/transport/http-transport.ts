@@ -41,7 +41,7 @@ export class HttpTransport {
   private postHeaders = POST_HEADERS;
   private hasSessionId = false;
   private oneWayInFlight = 0;
-  private doubtUntil = 0;
+  private abandonedCallUntil = 0;
 
   constructor(
     readonly endpoint: Endpoint,
@@ -82,7 +82,10 @@ export class HttpTransport {
     });
   }
 
-  /** Posts what gets no reply. It never rejects: a real fault shows in the next request. */
+  /**
+   * Posts a message that expects no reply. It never rejects: a real fault shows in the next
+   * request.
+   */
   async notify(message: object): Promise<void> {
     if (this.closed || this.oneWayInFlight >= MAX_ONE_WAY_IN_FLIGHT) return;
     const request = this.post(message);
@@ -130,7 +133,10 @@ export class HttpTransport {
     this.addHeader('mcp-protocol-version', version);
   }
 
-  /** Under 2026-07-28, closing the request's stream is all that it takes. */
+  /**
+   * Tells the server that a request is cancelled. Under 2026-07-28, closing its stream has done
+   * that.
+   */
   cancel({ id, method }: PendingRequest): void {
     if (this.dialect === 'stateless' || method === 'initialize') return;
     const params = { requestId: id };
@@ -138,7 +144,7 @@ export class HttpTransport {
   }
 
   abandoned({ call }: PendingRequest): void {
-    if (call.forUser) this.doubtUntil = Date.now() + ABANDONED_CALL_LIFE;
+    if (call.forUser) this.abandonedCallUntil = Date.now() + ABANDONED_CALL_LIFE;
   }
 
   forget({ id }: PendingRequest): void {
@@ -163,7 +169,7 @@ export class HttpTransport {
   private ownerOf(via: PendingRequest | undefined): RemoteCall | undefined {
     if (via) return via.call;
     // Without a session, the GET stream also carries what other replicas' calls cause.
-    if (!this.inSession || this.doubtUntil > Date.now()) return undefined;
+    if (!this.inSession || this.abandonedCallUntil > Date.now()) return undefined;
     const [only, another] = [...this.pending.values()].filter(({ call }) => call.forUser);
     return another ? undefined : only?.call;
   }

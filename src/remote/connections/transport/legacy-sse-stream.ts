@@ -41,7 +41,9 @@ export class LegacySseStream {
   }
 }
 
-/** With several calls in flight, nobody knows whose reply it was that broke a limit. */
+/**
+ * With several calls in flight, we cannot tell whose reply broke a limit, so none is blamed for it.
+ */
 function lossOf(error: unknown, inFlight: number): unknown {
   const isAnyones = inFlight > 1 && hasCode(error, 'response_too_large', 'server_failed');
   return isAnyones ? new Error('a message on its stream broke a limit') : error;

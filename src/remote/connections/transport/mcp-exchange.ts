@@ -15,7 +15,7 @@ import { EventStreamReader, type ResumePoint } from './event-stream-reader';
 import { invalidReply, refusalOf } from './refusal';
 import { isTooDeepToRelay, readMessages } from './server-messages';
 
-/** Enough for a new token and then more scopes; a server that always refuses ends it. */
+/** One retry for a new token and one for more scopes. After that the refusal stands. */
 const MAX_REAUTHORIZATIONS = 2;
 const MAX_REFUSAL_BYTES = 64 * 1024;
 /** A batch is worked through in one go, while everything else waits. */
@@ -28,7 +28,7 @@ const UTF8 = new TextDecoder();
 
 export interface McpRequest {
   method: 'POST' | 'GET' | 'DELETE';
-  /** The endpoint's, unless given. */
+  /** The default is the endpoint's path. */
   path?: string | undefined;
   headers: string[];
   body?: string;
@@ -46,7 +46,7 @@ export interface ExchangeListener extends ResumePoint {
   onMessage(message: JsonObject, bytes: number): void;
   /** The event with which a legacy SSE server says where to post. */
   onEndpoint?(location: string): void;
-  /** Once, unless the exchange was aborted or released. */
+  /** Called once at the end, unless the exchange was aborted or released. */
   onClose(error?: unknown): void;
 }
 
@@ -93,7 +93,10 @@ export class McpExchange implements Receiver {
     this.exchange?.abort();
   }
 
-  /** The listener has what it wanted. Aborting now would throw a good socket away. */
+  /**
+   * Stops reading, but lets the response end by itself for a moment, so that its socket can be
+   * reused.
+   */
   release(): void {
     if (this.done) return;
     this.done = true;
@@ -105,7 +108,7 @@ export class McpExchange implements Receiver {
     this.headers = headers;
     const isStream = /^text\/event-stream/i.test(headerOf(headers, 'content-type') ?? '');
     const { path } = (this.exchange as Exchange).request;
-    // Many servers send a GET, and only that, to a page for people.
+    // Many servers redirect only a GET, to a web page. Such a redirect must not be remembered.
     const hasMoved = path !== this.path && (isStream || this.request.method === 'POST');
     if (hasMoved && this.endpoint.path === this.path) this.endpoint.path = path;
     if (status >= 300 || this.done) return;

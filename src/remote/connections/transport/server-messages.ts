@@ -37,7 +37,7 @@ export function prepareResult(
     roundDefinitions(result);
     return undefined;
   }
-  // Each level takes two brackets, so a short reply needs no look.
+  // Each level of nesting takes two brackets, so a short reply cannot be too deep.
   if (bytes > 2 * MAX_RESULT_DEPTH && isDeeperThan(result, MAX_RESULT_DEPTH)) {
     return resultTooDeep();
   }
@@ -45,7 +45,9 @@ export function prepareResult(
   return undefined;
 }
 
-/** Validators need JavaScript's numbers, and a tool's stored version is a hash of them. */
+/**
+ * Definitions get ordinary JavaScript numbers: validators need them, and stored versions hash them.
+ */
 function roundDefinitions(result: JsonObject): void {
   forEachLeaf(result, (leaf, holder, key) => {
     if (isExactNumber(leaf)) holder[key] = Number(leaf);
