@@ -54,7 +54,7 @@ export class McpConfigFilesService {
 
     const entries: McpImportEntry[] = [];
     for (const entry of fileEntries) {
-      // An entry that is not saved waits for nothing, and a thousand would hold up other requests.
+      // Let other requests run. Entries that are not saved do no I/O, so a large file would block them.
       await setImmediate();
       entries.push(await this.importEntry(caller, entry, plan, { dryRun, overwrite }));
     }

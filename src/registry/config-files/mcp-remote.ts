@@ -55,7 +55,7 @@ function wordsOf(commandLine: string): string[] {
 
 function splitHeader(header: string): [string, string] {
   const [name = '', ...value] = header.split(':');
-  // Without a colon it may be all secret, so it gets a name that is refused and not repeated.
+  // A header without a colon may be a bare secret. It gets an invalid name, so that no report quotes it.
   return value.length > 0 ? [name, value.join(':')] : ['', header];
 }
 

@@ -5,7 +5,7 @@ const MAX_NAME_LENGTH = 40;
 /** A tenant's server names, to find one that a save will accept. */
 export class ServerNames {
   private readonly names = new Set<string>();
-  /** The `a` and `a_b` of `a_b_c`. */
+  /** Each start of a name that ends before an underscore: `a` and `a_b` for `a_b_c`. */
   private readonly stems = new Set<string>();
 
   constructor(names: Iterable<string>) {

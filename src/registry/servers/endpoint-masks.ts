@@ -10,8 +10,8 @@ import { MASK } from './server-definition';
 const SHORTEST_TOKEN = 20;
 /** A segment of the path or a value in the query, after the name and the `=` if it has them. */
 const PART = /(?<=[/?&#=])[^/?&=#]+/g;
-/** The end of a text that was cut short, if it is long enough to give part of a token away. */
-const SHORTEST_STUMP = 4;
+/** A shortened message may end in the start of a token. From this length on, that start is hidden too. */
+const SHORTEST_TOKEN_START = 4;
 
 interface HiddenPart {
   /** As the URL has it, so perhaps percent-encoded. */
@@ -41,7 +41,7 @@ export function endpointSecrets(endpoint: string): string[] {
 }
 
 /**
- * What to scrub from a true answer. A part that is evidently a name or an id, such as that of a
+ * What to scrub from a successful result. A part that is evidently a name or an id, such as that of a
  * repository, belongs in answers, and goes only where the answer repeats the endpoint itself.
  */
 export function endpointCredentials(endpoint: string): string[] {
@@ -58,12 +58,16 @@ export function endpointCredentials(endpoint: string): string[] {
 export function withoutEndpointSecrets(message: string, endpoint: string): string {
   const secrets = endpointSecrets(endpoint);
   const pieces = scrub(message, secrets).split('…');
-  const cut = pieces.slice(0, -1).map((piece) => secrets.reduce(withoutStump, piece));
+  const cut = pieces.slice(0, -1).map((piece) => secrets.reduce(withoutTokenStart, piece));
   return [...cut, pieces.at(-1)].join('…');
 }
 
-function withoutStump(text: string, secret: string): string {
-  for (let length = Math.min(secret.length, text.length); length >= SHORTEST_STUMP; length--) {
+function withoutTokenStart(text: string, secret: string): string {
+  for (
+    let length = Math.min(secret.length, text.length);
+    length >= SHORTEST_TOKEN_START;
+    length--
+  ) {
     if (text.endsWith(secret.slice(0, length))) return text.slice(0, -length) + MASK;
   }
   return text;

@@ -14,7 +14,7 @@ export function hasSecrets({ definition }: Server): boolean {
   return configurationKeysOf(definition).length > 0;
 }
 
-/** A secret's value is in no row, so nothing else would tell the replicas to read it again. */
+/** Tells every replica to read a server's secrets again. They are not in the database, so no other event covers them. */
 @Injectable()
 export class SecretChanges {
   constructor(private readonly feed: ChangeFeed) {}

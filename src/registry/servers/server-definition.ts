@@ -13,10 +13,11 @@ export const MASK = '***';
 export interface McpServerDefinition {
   /** An http or https URL. */
   endpoint: string;
+  /** A note for people. Default null. */
   description: string | null;
-  /** Default true. */
+  /** A disabled server offers no tools. Default true. */
   enabled: boolean;
-  /** Default `"Auto"`. */
+  /** How to speak to the server. The default, `"Auto"`, finds out. */
   transport: (typeof TRANSPORTS)[number];
   /** Whose calls share one session with a server that keeps sessions. Default `"User"`. */
   sessionScope: (typeof SESSION_SCOPES)[number];
@@ -26,7 +27,7 @@ export interface McpServerDefinition {
   headerConfigurationKeys: Record<string, string>;
   /** Query parameter to the configuration key that holds its value. */
   queryConfigurationKeys: Record<string, string>;
-  /** Default true. */
+  /** Whether a call waits for a person's approval. Default true. */
   requiresApproval: boolean;
   /** Holds new and changed tools back until an admin accepts them. Default false. */
   pinTools: boolean;
@@ -34,17 +35,19 @@ export interface McpServerDefinition {
   allowedTools: string[] | null;
   /** Globs over the server's own tool names. They win over `allowedTools`. */
   blockedTools: string[];
-  /** Default false. */
+  /** Whether requests carry an OAuth access token. Default false. */
   oauthEnabled: boolean;
-  /** Default `"AuthorizationCode"`. */
+  /** Whether a person signs in, or the client uses its own credentials. Default `"AuthorizationCode"`. */
   oauthAuthorizationMode: (typeof OAUTH_MODES)[number];
   /** Whether the tenant shares one sign-in or each user has their own. Default `"Tenant"`. */
   oauthGrantOwner: (typeof GRANT_OWNERS)[number];
+  /** A client that you registered with the issuer. With null, the default, we identify or register ourselves. */
   oauthClientId: string | null;
+  /** The configuration key that holds that client's secret. */
   oauthClientSecretConfigurationKey: string | null;
   /** The configuration key of a private key, PEM or JWK, for `private_key_jwt`. */
   oauthPrivateKeyConfigurationKey: string | null;
-  /** Separated by spaces. */
+  /** The scopes to ask for, separated by spaces. By default, those that the server names. */
   oauthScopes: string | null;
 }
 

@@ -17,7 +17,7 @@ import { Revocation } from './revocation';
 /** Why a grant was removed, for the audit trail. */
 type Reason = 'requested' | 'expired' | 'issuer_changed' | 'server_changed';
 
-/** Stores and removes grants, each with its audit entry and the news for other replicas. */
+/** Stores and removes grants, each with its audit entry and an event for the other replicas. */
 @Injectable()
 export class GrantWriter {
   constructor(

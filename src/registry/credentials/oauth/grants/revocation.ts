@@ -13,7 +13,7 @@ import { UnfinishedWork } from './unfinished-work';
 const REVOCATION_TIMEOUT = 5 * SECOND;
 const REVOCATIONS_AT_ONCE = 16;
 
-/** Tells issuers of grants that we no longer hold. It never throws: they are gone here anyway. */
+/** Asks issuers to revoke grants that we have removed. A failure is only logged, since the removal stands. */
 @Injectable()
 export class Revocation {
   private readonly logger = new Logger('McpOAuth');

@@ -36,12 +36,12 @@ export class AuthorityDiscovery {
 
   /** Of several issuers, the `known` one is taken if it is among them, and else the first. */
   async discover(server: Server, known = ''): Promise<Discovered> {
-    const demand = await this.provoke(server);
+    const demand = await this.requestChallenge(server);
     const published = await this.resourceMetadata(server, demand);
     const { origin, pathname } = new URL(server.definition.endpoint);
     const issuers = published?.authorization_servers ?? [];
-    // A server from before protected resource metadata is its own issuer. One whose metadata has
-    // gone missing has not moved, and its grants must stay.
+    // An older server that publishes no resource metadata is its own issuer. If we already know an
+    // issuer, missing metadata does not mean that it has changed, so its grants must stay.
     const issuer =
       issuers.find((one) => isSameIssuer(one, known)) ?? issuers[0] ?? (known || origin);
     const { metadata, offersOfflineAccess } = await this.issuerMetadata(issuer);
@@ -59,7 +59,7 @@ export class AuthorityDiscovery {
   }
 
   /** An MCP request without a token, for the 401 that says where the metadata is. */
-  private async provoke(server: Server): Promise<Demand> {
+  private async requestChallenge(server: Server): Promise<Demand> {
     const { url, headers } = await this.credentials.resolve(server);
     const ask = (init: RequestInit) =>
       this.outbound.fetch(url, {
@@ -73,12 +73,12 @@ export class AuthorityDiscovery {
       });
     const body = JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'tools/list' });
     let response = await ask({ method: 'POST', body }).catch((error: unknown) => {
-      // A server that lists its tools to anyone may have many, and makes no demand.
+      // A server that lists its tools to anyone may have many, and sends no challenge.
       if (hasCode(error, 'response_too_large')) return undefined;
       throw error;
     });
     if (response && NO_SUCH_ROUTE.includes(response.status)) {
-      // A stream that is open to anyone never ends, and makes no demand either.
+      // A stream that is open to anyone never ends, and has no challenge either.
       if (!response.headers.has('www-authenticate'))
         response = await ask({}).catch(() => undefined);
     }

@@ -32,7 +32,7 @@ export class OAuthClients {
     private readonly http: OAuthHttp,
   ) {}
 
-  /** Discovers the issuer. If that has changed, the grants of the one before go. */
+  /** Discovers the issuer. If that has changed, it removes the grants of the earlier one. */
   async discover(server: Server): Promise<Discovered> {
     const known = await this.repository.issuer(server);
     const discovered = await this.discovery.discover(server, known);
@@ -71,7 +71,7 @@ export class OAuthClients {
     return registration.client;
   }
 
-  /** After an issuer has disowned a registered client, the next sign-in registers another. */
+  /** After an issuer has stopped recognising a registered client, the next sign-in registers another. */
   async forget(server: Server, { issuer }: Authority, client: OAuthClient): Promise<void> {
     const stored = await this.repository.registration(server, issuer);
     if (stored?.client.client_id !== client.client_id) return;

@@ -12,7 +12,7 @@ export interface Quirks {
   endpointAudience?: true;
 }
 
-/** By host, since most of these relax a check and so must not be any server's to claim. */
+/** Matched by the issuer's host. Most quirks relax a check, so a server must not be able to claim one. */
 const PROVIDERS: [host: RegExp, Quirks][] = [
   [/^accounts\.google\.com$/, { offlineParameters: { access_type: 'offline', prompt: 'consent' } }],
   [

@@ -45,7 +45,7 @@ export class FlowRepository {
     private readonly keyring: Keyring,
   ) {}
 
-  /** Also sweeps up the flows that were never finished. */
+  /** Stores a flow unless its server has just been deleted, and deletes the flows that have expired. */
   async put(key: FlowKey, flow: Flow): Promise<void> {
     const id = contentHash(key);
     await this.database.query(
