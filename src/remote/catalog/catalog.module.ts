@@ -8,7 +8,7 @@ import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogBuilder } from './catalog-builder';
 import { Catalogs } from './catalogs';
 import { CodeTools } from './code-tools';
-import { Listing } from './listing.entity';
+import { StoredListing } from './listing.entity';
 import { ListingRepository } from './listing.repository';
 import { SchemaChecks } from './schemas/schema-checks';
 import { StoredToolList } from './stored-tool-list.entity';
@@ -17,7 +17,7 @@ import { ToolListRepository } from './tool-list.repository';
 /** Each tenant's tools under their catalog names, from stored lists and from the host's code. */
 @Module({
   imports: [
-    TypeOrmModule.forFeature([Listing, StoredToolList], DATA_SOURCE),
+    TypeOrmModule.forFeature([StoredListing, StoredToolList], DATA_SOURCE),
     NestDiscoveryModule,
     DatabaseModule,
     EventsModule,

@@ -4,7 +4,7 @@ import type { ServerProfile } from '../connections/connection';
 
 /** What discovery last found on one server with one owner's credentials. */
 @Entity({ schema: 'mcp', name: 'listings' })
-export class Listing {
+export class StoredListing {
   @PrimaryColumn({ type: 'uuid', name: 'server_id' })
   serverId!: string;
 
@@ -59,3 +59,6 @@ export class Listing {
   @Column({ type: 'bigint', name: 'recorded_attempt', nullable: false, select: false })
   recordedAttempt?: string;
 }
+
+/** A listing as it is loaded, without the columns that schedule it. */
+export type Listing = Omit<StoredListing, 'dueAt' | 'attempt' | 'recordedAttempt'>;

@@ -3,7 +3,7 @@ import { InjectRepository } from '@nestjs/typeorm';
 import { In, type Repository } from 'typeorm';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql } from '../../core/database/database';
-import { Listing } from './listing.entity';
+import { type Listing, StoredListing } from './listing.entity';
 
 const MAX_WARNINGS = 60;
 
@@ -11,7 +11,8 @@ const MAX_WARNINGS = 60;
 @Injectable()
 export class ListingRepository {
   constructor(
-    @InjectRepository(Listing, DATA_SOURCE) private readonly listings: Repository<Listing>,
+    @InjectRepository(StoredListing, DATA_SOURCE)
+    private readonly listings: Repository<StoredListing>,
     private readonly database: Database,
   ) {}
 

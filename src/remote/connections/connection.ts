@@ -92,7 +92,7 @@ export interface Discovered extends Listed {
 export interface Connection {
   /** True if its requests may run in one user's own session, so that results must not be shared. */
   readonly isPersonal: boolean;
-  /** Reads the secrets again, connects if need be, and lists tools, within `connectionTimeout`. */
+  /** Reads the secrets again, then connects if need be and lists tools. Each gets `connectionTimeout`. */
   discover(): Promise<Discovered>;
   list(kind: ListKind, signal?: AbortSignal): Promise<Listed>;
   /** With `expected`, it fails with `tool_changed` unless the session lists that version. */

@@ -136,18 +136,17 @@ export class RemoteConnection implements Connection {
 
   private async listToolsAfresh(trace?: JsonObject): Promise<Discovered> {
     const { plan, main } = this.channels;
-    const began = Date.now();
-    const timeLeft = () => plan.timeout - (Date.now() - began);
     await plan.credentials.beforeListing();
+    const deadline = Date.now() + plan.timeout;
     const existing = main.sessions.current;
     try {
-      return await this.listTools(timeLeft(), trace, existing);
+      return await this.listTools(plan.timeout, trace, existing);
     } catch (error) {
       if (!existing || hasCode(error, 'server_busy', 'response_too_large')) throw error;
       // Servers have many ways to say that they forgot a session, and listing twice does no harm.
       main.sessions.drop(existing);
       this.channels.suspectUserSessions();
-      const left = timeLeft();
+      const left = deadline - Date.now();
       if (left <= 0 || hasCode(error, 'server_timeout')) throw error;
       return this.listTools(left, trace);
     }

@@ -7,7 +7,7 @@ import { EventsModule } from '../../core/events/events.module';
 import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogModule } from '../catalog/catalog.module';
-import { Listing } from '../catalog/listing.entity';
+import { StoredListing } from '../catalog/listing.entity';
 import { ConnectionsModule } from '../connections/connections.module';
 import { DiscoveryRunner } from './discovery-runner';
 import { DiscoverySchedule } from './discovery-schedule';
@@ -21,7 +21,7 @@ import { VersionSets } from './version-sets';
 /** Lists servers' tools in the background, and stores what it finds. */
 @Module({
   imports: [
-    TypeOrmModule.forFeature([Listing], DATA_SOURCE),
+    TypeOrmModule.forFeature([StoredListing], DATA_SOURCE),
     PeriodicTasksModule,
     DatabaseModule,
     EventsModule,

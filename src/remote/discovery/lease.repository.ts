@@ -8,7 +8,7 @@ import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Transaction, columnsOf } from '../../core/database/database';
 import { isPerUser, withDefaults } from '../../registry/servers/server-definition';
 import type { Server } from '../../registry/servers/server.entity';
-import { Listing } from '../catalog/listing.entity';
+import { type Listing, StoredListing } from '../catalog/listing.entity';
 import type { ConnectionTarget } from '../connections/connection';
 
 /** How long after a replica's death its listings pass to another. The holder keeps renewing. */
@@ -42,7 +42,8 @@ export function keyOf({ serverId, owner }: Omit<ListingKey, 'tenantId'>): string
 @Injectable()
 export class LeaseRepository {
   constructor(
-    @InjectRepository(Listing, DATA_SOURCE) private readonly listings: Repository<Listing>,
+    @InjectRepository(StoredListing, DATA_SOURCE)
+    private readonly listings: Repository<StoredListing>,
     private readonly database: Database,
   ) {}
 
