@@ -32,10 +32,7 @@ import {
   ConfigFilesRoutesModule,
 } from './registry/config-files/config-files.module';
 import { McpConfigFilesService } from './registry/config-files/mcp-config-files.service';
-import {
-  CredentialsModule,
-  CredentialsRoutesModule,
-} from './registry/credentials/credentials.module';
+import { CredentialsModule, OAuthRoutesModule } from './registry/credentials/credentials.module';
 import { McpOAuthService } from './registry/credentials/oauth/mcp-oauth.service';
 import { McpServerRepository } from './registry/servers/mcp-server.repository';
 import { ServerRules } from './registry/servers/rules/server-rules';
@@ -98,7 +95,7 @@ const ROUTES_MODULES = [
   ResourcesRoutesModule,
   ToolsetsRoutesModule,
   ServerStatusRoutesModule,
-  CredentialsRoutesModule,
+  OAuthRoutesModule,
   ConfigFilesRoutesModule,
   PinningRoutesModule,
   RulesRoutesModule,

@@ -18,6 +18,7 @@ import { map } from 'rxjs';
 import supertest from 'supertest';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import {
+  Caller,
   ConfigurationPrefixPipe,
   HeaderRulesPipe,
   McpDiscoveryService,
@@ -159,14 +160,19 @@ it('lends its guard, pipes and repository to the host', async () => {
   class OwnController {
     constructor(private readonly servers: McpServerRepository) {}
 
-    @Post() async check(@Body(HeaderRulesPipe, ConfigurationPrefixPipe) { tenantId }) {
+    @Post() async check(
+      @Caller() { tenantId },
+      @Body(HeaderRulesPipe, ConfigurationPrefixPipe) _body,
+    ) {
       return (await this.servers.list(tenantId)).length;
     }
   }
   const app = await startApp({}, { controllers: [OwnController] });
   onTestFinished(app.close);
   const post = (definition) =>
-    supertest(app.url).post('/own').send({ tenantId: 'acme', definition });
+    supertest(app.url)
+      .post('/own')
+      .send({ tenantId: 'acme', ...definition });
   await post({}).expect(401);
   await post({}).set(callerHeaders()).expect(201, '0');
   await post({ headers: { Cookie: 'x' } })

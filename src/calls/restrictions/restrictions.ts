@@ -13,7 +13,7 @@ import { ToolsetRepository } from './toolset.repository';
 /** A caller whose toolset has been deleted can reach nothing. */
 const NOTHING = new ToolsetRestriction({}, UNRESTRICTED);
 
-interface Stored {
+interface CachedToolset {
   toolset: McpToolset;
   restriction: Restriction;
 }
@@ -21,11 +21,11 @@ interface Stored {
 /** Each active tenant's toolsets, and the restriction that they put on a request. Checks no role. */
 @Injectable()
 export class Restrictions {
-  private readonly tenants: TenantCache<Map<string, Stored>>;
+  private readonly tenants: TenantCache<Map<string, CachedToolset>>;
 
   constructor(repository: ToolsetRepository, events: EventBus) {
     this.tenants = new TenantCache(events, ['toolsets.changed'], async (tenantId) => {
-      const stored = new Map<string, Stored>();
+      const stored = new Map<string, CachedToolset>();
       await new TimeSlices().each(await repository.list(tenantId), (toolset) =>
         stored.set(toolset.name, {
           toolset,
@@ -42,7 +42,7 @@ export class Restrictions {
     return stored.map(({ toolset }) => toolset).filter(({ name }) => maySee(caller, name));
   }
 
-  async require(caller: McpCaller, name: string): Promise<Stored> {
+  async require(caller: McpCaller, name: string): Promise<CachedToolset> {
     const stored = (await this.tenants.get(caller.tenantId)).get(name);
     if (stored && maySee(caller, name)) return stored;
     throw noSuch('toolset', name);

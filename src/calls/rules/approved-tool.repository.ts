@@ -2,12 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Raw, type Repository } from 'typeorm';
 import { TENANT_OWNER } from '../../core/common/credential-owner';
-import type { JsonObject } from '../../core/common/json/json';
+import type { McpToolDefinition } from '../../core/common/mcp-types';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import type { Transaction } from '../../core/database/database';
 import { ServerHooks } from '../../registry/servers/server-hooks';
 import type { Server } from '../../registry/servers/server.entity';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { toolMasker } from '../../remote/catalog/masked-tools';
 import { type McpToolDifference, diffTools } from '../../remote/catalog/tool-diff';
 import { ApprovedTool } from './approved-tool.entity';
 
@@ -32,9 +33,13 @@ export class ApprovedToolRepository {
     const approved = await tx.using(this.tools, (tools) =>
       tools.findOneBy({ tenantId, tool: tool.name, owner: ownerIdOf(tool) }),
     );
-    return approved
-      ? diffTools({ definition: JSON.parse(approved.definition) as JsonObject }, tool)
-      : [];
+    if (!approved) return [];
+    const stored = {
+      definition: JSON.parse(approved.definition) as McpToolDefinition,
+      version: '',
+    };
+    // What was stored before definitions were masked may still hold the endpoint's token.
+    return diffTools(tool.source ? toolMasker(tool.source.server)(stored) : stored, tool);
   }
 
   /** Keeps these tools as the catalog has them now. */

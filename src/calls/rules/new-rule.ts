@@ -1,7 +1,7 @@
 import { McpCatalogError, invalid } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
 import { isServerName } from '../../registry/servers/rules/server-rules';
-import { found } from '../../registry/servers/server-access';
+import { requireServer } from '../../registry/servers/server-access';
 import type { Catalog } from '../../remote/catalog/catalog';
 import { isToolName } from '../../remote/catalog/tool-names';
 import { readConditions } from './condition.dto';
@@ -36,7 +36,7 @@ export function bindRule(terms: RuleTerms, catalog: Catalog): NewRule {
   const tools =
     server === null
       ? [catalog.require(tool ?? '')]
-      : found(server, catalog.servers.get(server)).tools;
+      : requireServer(server, catalog.servers.get(server)).tools;
   if (!tools[0]) {
     const message = `The server "${server}" has no tools in the catalog, so there is nothing to allow yet.`;
     throw new McpCatalogError('conflict', message);

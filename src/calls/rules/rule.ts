@@ -40,16 +40,16 @@ export interface NewRule extends RuleTerms {
   destination: string | null;
 }
 
-interface Stored {
+interface RuleOrigin {
   id: string;
   createdBy: string;
   createdAt: string;
 }
 
-export interface Rule extends NewRule, Stored {}
+export interface Rule extends NewRule, RuleOrigin {}
 
 /** A rule that allows, asks about or denies calls of one tool, or of all of a server's tools. */
-export interface McpApprovalRule extends RuleTerms, Stored {
+export interface McpApprovalRule extends RuleTerms, RuleOrigin {
   /**
    * `outdated`: what it allowed has changed since, so it allows nothing. `dormant`: the catalog has
    * no such tool or server at present.

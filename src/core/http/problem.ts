@@ -68,6 +68,9 @@ const logger = new Logger('McpApi');
 
 /** An error that nobody foresaw is logged, and the client learns nothing of it. */
 export function problemOf(error: unknown): McpProblem {
+  // Our guard and pipes wrap their refusals, for hosts that do not use our filter.
+  if (error instanceof HttpException && error.cause instanceof McpCatalogError)
+    return problemOf(error.cause);
   const problem = (status: number, code: McpProblem['code'], detail: string) => ({
     title: STATUS_CODES[status] ?? 'Cancelled',
     status,

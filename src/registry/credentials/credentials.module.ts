@@ -20,4 +20,4 @@ export class CredentialsModule {}
   controllers: [OAuthController, OAuthCallbackController],
   providers: [OAuthCookie],
 })
-export class CredentialsRoutesModule {}
+export class OAuthRoutesModule {}

@@ -3,7 +3,7 @@ import { McpCatalogError, noSuch } from '../../core/common/errors';
 import { requireRole } from '../../core/tenancy/roles';
 
 /** The server, or `not_found`. */
-export function found<Found>(name: string, server: Found | undefined): Found {
+export function requireServer<Found>(name: string, server: Found | undefined): Found {
   if (server) return server;
   throw noSuch('server', name);
 }

@@ -12,7 +12,7 @@ import {
   isServerName,
 } from './rules/server-rules';
 import { SecretChanges } from './secret-changes';
-import { found } from './server-access';
+import { requireServer } from './server-access';
 import { newServer, revise } from './server-changes';
 import type { McpServerInput } from './server-definition';
 import { ServerWriter } from './server-writer';
@@ -66,7 +66,7 @@ export class ServerDefinitions {
       isPartial: true,
     });
     const server = await this.writer.write(caller, name, (row) => {
-      const stored = found(name, row);
+      const stored = requireServer(name, row);
       checkPrecondition('server', stored, options);
       const { definition } = stored;
       // Switching a server off must work even if the options have since outlawed its definition.
@@ -83,7 +83,7 @@ export class ServerDefinitions {
   async remove(caller: McpCaller, name: string, options: McpWriteOptions = {}): Promise<void> {
     requireRole(caller, 'admin');
     await this.writer.write(caller, name, (stored) => {
-      checkPrecondition('server', found(name, stored), options);
+      checkPrecondition('server', requireServer(name, stored), options);
       return undefined;
     });
   }

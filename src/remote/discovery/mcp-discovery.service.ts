@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { Groups } from '../../core/common/collections';
-import { McpCatalogError, limitExceeded } from '../../core/common/errors';
+import { McpCatalogError, invalid, limitExceeded } from '../../core/common/errors';
 import { REMOTE_SERVERS_OFF, Settings } from '../../core/options/settings';
 import { requireRole } from '../../core/tenancy/roles';
 import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
 import { ServerRules, isServerName } from '../../registry/servers/rules/server-rules';
 import { SecretChanges } from '../../registry/servers/secret-changes';
-import { found } from '../../registry/servers/server-access';
+import { requireServer } from '../../registry/servers/server-access';
 import { newServer } from '../../registry/servers/server-changes';
 import {
   type McpServerInput,
@@ -58,7 +58,7 @@ export class McpDiscoveryService {
     const servers =
       name === undefined
         ? await this.servers.list(tenantId)
-        : [found(name, await this.servers.find(tenantId, name))];
+        : [requireServer(name, await this.servers.find(tenantId, name))];
     if (this.settings.enabled) {
       await this.secretChanges.announce(servers);
       const listings = await this.listings.find(tenantId, {
@@ -78,9 +78,17 @@ export class McpDiscoveryService {
   async test(caller: McpCaller, input: McpServerInput & { name?: string }): Promise<McpTestResult> {
     requireRole(caller, 'admin');
     const { tenantId } = caller;
-    const changes = this.rules.read(tenantId, input);
-    const stored = await this.servers.find(tenantId, input.name ?? '');
-    const definition = this.rules.apply(tenantId, changes, stored?.definition);
+    const stored = await this.servers.find(tenantId, input?.name ?? '');
+    const problems = this.rules.problemsOfWrite(
+      { tenantId, body: input, isPartial: false },
+      stored?.definition,
+    );
+    if (problems.length > 0) throw invalid(problems);
+    const definition = this.rules.apply(
+      tenantId,
+      this.rules.read(tenantId, input),
+      stored?.definition,
+    );
     if (!this.settings.enabled) {
       throw new McpCatalogError('server_disabled', REMOTE_SERVERS_OFF);
     }

@@ -7,7 +7,7 @@ import { parseDto } from '../../core/common/validation';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { requireRole } from '../../core/tenancy/roles';
 import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
-import { found } from '../../registry/servers/server-access';
+import { requireServer } from '../../registry/servers/server-access';
 import { acceptedWith, heldTools } from './pin-state';
 import { PinStore } from './pin-store';
 import { AcceptToolsDto, type McpHeldTool } from './pins.dto';
@@ -25,7 +25,7 @@ export class McpPinsService {
   /** The new and changed tools that `pinTools` holds back on this server, for any user. */
   async listHeld(caller: McpCaller, name: string): Promise<McpHeldTool[]> {
     requireRole(caller, 'admin');
-    const server = found(name, await this.servers.find(caller.tenantId, name));
+    const server = requireServer(name, await this.servers.find(caller.tenantId, name));
     return server.definition.pinTools ? heldTools(server, await this.store.read(server)) : [];
   }
 
@@ -35,7 +35,7 @@ export class McpPinsService {
     const { tenantId, userId } = caller;
     const { versions } = parseDto(AcceptToolsDto, input);
     return this.servers.inTurn(tenantId, async (tx) => {
-      const server = found(name, await this.servers.find(tenantId, name, tx));
+      const server = requireServer(name, await this.servers.find(tenantId, name, tx));
       if (!server.definition.pinTools) {
         throw new McpCatalogError('conflict', 'This server holds no tools back: pinTools is off.');
       }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
-import { found } from '../../registry/servers/server-access';
+import { requireServer } from '../../registry/servers/server-access';
 import type { CatalogServer } from '../catalog/catalog-tool';
 import { Catalogs } from '../catalog/catalogs';
 import type { Connection, RequestOptions, UserTarget } from '../connections/connection';
@@ -24,7 +24,7 @@ export class ServerRequests {
 
   /** Throws if the server is unknown, disabled or waiting for a sign-in. */
   async access(caller: McpCaller, name: string): Promise<ServerAccess> {
-    const source = found(name, (await this.catalogs.of(caller)).servers.get(name));
+    const source = requireServer(name, (await this.catalogs.of(caller)).servers.get(name));
     const { state, error } = source.status;
     if (state === 'disabled') {
       const message = `The server "${name}" is disabled. ${error ?? 'Enable it first.'}`;

@@ -7,7 +7,7 @@ import { McpServerRepository } from '../../registry/servers/mcp-server.repositor
 import { presentServer } from '../../registry/servers/present-server';
 import { configurationKeysOf } from '../../registry/servers/rules/configuration-key-rules';
 import { variableFor } from '../../registry/servers/rules/key-space';
-import { found, requireWholeView } from '../../registry/servers/server-access';
+import { requireServer, requireWholeView } from '../../registry/servers/server-access';
 import type {
   McpSecretStatus,
   McpServer,
@@ -38,7 +38,10 @@ export class McpServersService {
   /** One server with its status. Throws `not_found` if the tenant has none of this name. */
   async get(caller: McpCaller, name: string): Promise<McpServer> {
     requireWholeView(caller);
-    return this.withStatus(caller, found(name, await this.repository.find(caller.tenantId, name)));
+    return this.withStatus(
+      caller,
+      requireServer(name, await this.repository.find(caller.tenantId, name)),
+    );
   }
 
   /** Creates or replaces a server. Its tools are discovered in the background. */
@@ -69,7 +72,7 @@ export class McpServersService {
   /** Which of the server's configuration keys have a value on this replica. */
   async checkSecrets(caller: McpCaller, name: string): Promise<McpSecretStatus[]> {
     requireRole(caller, 'admin');
-    const { definition } = found(name, await this.repository.find(caller.tenantId, name));
+    const { definition } = requireServer(name, await this.repository.find(caller.tenantId, name));
     return Promise.all(
       configurationKeysOf(definition).map(async ({ field, key }) => {
         const resolved = await this.secrets.read(caller.tenantId, key).then(Boolean, () => false);

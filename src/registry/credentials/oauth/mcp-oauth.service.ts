@@ -10,7 +10,7 @@ import { hasRole, requireRole } from '../../../core/tenancy/roles';
 import { withoutEndpointSecrets } from '../../servers/endpoint-masks';
 import { McpServerRepository } from '../../servers/mcp-server.repository';
 import { isServerName } from '../../servers/rules/server-rules';
-import { found, requireWholeView } from '../../servers/server-access';
+import { requireServer, requireWholeView } from '../../servers/server-access';
 import { credentialOwner, isPerUser } from '../../servers/server-definition';
 import type { Server } from '../../servers/server.entity';
 import { DisconnectOptions } from './disconnect.dto';
@@ -136,7 +136,7 @@ export class McpOAuthService {
   private async visible(caller: McpCaller, name: string): Promise<Server> {
     const server = await this.servers.find(caller.tenantId, name);
     if (!server || !isPerUser(server.definition)) requireWholeView(caller);
-    return found(name, server);
+    return requireServer(name, server);
   }
 
   private async manageable(caller: McpCaller, name: string): Promise<Server> {

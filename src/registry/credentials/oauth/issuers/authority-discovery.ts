@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { McpCatalogError, hasCode, misconfigured } from '../../../../core/common/errors';
+import { withoutSlash } from '../../../../core/common/text';
 import { OutboundHttp } from '../../../../core/outbound/outbound-http';
 import type { Server } from '../../../servers/server.entity';
 import { ConfiguredCredentials } from '../../configuration/configured-credentials';
-import { type Authority, IssuerMetadata, isSameIssuer, withoutSlash } from './authority';
+import { type Authority, IssuerMetadata, isSameIssuer } from './authority';
 import { type Demand, readDemand } from './challenge';
 import { OAUTH_REQUEST_TIMEOUT, OAuthHttp, jsonOf, shown } from './oauth-http';
 import { quirksOf } from './provider-quirks';

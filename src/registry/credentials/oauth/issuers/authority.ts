@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isStorable } from '../../../../core/common/text';
+import { isStorable, withoutSlash } from '../../../../core/common/text';
 
 const address = z.string().max(2048).refine(isStorable);
 const optional = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
@@ -38,10 +38,6 @@ export interface OAuthClient {
 /** Servers and issuers often disagree about a trailing slash, which names no other party. */
 export function isSameIssuer(a: string, b: string): boolean {
   return withoutSlash(a) === withoutSlash(b);
-}
-
-export function withoutSlash(address: string): string {
-  return address.replace(/\/$/, '');
 }
 
 /** The shape that the SDK's functions take. */
