@@ -80,7 +80,7 @@ export class McpDiscoveryService {
     const { tenantId } = caller;
     const stored = await this.servers.find(tenantId, input?.name ?? '');
     const problems = this.rules.problemsOfWrite(
-      { tenantId, body: input, isPartial: false },
+      { tenantId, name: undefined, body: input, isPartial: false },
       stored?.definition,
     );
     if (problems.length > 0) throw invalid(problems);
