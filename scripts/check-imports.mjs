@@ -11,6 +11,7 @@ const GROUPS = {
     'common',
     'options',
     'schedule',
+    'memory',
     'database',
     'encryption',
     'tenancy',

@@ -81,7 +81,7 @@ export class CallPath {
   /** The approval that a tool call would wait for, if any. It stops before the call is counted or sent. */
   async requestApproval(request: CallRequest): Promise<McpApproval | undefined> {
     const call = await this.finder.find(request);
-    this.checkArguments(call);
+    await this.checkArguments(call);
     return this.permissions.request(call);
   }
 
@@ -105,7 +105,8 @@ export class CallPath {
     // 1. Find the target, within the caller's restriction.
     let call = await this.finder.find(request);
     // 2. Check the arguments.
-    this.checkArguments(call);
+    const checking = this.checkArguments(call);
+    if (checking) await checking;
     // 3. Count the call against the rates, and wait for a place at its server.
     if (!isRepeat) await this.limits.spend(caller.tenantId, call.target.source?.server.id);
     const lane = laneOf(call);
@@ -113,7 +114,7 @@ export class CallPath {
     if (turn) await turn;
     try {
       // Anything may have changed during that wait.
-      if (turn) this.checkArguments((call = await this.finder.find(request)));
+      if (turn) await this.checkArguments((call = await this.finder.find(request)));
       // 4. Apply the policy, the rules and approval.
       const permission = await this.permissions.obtain(call).catch((error: unknown) => {
         if (hasCode(error, 'call_denied', 'approval_rejected'))
@@ -156,8 +157,14 @@ export class CallPath {
       isUnsent = false;
       const result = await this.sender.send(call, permission, record, beforeSend);
       // 7. Record the outcome.
-      if (target.kind === 'tool')
-        record.warn(this.schemas.resultWarning(target.tool, result as McpToolResult));
+      if (target.kind === 'tool') {
+        const warning = this.schemas.resultWarning(
+          request.caller.tenantId,
+          target.tool,
+          result as McpToolResult,
+        );
+        record.warn(warning instanceof Promise ? await warning : warning);
+      }
       record.succeed(result);
       return { status: 'completed', callId: record.callId, result };
     } catch (error) {
@@ -168,8 +175,9 @@ export class CallPath {
   }
 
   /** A prompt's arguments are checked when it is sent, since that takes the server's list of prompts. */
-  private checkArguments({ request, target }: CallContext): void {
-    if (target.kind === 'tool') this.schemas.checkArguments(target.tool, request.args);
+  private checkArguments({ request, target }: CallContext): Promise<void> | undefined {
+    if (target.kind !== 'tool') return undefined;
+    return this.schemas.checkArguments(request.caller.tenantId, target.tool, request.args);
   }
 }
 

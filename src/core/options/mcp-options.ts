@@ -69,6 +69,8 @@ export interface McpOptions {
   maxResourceBytesTotal?: number;
   /** The largest message from a server, after decompression. Default 16 MiB. */
   maxResponseBytes?: number;
+  /** The heap that all tenants together can make this process hold. Default 64% of the heap's limit. */
+  maxMemoryBytes?: number;
   /** Calls to one server at once, per replica. Default 64. */
   maxCallsInFlightPerServer?: number;
   /** Calls that may queue for a busy server, per replica. Default 256. */

@@ -113,6 +113,7 @@ const fields = {
   maxToolsPerServer: count().default(100),
   maxResourceBytesPerResource: count().default(65_536),
   maxResourceBytesTotal: count().default(262_144),
+  maxMemoryBytes: count(2 ** 20).optional(),
   maxResponseBytes: count().default(16 * 2 ** 20),
   maxCallsInFlightPerServer: count().default(64),
   maxQueuedCallsPerServer: count(0).default(256),

@@ -4,6 +4,7 @@ import { TypeOrmModule } from '@nestjs/typeorm';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
+import { MemoryModule } from '../../core/memory/memory.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogBuilder } from './catalog-builder';
 import { Catalogs } from './catalogs';
@@ -19,6 +20,7 @@ import { ToolListRepository } from './tool-list.repository';
   imports: [
     TypeOrmModule.forFeature([StoredListing, StoredToolList], DATA_SOURCE),
     NestDiscoveryModule,
+    MemoryModule,
     DatabaseModule,
     EventsModule,
     ServersModule,

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { shuttingDown } from '../../core/common/errors';
+import { FairQueue } from '../../core/common/fair-queue';
 import { ConnectionPool } from '../connections/pool/connection-pool';
-import { FairQueue } from './fair-queue';
 import { findTools } from './find-tools';
 import { type Claim, LEASE, LeaseRepository, type ListingKey, keyOf } from './lease.repository';
 import { ListingRecorder } from './listing-recorder';

@@ -49,7 +49,8 @@ function codeAt(json: string, at: number): number {
   return at < json.length ? json.charCodeAt(at) : 0;
 }
 
-function closingQuote(json: string, opening: number): number {
+/** Where the string that opens at this position ends. */
+export function closingQuote(json: string, opening: number): number {
   for (let at = opening; ;) {
     at = json.indexOf('"', at + 1);
     if (at < 0) return json.length;

@@ -24,15 +24,24 @@ export class SchemaChecks {
    * Throws if the arguments are invalid. Those too complex to check are left to a remote server,
    * but are refused for a code tool, whose handler relies on this check.
    */
-  checkArguments(tool: CatalogTool, args: JsonObject): void {
+  checkArguments(
+    _tenantId: string,
+    tool: CatalogTool,
+    args: JsonObject,
+  ): Promise<void> | undefined {
     const tooComplex = [{ field: 'arguments', message: 'are too complex to check in time' }];
     const problems =
       this.checksOf(tool).input?.(args, 'arguments') ?? (tool.kind === 'code' ? tooComplex : []);
     if (problems.length > 0) throw invalid(problems, 'invalid_arguments');
+    return undefined;
   }
 
   /** A warning for the call's record, if the result misses the tool's output schema. */
-  resultWarning(tool: CatalogTool, result: McpToolResult): string | undefined {
+  resultWarning(
+    _tenantId: string,
+    tool: CatalogTool,
+    result: McpToolResult,
+  ): string | undefined | Promise<string | undefined> {
     if (!tool.definition.outputSchema || result.isError) return undefined;
     const problems = this.checksOf(tool).output?.(result.structuredContent, 'structuredContent');
     if (!problems?.length) return undefined;
