@@ -6,9 +6,10 @@ import { toolsets } from './migrations/004-toolsets';
 import { apiKeys } from './migrations/005-api-keys';
 import { gateway } from './migrations/006-gateway';
 import { promises } from './migrations/007-promises';
+import { listSizes } from './migrations/008-list-sizes';
 
 /** Append only: a migration's place in this list is its version. */
-const MIGRATIONS = [catalog, oauth, rules, toolsets, apiKeys, gateway, promises];
+const MIGRATIONS = [catalog, oauth, rules, toolsets, apiKeys, gateway, promises, listSizes];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
