@@ -4,13 +4,12 @@ import { isUUID } from 'class-validator';
 import { In, type Repository } from 'typeorm';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database } from '../../core/database/database';
-import { iso, readHistory } from '../../core/database/history';
-import type { McpApproval, McpApprovalList } from './approval';
+import { type McpPage, iso, readHistory } from '../../core/database/history';
+import type { McpApproval } from './approval';
 import { OPEN, STILL_VALID } from './approval-conditions';
 import { ApprovalsQuery } from './approval.dto';
 import { Approval } from './approval.entity';
 import type { ExactCall } from './exact-call';
-import { presentApproval } from './present-approval';
 
 /** A list of approvals ends early once their arguments and diffs add up to this. */
 const MAX_LIST_BYTES = 16 * 2 ** 20;
@@ -53,7 +52,7 @@ export class ApprovalListsRepository {
   ) {}
 
   /** Reads the sizes first, and then only the approvals that fit. */
-  async page(tenantId: string, query: ApprovalsQuery): Promise<McpApprovalList> {
+  async page(tenantId: string, query: ApprovalsQuery): Promise<McpPage<Approval>> {
     const { status = 'pending', limit = DEFAULT_LIMIT, cursor, from, to } = query;
     const stored = status === 'expired' ? ['pending', 'approved', status] : [status];
     const where =
@@ -72,10 +71,10 @@ export class ApprovalListsRepository {
     const rows = await this.database.using(this.approvals, (approvals) =>
       approvals.find({ where: { tenantId, id: In(ids) }, order: { id: 'DESC' } }),
     );
-    const value = ids.length < sizes.items.length ? ids.at(-1) : sizes.nextCursor;
-    return Object.defineProperty(rows.map(presentApproval), 'nextCursor', {
-      value,
-    }) as McpApprovalList;
+    return {
+      items: rows,
+      nextCursor: ids.length < sizes.items.length ? (ids.at(-1) ?? null) : sizes.nextCursor,
+    };
   }
 
   /** All of a tenant's pending requests, or the one with this id. */

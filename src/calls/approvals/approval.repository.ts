@@ -39,28 +39,25 @@ export class ApprovalRepository {
     return this.database.transactionInTurn(`approvals:${tenantId}`, work);
   }
 
-  async find(
-    tenantId: string,
-    id: string,
-    sql: Sql = this.database,
-  ): Promise<McpApproval | undefined> {
-    return isUUID(id) ? this.findBy(sql, { tenantId, id }) : undefined;
+  async find(tenantId: string, id: string, sql: Sql = this.database): Promise<Approval | null> {
+    return isUUID(id) ? this.findBy(sql, { tenantId, id }) : null;
   }
 
   /** The pending, approved or rejected approval that identical calls share. */
-  findOpen(
-    { caller, fingerprint }: ExactCall,
+  async findOpen(
+    { caller, fingerprint, args }: ExactCall,
     sql: Sql = this.database,
   ): Promise<McpApproval | undefined> {
-    return this.findBy(sql, {
+    const row = await this.findBy(sql, {
       tenantId: caller.tenantId,
       fingerprint,
       status: In(OPEN_STATUSES),
       expiresAt: STILL_VALID,
     });
+    return row ? presentApproval(row, args) : undefined;
   }
 
-  /** The tool and the server as they were when this approval was asked for. */
+  /** The tool as it was when this approval was asked for. */
   findSubject(tx: Transaction, tenantId: string, id: string) {
     const select = {
       tenantId: true,
@@ -68,7 +65,6 @@ export class ApprovalRepository {
       tool: true,
       owner: true,
       definition: true,
-      destination: true,
     };
     return tx.using(this.approvals, (approvals) =>
       approvals.findOneOrFail({ select, where: { tenantId, id } }),
@@ -105,7 +101,7 @@ export class ApprovalRepository {
         overridesAllow,
         expiresAt: () => `now() + ${LIFETIME}`,
       });
-      return presentApproval(await approvals.findOneByOrFail(key));
+      return presentApproval(await approvals.findOneByOrFail(key), args);
     });
   }
 
@@ -197,8 +193,7 @@ export class ApprovalRepository {
     );
   }
 
-  private async findBy(sql: Sql, where: FindOptionsWhere<Approval> & { tenantId: string }) {
-    const row = await sql.using(this.approvals, (approvals) => approvals.findOneBy(where));
-    return row ? presentApproval(row) : undefined;
+  private findBy(sql: Sql, where: FindOptionsWhere<Approval> & { tenantId: string }) {
+    return sql.using(this.approvals, (approvals) => approvals.findOneBy(where));
   }
 }

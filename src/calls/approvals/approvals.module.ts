@@ -5,10 +5,12 @@ import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HttpModule } from '../../core/http/http.module';
+import { MemoryModule } from '../../core/memory/memory.module';
 import { CatalogModule } from '../../remote/catalog/catalog.module';
 import { RulesModule } from '../rules/rules.module';
 import { ApprovalGate } from './approval-gate';
 import { ApprovalListsRepository } from './approval-lists.repository';
+import { ApprovalLoader } from './approval-loader';
 import { ApprovalWaiters } from './approval-waiters';
 import { Approval } from './approval.entity';
 import { ApprovalRepository } from './approval.repository';
@@ -23,6 +25,7 @@ import { OpenApprovals } from './open-approvals';
 @Module({
   imports: [
     TypeOrmModule.forFeature([Approval], DATA_SOURCE),
+    MemoryModule,
     DatabaseModule,
     EventsModule,
     AuditModule,
@@ -32,6 +35,7 @@ import { OpenApprovals } from './open-approvals';
   providers: [
     ApprovalGate,
     ApprovalListsRepository,
+    ApprovalLoader,
     ApprovalRepository,
     ApprovalWaiters,
     HostPolicy,

@@ -1,5 +1,5 @@
 import type { McpCaller } from '../../core/common/caller';
-import { type JsonObject, contentHash } from '../../core/common/json/json';
+import { type JsonObject, canonicalJson, textHash } from '../../core/common/json/json';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 
 /** A call, with the hashes by which its approvals are found. */
@@ -15,12 +15,10 @@ export interface ExactCall {
 
 export function exactCall(caller: McpCaller, tool: CatalogTool, args: JsonObject): ExactCall {
   const connectionId = tool.source?.server.connectionId;
-  const fingerprint = contentHash([caller.userId, tool.name, tool.version, connectionId, args]);
-  return {
-    caller,
-    tool,
-    args,
-    fingerprint,
-    callHash: contentHash([caller.userId, tool.name, args]),
-  };
+  // Large arguments are slow to write in order, so that is done once for both hashes.
+  const json = canonicalJson(args);
+  const hashWith = (...parts: unknown[]) =>
+    textHash(`${JSON.stringify(parts).slice(0, -1)},${json}]`);
+  const fingerprint = hashWith(caller.userId, tool.name, tool.version, connectionId);
+  return { caller, tool, args, fingerprint, callHash: hashWith(caller.userId, tool.name) };
 }

@@ -11,6 +11,7 @@ import { subjectOf } from '../rules/rule-subject';
 import { StandingRules } from '../rules/standing-rules';
 import { effectOn, ruleOf } from '../rules/verdict';
 import { ApprovalListsRepository, type PendingApproval } from './approval-lists.repository';
+import { ApprovalLoader } from './approval-loader';
 import { ApprovalRepository } from './approval.repository';
 import { NO_LONGER_NEEDED, OneTimeApprovals } from './one-time-approvals';
 
@@ -47,6 +48,7 @@ export class InboxReview {
   constructor(
     private readonly repository: ApprovalRepository,
     private readonly lists: ApprovalListsRepository,
+    private readonly loader: ApprovalLoader,
     private readonly approvals: OneTimeApprovals,
     private readonly catalogs: Catalogs,
     private readonly rules: StandingRules,
@@ -137,7 +139,11 @@ export class InboxReview {
     if (!book.hasRulesAbout(subject)) return undefined;
     const rulings = entryOf(this.rulings, book, () => new Map());
     if ((rulings.get(id)?.until ?? 0) <= Date.now()) {
-      const args = (await this.repository.find(tenantId, id))?.arguments ?? {};
+      const [approval] = await this.loader.list(tenantId, async () => {
+        const row = await this.repository.find(tenantId, id);
+        return { items: row ? [row] : [], nextCursor: null };
+      });
+      const args = approval?.arguments ?? {};
       rulings.set(id, { until: book.nextExpiry(), ruling: book.judge({ subject, userId, args }) });
     }
     return rulings.get(id)?.ruling;

@@ -10,9 +10,12 @@ import { ApprovedToolRepository } from '../rules/approved-tool.repository';
 import { StandingRules } from '../rules/standing-rules';
 import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
 import { ApprovalListsRepository } from './approval-lists.repository';
+import { ApprovalLoader } from './approval-loader';
 import { ApprovalsQuery, DecisionDto } from './approval.dto';
+import { Approval } from './approval.entity';
 import { ApprovalRepository } from './approval.repository';
 import { InboxReview } from './inbox-review';
+import { statusOf } from './present-approval';
 import { readRemember } from './remembered-rule';
 
 /** Lists and decides the approvals that calls wait for. */
@@ -22,6 +25,7 @@ export class McpApprovalsService {
     private readonly database: Database,
     private readonly repository: ApprovalRepository,
     private readonly lists: ApprovalListsRepository,
+    private readonly loader: ApprovalLoader,
     private readonly approvedTools: ApprovedToolRepository,
     private readonly rules: StandingRules,
     private readonly review: InboxReview,
@@ -34,16 +38,18 @@ export class McpApprovalsService {
     requireRole(caller, 'operator');
     const filters = parseDto(ApprovalsQuery, query);
     await this.review.run(caller.tenantId);
-    return this.lists.page(caller.tenantId, filters);
+    return this.loader.list(caller.tenantId, () => this.lists.page(caller.tenantId, filters));
   }
 
   /** One approval. An agent sees only its own. */
   async get(caller: McpCaller, id: string): Promise<McpApproval> {
     requireRole(caller, 'agent');
     await this.review.run(caller.tenantId, id);
-    const approval = await this.repository.find(caller.tenantId, id);
-    const isVisible = approval?.userId === caller.userId || hasRole(caller, 'operator');
-    return found(isVisible ? approval : undefined);
+    return this.loader.one(caller.tenantId, async () => {
+      const approval = await this.repository.find(caller.tenantId, id);
+      const isVisible = approval?.userId === caller.userId || hasRole(caller, 'operator');
+      return found(isVisible ? approval : null);
+    });
   }
 
   /** Approves or rejects a call. Repeating a decision changes nothing; the opposite one is a conflict. */
@@ -53,13 +59,16 @@ export class McpApprovalsService {
     if (decision.remember) requireRole(caller, 'admin');
     const ruleFor = decision.remember && readRemember(decision.remember);
     await this.review.run(caller.tenantId, id);
-    if (!ruleFor) return this.database.transaction((tx) => this.record(tx, caller, id, decision));
-    return this.rules.inTurn(caller.tenantId, async (tx) => {
-      const approval = await this.record(tx, caller, id, decision);
-      const { destination } = await this.repository.findSubject(tx, caller.tenantId, id);
-      const rule = await this.rules.add(tx, caller, ruleFor(approval, destination));
-      return { ...approval, ruleId: rule.id };
+    let ruleId: string | undefined;
+    const approval = await this.loader.one(caller.tenantId, () => {
+      if (!ruleFor) return this.database.transaction((tx) => this.record(tx, caller, id, decision));
+      return this.rules.inTurn(caller.tenantId, async (tx) => {
+        const decided = await this.record(tx, caller, id, decision);
+        ruleId = (await this.rules.add(tx, caller, ruleFor(decided))).id;
+        return decided;
+      });
     });
+    return ruleId ? { ...approval, ruleId } : approval;
   }
 
   private async record(tx: Transaction, caller: McpCaller, id: string, decision: DecisionDto) {
@@ -85,13 +94,13 @@ export class McpApprovalsService {
   }
 }
 
-function found(approval?: McpApproval): McpApproval {
+function found(approval: Approval | null): Approval {
   if (approval) return approval;
   throw new McpCatalogError('not_found', 'There is no approval with this id.');
 }
 
-function sameDecision(approval: McpApproval, { approved }: DecisionDto): McpApproval {
-  if (approval.status === 'expired') {
+function sameDecision(approval: Approval, { approved }: DecisionDto): Approval {
+  if (statusOf(approval) === 'expired') {
     throw new McpCatalogError(
       'conflict',
       `This approval has expired. ${approval.decidedBy || !approval.reason ? 'Repeat the call to ask again.' : approval.reason}`,

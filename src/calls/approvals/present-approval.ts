@@ -1,24 +1,32 @@
 import type { JsonObject } from '../../core/common/json/json';
+import { leaseOf } from '../../core/memory/counted-arguments';
 import type { McpApproval } from './approval';
 import { Approval } from './approval.entity';
 
-/** A stored approval as the API shows it. */
-export function presentApproval(row: Approval): McpApproval {
+/**
+ * A stored approval as the API shows it. If the call's own `args` came in a request, they are used
+ * in place of a second copy. A host's code always gets a copy, which it is free to change.
+ */
+export function presentApproval(row: Approval, args?: JsonObject): McpApproval {
   const { id, userId, tool, server, toolVersion, reason, decidedBy } = row;
-  const hasExpired = row.hasRunOut && (row.status === 'pending' || row.status === 'approved');
+
   return {
     id,
-    status: hasExpired ? 'expired' : row.status,
+    status: statusOf(row),
     userId,
     tool,
     server,
     toolVersion,
     toolChanges: JSON.parse(row.toolChanges) as McpApproval['toolChanges'],
-    arguments: JSON.parse(row.arguments) as JsonObject,
+    arguments: args && leaseOf(args) ? args : (JSON.parse(row.arguments) as JsonObject),
     reason,
     decidedBy,
     decidedAt: row.decidedAt?.toISOString() ?? null,
     createdAt: row.createdAt.toISOString(),
     expiresAt: row.expiresAt.toISOString(),
   };
+}
+
+export function statusOf({ status, hasRunOut }: Approval): McpApproval['status'] {
+  return hasRunOut && (status === 'pending' || status === 'approved') ? 'expired' : status;
 }

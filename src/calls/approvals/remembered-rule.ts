@@ -3,7 +3,7 @@ import { inspectDto } from '../../core/common/validation';
 import { limitsOf } from '../rules/new-rule';
 import type { NewRule } from '../rules/rule';
 import { RememberDto } from '../rules/rule.dto';
-import type { McpApproval } from './approval';
+import { Approval } from './approval.entity';
 
 /**
  * The rule that `remember` asks for, as a function of the decided approval. It is bound to what
@@ -15,7 +15,7 @@ export function readRemember(input: true | RememberDto) {
     throw invalid(problems.map((problem) => ({ ...problem, field: `remember.${problem.field}` })));
   }
   const limits = limitsOf(dto, 'remember.');
-  return (approval: McpApproval, destination: string | null): NewRule => ({
+  return (approval: Approval): NewRule => ({
     tool: approval.tool,
     server: null,
     userId: dto.everyUser ? null : approval.userId,
@@ -23,6 +23,6 @@ export function readRemember(input: true | RememberDto) {
     reason: approval.reason,
     ...(approval.status === 'rejected'
       ? { effect: 'deny', versions: null, destination: null }
-      : { effect: 'allow', versions: [approval.toolVersion], destination }),
+      : { effect: 'allow', versions: [approval.toolVersion], destination: approval.destination }),
   });
 }

@@ -27,6 +27,8 @@ export interface CallRequest {
   args: JsonObject;
   /** The size of a tool's arguments as JSON, for the log. */
   argumentBytes?: number;
+  /** What the arguments take of the heap. */
+  argumentSize: number;
   options: McpCallOptions;
 }
 

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { EventsModule } from '../../core/events/events.module';
+import { MemoryModule } from '../../core/memory/memory.module';
 import { CatalogModule } from '../../remote/catalog/catalog.module';
 import { ConnectionsModule } from '../../remote/connections/connections.module';
 import { DiscoveryModule } from '../../remote/discovery/discovery.module';
@@ -18,6 +19,7 @@ import { Elicitations } from './elicitations';
 /** The stages that every call passes. `call-path.ts` has them in order. */
 @Module({
   imports: [
+    MemoryModule,
     EventsModule,
     ConnectionsModule,
     CatalogModule,
@@ -30,6 +32,6 @@ import { Elicitations } from './elicitations';
     RestrictionsModule,
   ],
   providers: [CallFinder, CallPath, CallPermissions, CallSender, Elicitations],
-  exports: [CallFinder, CallPath, CallPermissions, Elicitations],
+  exports: [MemoryModule, CallFinder, CallPath, CallPermissions, Elicitations],
 })
 export class CallPathModule {}

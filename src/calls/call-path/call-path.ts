@@ -3,6 +3,9 @@ import { DAY, parseDuration } from '../../core/common/duration';
 import { cancelled, hasCode, invalid, neverRan } from '../../core/common/errors';
 import type { McpToolResult } from '../../core/common/mcp-types';
 import { ChangeFeed } from '../../core/events/change-feed';
+import { leaseOf } from '../../core/memory/counted-arguments';
+import { HEAVY_SIZE } from '../../core/memory/heavy-work';
+import { MemoryBudget } from '../../core/memory/memory-budget';
 import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
 import type { McpApproval } from '../approvals/approval';
 import type { Permission } from '../approvals/approval-gate';
@@ -26,6 +29,9 @@ import { CallSender } from './call-sender';
 /** In milliseconds. A call that is held up for longer between its checks and its sending is checked again. */
 const MAX_CHECK_AGE = 500;
 
+/** About what an open call holds of the heap beside its arguments, in bytes. */
+const CALL_SIZE = 8 * 1024;
+
 type CallAnswer<Result> =
   | { status: 'completed'; callId: string; result: Result }
   | { status: 'approval_required'; approval: McpApproval };
@@ -46,6 +52,7 @@ export class CallPath {
     private readonly log: CallLog,
     private readonly sender: CallSender,
     private readonly feed: ChangeFeed,
+    private readonly memory: MemoryBudget,
   ) {}
 
   /** Makes a call, and tries it again whenever an approval that it waits for has ended. */
@@ -57,7 +64,11 @@ export class CallPath {
     const { closing } = this.openCalls;
     const waitUntil = waitForApproval ? Date.now() + waitingTime(waitForApproval) : 0;
     this.openCalls.add(tenantId);
+    const counted = leaseOf(request.args);
+    const lease = counted?.retain() ?? this.memory.lease(tenantId);
     try {
+      const room = lease === counted ? undefined : lease.reserve(CALL_SIZE + request.argumentSize);
+      if (room) await room;
       let answer = await this.attemptTwice(request, { isRepeat: false });
       while (answer.status === 'approval_required' && Date.now() < waitUntil) {
         const { approval } = answer;
@@ -74,6 +85,7 @@ export class CallPath {
       }
       return answer as CallAnswer<CallResults[Kind]>;
     } finally {
+      lease.release();
       this.openCalls.remove(tenantId);
     }
   }
@@ -116,6 +128,7 @@ export class CallPath {
       // Anything may have changed during that wait.
       if (turn) await this.checkArguments((call = await this.finder.find(request)));
       // 4. Apply the policy, the rules and approval.
+      if (request.argumentSize >= HEAVY_SIZE) await this.turnFor(request);
       const permission = await this.permissions.obtain(call).catch((error: unknown) => {
         if (hasCode(error, 'call_denied', 'approval_rejected'))
           new CallRecorder(this.log, call, null).fail(error);
@@ -151,6 +164,7 @@ export class CallPath {
     try {
       // 5. Record the call, before anything is sent.
       await record.start();
+      if (request.argumentSize >= HEAVY_SIZE) await this.turnFor(request);
 
       if (request.options.signal?.aborted) throw cancelled();
       // 6. Send it. The result comes back scrubbed of our credentials.
@@ -172,6 +186,11 @@ export class CallPath {
       if (isUnsent || neverRan(error)) await this.permissions.giveBack(permission, call);
       throw error;
     }
+  }
+
+  /** Hashing or writing large arguments holds the event loop, so it waits its turn. */
+  private turnFor({ caller, argumentSize }: CallRequest) {
+    return this.memory.turn(caller.tenantId, argumentSize);
   }
 
   /** A prompt's arguments are checked when it is sent, since that takes the server's list of prompts. */

@@ -37,13 +37,14 @@ export async function buildContext(
     timer = setTimeout(expire, timerDelay(DEADLINE * limits.toolCallTimeout));
   });
   const unread = entries.values();
-  const reading: Promise<{ text: string } | { error: unknown }>[] = [];
+  const reading: Promise<{ text: string; isCut: boolean } | { error: unknown }>[] = [];
   const readNext = () => {
     const { value: entry } = unread.next();
     if (entry === undefined) return;
     reading.push(
       (done.signal.aborted ? deadline : Promise.race([deadline, read(entry, stop)])).then(
-        ({ contents }) => ({ text: contents.map(textOf).join('\n\n') }),
+        ({ contents }) =>
+          capped(contents.map(textOf).join('\n\n'), limits.maxResourceBytesPerResource),
         (error: unknown) => ({ error }),
       ),
     );
@@ -66,20 +67,26 @@ export async function buildContext(
         resource.error = failureOf(outcome.error);
         continue;
       }
-      const capped = trimToBytes(outcome.text, limits.maxResourceBytesPerResource);
-      const text = trimToBytes(capped, room);
+      const text = trimToBytes(outcome.text, room);
       resource.bytes = Buffer.byteLength(text);
-      resource.truncated = text.length < outcome.text.length;
+      resource.truncated = outcome.isCut || text.length < outcome.text.length;
       resource.skipped = false;
       blocks.push(delimit(resource.uri, text, resource.truncated));
       room -= resource.bytes;
-      if (room === 0 || text.length < capped.length) break;
+      if (room === 0 || text.length < outcome.text.length) break;
     }
   } finally {
     clearTimeout(timer);
     done.abort();
   }
   return { text: blocks.length > 0 ? [CONTEXT_PREAMBLE, ...blocks].join('\n\n') : '', resources };
+}
+
+/** What is kept is a copy, since a slice of a string would keep all of the string in memory. */
+function capped(whole: string, maxBytes: number) {
+  const start = trimToBytes(whole, maxBytes);
+  const isCut = start.length < whole.length;
+  return { text: isCut ? structuredClone(start) : whole, isCut };
 }
 
 function tooLate(): McpCatalogError {

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import type { McpRequestHooks } from '../../core/common/mcp-types';
 import { parseDto } from '../../core/common/validation';
+import { parsedSize } from '../../core/memory/parsed-size';
 import { Settings } from '../../core/options/settings';
 import { requireRole } from '../../core/tenancy/roles';
 import { isAnyReadable } from '../../remote/resources/readable';
@@ -79,7 +80,7 @@ export class McpResourcesService {
     signal: AbortSignal,
     onEnd?: () => void,
   ): Promise<void> {
-    const request = readOf(caller, server, uri, {});
+    const request = { ...readOf(caller, server, uri, {}), argumentSize: 0 };
     const permit = async () => {
       const call = await this.finder.find(request);
       await this.permissions.obtain(call);
@@ -153,9 +154,12 @@ export class McpResourcesService {
   }
 
   private async call<Kind extends 'resource' | 'prompt' | 'completion'>(
-    request: CallRequest & { address: { kind: Kind } },
+    request: Omit<CallRequest, 'argumentSize'> & { address: { kind: Kind } },
   ): Promise<CallResults[Kind]> {
-    const answer = await this.path.call<Kind>(request);
+    const answer = await this.path.call<Kind>({
+      ...request,
+      argumentSize: parsedSize(JSON.stringify(request.args)),
+    });
     if (answer.status === 'completed') return answer.result;
     throw new Error('Only a tool call can need approval.');
   }

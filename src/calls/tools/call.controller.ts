@@ -6,7 +6,9 @@ import { EventStream, acceptsEventStream } from '../../core/http/event-stream';
 import { JsonBody, Reply } from '../../core/http/parameters';
 import { type HttpReply, type HttpRequest, disconnectSignal } from '../../core/http/platform';
 import { problemOf } from '../../core/http/problem';
+import { bodyLease } from '../../core/http/request-memory.guard';
 import { Answer, McpController, Route, SENT } from '../../core/http/route';
+import { alreadyCounted } from '../../core/memory/counted-arguments';
 import { Caller } from '../../core/tenancy/tenant.guard';
 import type { McpCallAnswer, McpCallOptions } from '../call-path/call';
 import type { ElicitationAnswerDto } from '../call-path/elicitation-answer.dto';
@@ -35,7 +37,7 @@ export class CallController {
   ): Promise<Answer<McpCallAnswer> | typeof SENT> {
     const { arguments: args, elicitation, toolset, waitForApproval } = parseDto(CallDto, body);
     const call = (hooks?: McpCallOptions) =>
-      this.tools.call(caller, name, args, {
+      this.tools.call(caller, name, alreadyCounted(args, bodyLease(request)), {
         toolset,
         waitForApproval,
         signal: disconnectSignal(reply),

@@ -2,6 +2,8 @@ import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import type { JsonObject } from '../../core/common/json/json';
 import { parseDto } from '../../core/common/validation';
+import { leaseOf } from '../../core/memory/counted-arguments';
+import { MemoryBudget } from '../../core/memory/memory-budget';
 import { requireRole } from '../../core/tenancy/roles';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import type { McpApproval } from '../approvals/approval';
@@ -25,6 +27,7 @@ export class McpToolsService {
   constructor(
     private readonly views: ToolViews,
     private readonly path: CallPath,
+    private readonly memory: MemoryBudget,
   ) {}
 
   /**
@@ -56,6 +59,8 @@ export class McpToolsService {
     options: McpCallOptions = {},
   ): Promise<McpCallAnswer> {
     requireRole(caller, 'agent');
+    const turn = this.memory.turn(caller.tenantId, leaseOf(args)?.size ?? 0);
+    if (turn) await turn;
     return this.path.call(toolCall(caller, name, args, options));
   }
 
@@ -72,6 +77,13 @@ export class McpToolsService {
 }
 
 function toolCall(caller: McpCaller, name: string, input: unknown, options: McpCallOptions) {
-  const { args, bytes: argumentBytes } = readArguments(input);
-  return { caller, address: { kind: 'tool', name } as const, args, argumentBytes, options };
+  const { args, bytes: argumentBytes, size: argumentSize } = readArguments(input);
+  return {
+    caller,
+    address: { kind: 'tool', name } as const,
+    args,
+    argumentBytes,
+    argumentSize,
+    options,
+  };
 }

@@ -1,4 +1,5 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { finished } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import getRawBody from 'raw-body';
@@ -12,11 +13,18 @@ import { type Fastify, type HttpRequest, pathOf, rawRequest } from './platform';
 
 /** The largest allowed arguments, plus room for the rest of the request. */
 const MAX_BODY_BYTES = MAX_ARGUMENT_BYTES + 64 * 1024;
+/** A longer body is read only once the caller is known, and there is room for it. */
+const MAX_EARLY_BYTES = 64 * 1024;
 /** Deeper than any route accepts, and shallow enough to be written as text again. */
 const MAX_PARSED_DEPTH = 128;
 const BODY = Symbol('McpBody');
 
-type ReadRequest = IncomingMessage & { [BODY]?: Buffer | McpCatalogError };
+/** The headers of a body that is still to be read. */
+const UNREAD = Symbol('McpUnreadBody');
+type ReadRequest = IncomingMessage & {
+  [BODY]?: string | McpCatalogError;
+  [UNREAD]?: IncomingHttpHeaders;
+};
 
 /**
  * Reads the bodies of our own routes ahead of the host's parsers, which then leave them alone. So
@@ -37,7 +45,7 @@ export class BodyReader {
   }
 
   private readonly middleware = (request: ReadRequest, _: unknown, next: () => void) => {
-    if (this.isOurs(request)) read(request, next);
+    if (this.isOurs(request)) readOrPostpone(request, next);
     else next();
   };
 
@@ -50,7 +58,7 @@ export class BodyReader {
         'content-length': undefined,
         'transfer-encoding': undefined,
       };
-      read(request.raw, next);
+      readOrPostpone(request.raw, next);
     });
   }
 
@@ -62,25 +70,59 @@ export class BodyReader {
   }
 }
 
+function readOrPostpone(request: ReadRequest, done: () => void): void {
+  if (!request.readable) return done();
+  const { 'content-length': length, 'transfer-encoding': encoding } = request.headers;
+  if (!encoding && Number(length ?? 0) <= MAX_EARLY_BYTES) return read(request, done);
+  // Without these headers the host's parsers see no body, and leave it to `readPostponedBody`.
+  request[UNREAD] = encoding ? { 'transfer-encoding': encoding } : { 'content-length': length };
+  delete request.headers['content-length'];
+  delete request.headers['transfer-encoding'];
+  done();
+}
+
+/** The most bytes that a body which has not been read yet may have, or undefined if there is none. */
+export function postponedBytes(request: HttpRequest): number | undefined {
+  const headers = (rawRequest(request) as ReadRequest)[UNREAD];
+  return headers && Math.min(Number(headers['content-length'] ?? Infinity), MAX_BODY_BYTES);
+}
+
+export function readPostponedBody(request: HttpRequest): Promise<void> {
+  const raw = rawRequest(request) as ReadRequest;
+  Object.assign(raw.headers, raw[UNREAD]);
+  raw[UNREAD] = undefined;
+  return new Promise((done) => (raw.readable ? read(raw, done) : done()));
+}
+
+/** From now on the body reads as this error, and its text can be freed. */
+export function discardBody(request: HttpRequest, error: McpCatalogError): void {
+  (rawRequest(request) as ReadRequest)[BODY] = error;
+}
+
 /**
  * Reads the body. A failure is saved for the route to throw, so that the guards run first and the
  * error has our format.
  */
 function read(request: ReadRequest, done: () => void): void {
-  if (!request.readable) return done();
   const options = { limit: MAX_BODY_BYTES, length: request.headers['content-length'] };
   getRawBody(request, options, (error, body) => {
-    request[BODY] = error ? unreadable(error) : body;
-    if (!error) return done();
-    // The host's parsers skip a request only once it has been read to its end. A body that never
-    // ends is cut off.
-    if (request.destroyed || request.readableEnded) return done();
+    request[BODY] = error ? unreadable(error) : decode(body);
+    if (!error || request.destroyed || request.readableEnded) return done();
+    // A client hears the refusal only once it has sent all. A body that never ends is cut off.
     const timer = setTimeout(() => request.destroy(), 10_000).unref();
-    request
-      .once('close', () => clearTimeout(timer))
-      .once('end', done)
-      .resume();
+    request.once('close', () => clearTimeout(timer));
+    finished(request.resume(), () => done());
   });
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+function decode(body: Buffer): string | McpCatalogError {
+  try {
+    return utf8.decode(body);
+  } catch {
+    return invalid([{ field: 'body', message: 'must be UTF-8 text, not compressed' }]);
+  }
 }
 
 function unreadable({ type }: getRawBody.RawBodyError): McpCatalogError {
@@ -96,12 +138,7 @@ function unreadable({ type }: getRawBody.RawBodyError): McpCatalogError {
 export function bodyText(request: HttpRequest): string {
   const body = (rawRequest(request) as ReadRequest)[BODY];
   if (body instanceof McpCatalogError) throw body;
-  if (!body) return readByHost(request);
-  try {
-    return utf8.decode(body);
-  } catch {
-    throw invalid([{ field: 'body', message: 'must be UTF-8 text, not compressed' }]);
-  }
+  return body ?? readByHost(request);
 }
 
 /**
@@ -120,8 +157,6 @@ function readByHost(request: HttpRequest): string {
   refuseNumbers(body, mayHaveChanged);
   return JSON.stringify(body);
 }
-
-const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** The body as JSON, whatever its Content-Type says. An empty one is `{}`. */
 export function bodyJson(request: HttpRequest): unknown {

@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { SECOND } from '../common/duration';
 import { stringifyExactJson } from '../common/json/exact-json';
 import { type HttpReply, type HttpRequest, rawRequest, takeOver } from './platform';
+import { SMALL_OUTPUT, holdUntilRead } from './unsent-output';
 
 /** Often enough that no proxy takes the stream for idle. */
 const HEARTBEAT = 15 * SECOND;
@@ -49,7 +50,11 @@ export class EventStream {
 
   private write(text: string): void {
     if (this.signal.aborted) return;
-    if (this.response.writableLength > MAX_BUFFERED_BYTES) this.response.destroy();
-    else this.response.write(text);
+    const { response } = this;
+    if (response.writableLength > MAX_BUFFERED_BYTES) return void response.destroy();
+    // As bytes, a long text waits outside the heap.
+    const isFull = !response.write(text.length > SMALL_OUTPUT ? Buffer.from(text) : text);
+    if (isFull && response.writableLength > SMALL_OUTPUT)
+      holdUntilRead(response, response.writableLength);
   }
 }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { MemoryModule } from '../memory/memory.module';
 import { TenancyModule } from '../tenancy/tenancy.module';
 import { BodyReader } from './body-reader';
 import { MeController } from './me.controller';
@@ -7,9 +8,9 @@ import { UnknownRoutes } from './unknown-routes';
 
 /** What every controller needs: its guards, the reading of bodies, and errors in one format. */
 @Module({
-  imports: [TenancyModule],
+  imports: [MemoryModule, TenancyModule],
   controllers: [MeController, OpenApiController],
   providers: [BodyReader, UnknownRoutes],
-  exports: [TenancyModule],
+  exports: [MemoryModule, TenancyModule],
 })
 export class HttpModule {}

@@ -1,5 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { stringifyExactJson } from '../common/json/exact-json';
+import { SMALL_OUTPUT, holdUntilRead } from './unsent-output';
 
 // The little that differs between Express, whose objects are Node's own, and Fastify's wrappers.
 
@@ -61,6 +62,11 @@ export function send(
     'x-content-type-options': 'nosniff',
     ...headers,
   };
+  if (body !== undefined && body.length > SMALL_OUTPUT) {
+    // As bytes it waits outside the heap.
+    if (typeof body === 'string') body = Buffer.from(body);
+    holdUntilRead(rawResponse(reply), body.length);
+  }
   if ('raw' in reply) return void reply.code(status).headers(all).send(body);
   if (body !== undefined) all['content-length'] = Buffer.byteLength(body);
   reply.writeHead(status, all).end(body);

@@ -19,6 +19,7 @@ import { IgnoredInputGuard } from './ignored-input.guard';
 import { DescribedInSwagger, HiddenFromSwagger } from './openapi/swagger';
 import { type HttpReply, send, sendJson } from './platform';
 import { McpProblemFilter } from './problem.filter';
+import { RequestMemoryGuard } from './request-memory.guard';
 import { SameSiteGuard } from './same-site.guard';
 
 const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete };
@@ -40,7 +41,7 @@ export function OpenController(path: string): ClassDecorator {
 export function McpController(path = '', group?: string): ClassDecorator {
   return applyDecorators(
     PrefixedController(`api/${path}`),
-    UseGuards(SameSiteGuard, HostGuards, TenantGuard, IgnoredInputGuard),
+    UseGuards(SameSiteGuard, HostGuards, TenantGuard, RequestMemoryGuard, IgnoredInputGuard),
     DescribedInSwagger(group),
   );
 }

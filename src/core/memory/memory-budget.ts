@@ -2,7 +2,8 @@ import { getHeapStatistics } from 'node:v8';
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../options/settings';
 import { HEAVY_SIZE, HeavyWork } from './heavy-work';
-import { MemoryLease, RequestMemory } from './request-memory';
+import { MemoryLease } from './memory-lease';
+import { RequestMemory } from './request-memory';
 
 /** The rest of the heap is for the host, for work in progress, and for garbage. */
 const SHARE_OF_HEAP = 0.64;
@@ -30,6 +31,11 @@ export class MemoryBudget {
     this.cacheBytes = Math.floor(total * SHARES.caches);
   }
 
+  /** `lease` and `turn` for one tenant, for code that does not know whom it works for. */
+  of(tenantId: string): TenantMemory {
+    return new TenantMemory(this, tenantId);
+  }
+
   /** An empty claim on the tenant's share of the memory for bodies, arguments and results. */
   lease(tenantId: string): MemoryLease {
     this.heavyWork.notice(tenantId);
@@ -42,5 +48,21 @@ export class MemoryBudget {
    */
   turn(tenantId: string, size: number): Promise<void> | undefined {
     return size < HEAVY_SIZE ? undefined : this.heavyWork.turn(tenantId);
+  }
+}
+
+/** One tenant's part of the budget. */
+export class TenantMemory {
+  constructor(
+    private readonly budget: MemoryBudget,
+    private readonly tenantId: string,
+  ) {}
+
+  lease(): MemoryLease {
+    return this.budget.lease(this.tenantId);
+  }
+
+  turn(size: number): Promise<void> | undefined {
+    return this.budget.turn(this.tenantId, size);
   }
 }

@@ -1,20 +1,30 @@
 import { entryOf } from '../common/collections';
 import { SECOND, timerDelay } from '../common/duration';
-import { McpCatalogError, limitExceeded } from '../common/errors';
 
 /** How much of what is free one lease may take beyond its tenant's share. */
 const LARGEST_EXCEPTION = 0.85;
+/** An ordinary call takes no more than this. */
+const SMALL_LEASE = 64 * 1024;
+/** Ordinary calls go on while a tenant's large ones fill its share, until it holds this many times what is free. */
+const SMALL_LEASE_SLACK = 3;
 /** How long the lease that goes first waits for other tenants before it gives up. */
 const FIRST_IN_LINE_WAIT = 5 * SECOND;
+
+/** What `RequestMemory` knows of a lease. */
+interface Claim {
+  readonly tenantId: string;
+  size: number;
+  stopWaiting: (() => void) | undefined;
+}
 
 interface Account {
   held: number;
   /** The one lease that may go past the tenant's share, so that some request can always finish. */
-  exception: MemoryLease | undefined;
+  exception: Claim | undefined;
 }
 
 interface Waiter {
-  lease: MemoryLease;
+  lease: Claim;
   size: number;
   settle(granted: boolean): void;
   /** Set once it is first in its tenant's line. */
@@ -34,15 +44,19 @@ export class RequestMemory {
   constructor(readonly limit: number) {}
 
   /** Brings a lease to this size if there is room. */
-  tryResize(lease: MemoryLease, size: number): boolean {
+  tryResize(lease: Claim, size: number): boolean {
     const growth = size - lease.size;
     if (growth > 0) {
       const account = this.accounts.get(lease.tenantId);
+      const held = account?.held ?? 0;
       const free = this.limit - this.held;
-      const isWithinShare = (account?.held ?? 0) + growth <= free - growth;
-      if (!isWithinShare) {
-        const isTaken = (account?.exception ?? lease) !== lease;
-        if (isTaken || size > (free + lease.size) * LARGEST_EXCEPTION) return false;
+      const isSmall = size <= SMALL_LEASE;
+      if (held + growth > (free - growth) * (isSmall ? SMALL_LEASE_SLACK : 1)) {
+        const mayGoFirst =
+          !isSmall &&
+          (account?.exception ?? lease) === lease &&
+          held - lease.size <= this.limit / 2;
+        if (!mayGoFirst || size > (free + lease.size) * LARGEST_EXCEPTION) return false;
         this.accountOf(lease).exception = lease;
       }
     }
@@ -51,7 +65,7 @@ export class RequestMemory {
   }
 
   /** The same whether or not there is room, for memory that is already in use. */
-  resize(lease: MemoryLease, size: number): void {
+  resize(lease: Claim, size: number): void {
     const account = this.accountOf(lease);
     const growth = size - lease.size;
     lease.size = size;
@@ -63,7 +77,7 @@ export class RequestMemory {
   }
 
   /** Resolves to whether the lease got this size within the time. */
-  wait(lease: MemoryLease, size: number, time: number): Promise<boolean> {
+  wait(lease: Claim, size: number, time: number): Promise<boolean> {
     if (size > this.limit * LARGEST_EXCEPTION) return Promise.resolve(false);
     return new Promise((resolve) => {
       const waiter: Waiter = {
@@ -104,56 +118,7 @@ export class RequestMemory {
     waiter.lastChance ??= setTimeout(() => waiter.settle(false), FIRST_IN_LINE_WAIT);
   }
 
-  private accountOf({ tenantId }: MemoryLease): Account {
+  private accountOf({ tenantId }: Claim): Account {
     return entryOf(this.accounts, tenantId, () => ({ held: 0, exception: undefined }));
   }
-}
-
-/** The memory that one body, call or reply holds. Sizes are in bytes of heap, as `parsedSize` counts. */
-export class MemoryLease {
-  size = 0;
-  /** Set while it waits for room. */
-  stopWaiting: (() => void) | undefined;
-  private holders = 1;
-
-  constructor(
-    private readonly memory: RequestMemory,
-    readonly tenantId: string,
-  ) {}
-
-  /**
-   * Brings the lease to this size. It returns a promise only if it must wait for room, and that
-   * rejects with `limit_exceeded` if there is none within the time.
-   */
-  reserve(size: number, time: number): Promise<void> | undefined {
-    if (this.holders === 0 || this.memory.tryResize(this, size)) return undefined;
-    return this.memory.wait(this, size, time).then((granted) => {
-      if (!granted) throw this.refusal(size);
-    });
-  }
-
-  /** Counts memory that is in use already, so that the tenant's next requests wait for it. */
-  charge(size: number): void {
-    if (this.holders > 0) this.memory.resize(this, size);
-  }
-
-  /** Keeps the memory counted until `release` has been called once more. */
-  retain(): void {
-    if (this.holders > 0) this.holders++;
-  }
-
-  release(): void {
-    if (this.holders === 0 || --this.holders > 0) return;
-    this.stopWaiting?.();
-    if (this.size > 0) this.memory.resize(this, 0);
-  }
-
-  private refusal(size: number): McpCatalogError {
-    const message = `This needs ${mebibytes(size)} of memory, and this tenant's share of the ${mebibytes(this.memory.limit)} for requests (maxMemoryBytes) has no room for that. Try again shortly, or send less at once.`;
-    return limitExceeded(message, 1);
-  }
-}
-
-function mebibytes(bytes: number): string {
-  return `${Math.ceil(bytes / 2 ** 20)} MiB`;
 }

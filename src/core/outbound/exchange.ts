@@ -78,6 +78,15 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.bytes = 0;
   }
 
+  /** Stops reading the response, so that the server has to wait, until `resume`. */
+  pause(): void {
+    (this.decoder ?? this.controller)?.pause();
+  }
+
+  resume(): void {
+    if (!this.done) (this.decoder ?? this.controller)?.resume();
+  }
+
   abort(): void {
     if (this.done) return;
     this.done = true;

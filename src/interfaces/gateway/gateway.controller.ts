@@ -1,5 +1,6 @@
 import { Controller, UseFilters, UseGuards, VERSION_NEUTRAL } from '@nestjs/common';
 import { HiddenFromSwagger } from '../../core/http/openapi/swagger';
+import { RequestMemoryGuard } from '../../core/http/request-memory.guard';
 import { Route, SENT } from '../../core/http/route';
 import { HostGuards } from '../../core/tenancy/host.guards';
 import { TenantGuard } from '../../core/tenancy/tenant.guard';
@@ -23,7 +24,7 @@ import { SessionHandler } from './sessions/session-handler';
 })
 @HiddenFromSwagger()
 @UseFilters(GatewayFilter)
-@UseGuards(OriginGuard, HostGuards, TenantGuard)
+@UseGuards(OriginGuard, HostGuards, TenantGuard, RequestMemoryGuard)
 export class GatewayController {
   private dispatcher?: Promise<RpcDispatcher>;
 

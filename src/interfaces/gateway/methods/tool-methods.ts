@@ -3,6 +3,8 @@ import { McpToolsService } from '../../../calls/tools/mcp-tools.service';
 import { McpCatalogError } from '../../../core/common/errors';
 import type { JsonObject } from '../../../core/common/json/json';
 import { excerpt } from '../../../core/common/text';
+import { bodyLease } from '../../../core/http/request-memory.guard';
+import { alreadyCounted } from '../../../core/memory/counted-arguments';
 import { Settings } from '../../../core/options/settings';
 import { RoutePrefix } from '../../../core/tenancy/route-prefix';
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
@@ -100,11 +102,16 @@ export class ToolMethods {
     const wait = new ApprovalWait(hooks);
     const waitForApproval = this.settings.gatewayApprovalWait;
     try {
-      const answer = await this.tools.call(caller, tool?.name ?? name, ownUri(tool, args), {
-        waitForApproval,
-        ...hooks,
-        ...wait.options,
-      });
+      const answer = await this.tools.call(
+        caller,
+        tool?.name ?? name,
+        alreadyCounted(ownUri(tool, args), bodyLease(rpc.http.request)),
+        {
+          waitForApproval,
+          ...hooks,
+          ...wait.options,
+        },
+      );
       if (answer.status === 'completed') return resultForClient(rpc, tool, answer.result);
       const mount = this.address.of(rpc.http.request) + this.prefix.path;
       return approvalPending(answer.approval, mount, this.settings.console);

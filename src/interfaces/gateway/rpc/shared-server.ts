@@ -10,6 +10,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { observe } from '../../../core/common/telemetry';
+import { bodyLease } from '../../../core/http/request-memory.guard';
 import { CLIENT_INFO, NO_VALIDATOR } from '../../../remote/connections/client-info';
 import { rpcErrorOf } from './rpc-error';
 import type { RpcRequest } from './rpc-request';
@@ -80,6 +81,8 @@ export class SharedServer extends Server {
     this.setRequestHandler(method, async (request, { mcpReq }) => {
       const rpc = this.unanswered.get(mcpReq.id)!;
       const work = () => handle(rpc, request, mcpReq);
+      // A request with a session may outlive its connection, and holds its parsed body until it ends.
+      const lease = bodyLease(rpc.http.request)?.retain();
       try {
         // A listen request lasts as long as its connection, so timing it would distort the request
         // metrics.
@@ -89,6 +92,8 @@ export class SharedServer extends Server {
       } catch (error) {
         // The SDK answers nothing to a request that was cancelled.
         throw mcpReq.signal.aborted ? error : rpcErrorOf(error);
+      } finally {
+        lease?.release();
       }
     });
   }

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { MINUTE } from '../../../core/common/duration';
 import { McpCatalogError, shuttingDown } from '../../../core/common/errors';
 import { EventBus } from '../../../core/events/event-bus';
+import { MemoryBudget } from '../../../core/memory/memory-budget';
 import { REMOTE_SERVERS_OFF, Settings } from '../../../core/options/settings';
 import { OutboundHttp } from '../../../core/outbound/outbound-http';
 import { Credentials, type OwnerCredentials } from '../../../registry/credentials/credentials';
@@ -28,6 +29,7 @@ export class ChannelsFactory {
     private readonly events: EventBus,
     private readonly userSessions: UserSessionLimits,
     private readonly rotations: RotationAnnouncer,
+    private readonly memory: MemoryBudget,
   ) {}
 
   /** Opens nothing. `onUnusable` is called if the connection's credentials are taken away. */
@@ -53,7 +55,13 @@ export class ChannelsFactory {
       },
     );
     const readSecrets = (endsSessions: boolean) => credentials.read({ endsSessions });
-    const endpoint = new Endpoint(this.outbound, maxResponseBytes, readSecrets, sources.authorizer);
+    const endpoint = new Endpoint(
+      this.outbound,
+      this.memory.of(server.tenantId),
+      maxResponseBytes,
+      readSecrets,
+      sources.authorizer,
+    );
     const plan = {
       endpoint,
       credentials,

@@ -6,6 +6,7 @@ import { ownerWithId } from '../../../core/common/credential-owner';
 import { HOUR } from '../../../core/common/duration';
 import { McpCatalogError } from '../../../core/common/errors';
 import { EventBus } from '../../../core/events/event-bus';
+import { MemoryBudget } from '../../../core/memory/memory-budget';
 import { resolveSettings } from '../../../core/options/settings';
 import { AddressGuard } from '../../../core/outbound/address-guard';
 import { OutboundHttp } from '../../../core/outbound/outbound-http';
@@ -47,7 +48,15 @@ async function setUp(script?: Script, { enabled = true, oauthEnabled = false } =
   const tasks = new PeriodicTasks();
   onTestFinished(() => tasks.onApplicationShutdown());
   const limits = new UserSessionLimits(settings, tasks);
-  const factory = new ChannelsFactory(settings, outbound, { of }, events, limits, {});
+  const factory = new ChannelsFactory(
+    settings,
+    outbound,
+    { of },
+    events,
+    limits,
+    {},
+    new MemoryBudget(settings),
+  );
   const pool = new ConnectionPool(factory, settings, outbound, events, tasks);
 
   const definition = { ...DEFAULTS, endpoint: remote.url, oauthEnabled };

@@ -1,3 +1,4 @@
+import { TenantMemory } from '../../../core/memory/memory-budget';
 import type { OutboundHttp } from '../../../core/outbound/outbound-http';
 import type { Authorizer, Challenge } from '../../../registry/credentials/oauth/tokens/authorizer';
 import type { ResolvedEndpoint } from '../../../registry/credentials/resolved-endpoint';
@@ -37,6 +38,7 @@ export class Endpoint {
 
   constructor(
     readonly outbound: OutboundHttp,
+    readonly memory: TenantMemory,
     readonly maxBytes: number,
     private readonly readSecrets: (endsSessions: boolean) => Promise<void>,
     readonly authorizer: Authorizer | undefined,

@@ -12,6 +12,7 @@ import { tooLarge } from '../../../core/outbound/http-errors';
 import type { RemoteCall } from '../remote-call';
 import type { Endpoint } from './endpoint';
 import { EventStreamReader, type ResumePoint } from './event-stream-reader';
+import { MessageIntake, NOTIFICATIONS_PER_TURN, SMALL_MESSAGE } from './message-intake';
 import { invalidReply, refusalOf } from './refusal';
 import { isTooDeepToRelay, readMessages } from './server-messages';
 
@@ -22,6 +23,9 @@ const MAX_REFUSAL_BYTES = 64 * 1024;
 const MAX_BATCH = 1000;
 /** How long a response may go on after its reply, so that its socket can be used again. */
 const LINGER = 250;
+
+/** Comments and unknown events count towards a flood by their size, at this many bytes each. */
+const BYTES_OF_A_NOTIFICATION = 256;
 
 const NO_HEADERS: ResponseHeaders = {};
 const UTF8 = new TextDecoder();
@@ -58,6 +62,9 @@ export class McpExchange implements Receiver {
   private events: EventStreamReader | undefined;
   private chunks: Buffer[] = [];
   private bytes = 0;
+  /** Made only for a response that is large, or that floods us. */
+  private intake: MessageIntake | undefined;
+  private notifications = 0;
   private token: string | undefined;
   private path = '';
   private revision = 0;
@@ -90,6 +97,7 @@ export class McpExchange implements Receiver {
 
   abort(): void {
     this.done = true;
+    this.intake?.close();
     this.exchange?.abort();
   }
 
@@ -100,6 +108,7 @@ export class McpExchange implements Receiver {
   release(): void {
     if (this.done) return;
     this.done = true;
+    this.intake?.close();
     if (!this.complete) this.linger = setTimeout(abort, LINGER, this);
   }
 
@@ -120,17 +129,15 @@ export class McpExchange implements Receiver {
 
   onData(chunk: Buffer): void {
     if (this.done) return;
-    if (this.events) {
-      // Keep-alive comments are no part of any message, and must not add up to the cap.
-      if (isComment(chunk) && this.bytes === 0) this.exchange?.nextMessage();
-      else this.bytes += chunk.length;
-      this.events.write(chunk);
-      if (this.events.isFlooded) this.close(invalidReply('its event stream is full of noise'));
-      return;
+    if (this.events) this.readEvents(this.events, chunk);
+    else {
+      this.chunks.push(chunk);
+      this.bytes += chunk.length;
     }
-    this.chunks.push(chunk);
-    this.bytes += chunk.length;
-    if (this.status >= 300 && this.bytes > MAX_REFUSAL_BYTES) this.refused();
+    if (this.done) return;
+    if (this.status >= 300) {
+      if (this.bytes > MAX_REFUSAL_BYTES) this.refused();
+    } else if (this.bytes > SMALL_MESSAGE) this.openIntake().grow(this.bytes);
   }
 
   onEnd(): void {
@@ -139,15 +146,17 @@ export class McpExchange implements Receiver {
     if (this.status >= 300) return this.refused();
     this.complete = true;
     this.events?.end();
-    if (this.events) return this.close();
+    if (this.events) return this.closeInOrder();
     const body = this.body();
-    if (this.deliver(body, this.bytes)) this.close();
-    else this.close(this.refusal(body));
+    this.admit(body, () =>
+      this.close(this.deliver(body, this.bytes) ? undefined : this.refusal(body)),
+    );
   }
 
   onError(error: Error): void {
     clearTimeout(this.linger);
     if (this.status >= 300 && !this.done) this.refused();
+    else if (this.events) this.closeInOrder(error);
     else this.close(error);
   }
 
@@ -180,6 +189,19 @@ export class McpExchange implements Receiver {
     this.exchange.start();
   }
 
+  private readEvents(events: EventStreamReader, chunk: Buffer): void {
+    if (isComment(chunk) && this.bytes === 0) {
+      // Keep-alive comments are no part of any message, and must not add up to the cap.
+      this.exchange?.nextMessage();
+      this.notifications += chunk.length / BYTES_OF_A_NOTIFICATION;
+    } else this.bytes += chunk.length;
+    events.write(chunk);
+    if (events.isFlooded) return this.close(invalidReply('its event stream is full of noise'));
+    if (this.done || this.notifications < NOTIFICATIONS_PER_TURN) return;
+    this.openIntake().slowDown(this.notifications);
+    this.notifications = 0;
+  }
+
   private onEvent({ event = 'message', data }: EventSourceMessage): void {
     if (this.done) return;
     this.bytes = 0;
@@ -187,8 +209,29 @@ export class McpExchange implements Receiver {
     const bytes = Buffer.byteLength(data);
     if (bytes > this.endpoint.maxBytes) this.close(tooLarge(this.endpoint.maxBytes));
     else if (event === 'endpoint') this.listener.onEndpoint?.(data);
-    else if (event === 'message' && bytes > 0 && !this.deliver(data, bytes))
-      this.events?.countNoise();
+    else if (event !== 'message' || bytes === 0)
+      this.notifications += 1 + bytes / BYTES_OF_A_NOTIFICATION;
+    else this.admit(data, () => this.deliver(data, bytes) || this.events?.countNoise());
+  }
+
+  /** Runs `deliver` at once for a small message, and for a large one when there is room for it. */
+  private admit(text: string, deliver: () => unknown): void {
+    if (this.intake || text.length > SMALL_MESSAGE) this.openIntake().take(text, deliver);
+    else deliver();
+  }
+
+  private openIntake(): MessageIntake {
+    return (this.intake ??= new MessageIntake(
+      this.endpoint.memory,
+      this.exchange as Exchange,
+      (error) => this.close(error),
+    ));
+  }
+
+  /** Messages that still wait in the intake are delivered first. */
+  private closeInOrder(error?: unknown): void {
+    if (this.intake) this.intake.after(() => this.close(error));
+    else this.close(error);
   }
 
   /** False if the text holds no JSON-RPC message. */
@@ -200,6 +243,7 @@ export class McpExchange implements Receiver {
   }
 
   private pass(message: JsonObject, bytes: number): void {
+    if ('method' in message) this.notifications++;
     if (isTooDeepToRelay(message)) return;
     try {
       this.listener.onMessage(message, bytes);

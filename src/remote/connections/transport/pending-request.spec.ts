@@ -26,7 +26,7 @@ describe.each([
     [2 ** 40, 300_000],
   ])('with a retry of %i is picked up after %i ms', (retry, wait) => {
     const stream = vi.fn(() => ({ start() {} }));
-    const listener = create({ canResume: true, stream } as unknown as HttpTransport);
+    const listener = create({ canResume: true, endpoint: {}, stream } as unknown as HttpTransport);
     listener.onOpen({}, true);
     new EventStreamReader(listener, () => {}).write(
       Buffer.from(`id: 1\nretry: ${retry}\ndata:\n\n`),
