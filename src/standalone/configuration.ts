@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ConfigService } from '@nestjs/config';
 import { isObject } from '../core/common/json/json';
+import { clusterIn } from '../core/database/embedded/cluster';
 import { readConfigurationSection } from '../core/options/configuration-section';
 import { type Settings, resolveSettings } from '../core/options/settings';
 import { readKeyFile } from './key-file';
@@ -64,7 +65,7 @@ export function postgresAt(url: string): { url: string } {
 
 /** In the wrong folder, a command would make an empty database and report success on that. */
 export function requireExisting(options: Settings['database']): void {
-  if (!('embedded' in options) || existsSync(resolve(options.embedded, 'postgres'))) return;
+  if (!('embedded' in options) || existsSync(clusterIn(options.embedded))) return;
   throw new Error(
     `There is no embedded database in ${resolve(options.embedded)}. Check --data-dir and ` +
       'DATABASE_URL. A first start, or `migrate`, makes one.',

@@ -1,4 +1,4 @@
-import { messageOf } from '../core/common/errors';
+import { hasCode, messageOf } from '../core/common/errors';
 import { connect } from '../core/database/data-source';
 import { Database } from '../core/database/database';
 import type { Settings } from '../core/options/settings';
@@ -8,15 +8,13 @@ export async function withDatabase<Result>(
   options: Settings['database'],
   work: (database: Database) => Promise<Result>,
 ): Promise<Result> {
-  const dataSource = await connect(options).catch((error: unknown) => {
-    if ('embedded' in options) throw error;
-    // The driver's own errors, such as a bare ECONNREFUSED, do not say what they concern.
-    const causes: unknown[] = error instanceof AggregateError ? error.errors : [error];
-    const cause = causes.map(messageOf).join('; ');
-    throw new Error(`Cannot connect to PostgreSQL: ${cause}. Check DATABASE_URL.`);
-  });
+  const dataSource = await connect(options);
   try {
     return await work(new Database(dataSource));
+  } catch (error) {
+    if (!hasCode(error, 'unavailable')) throw error;
+    // An operator needs the cause, such as a full disk, which a tenant is not told.
+    throw new Error(`The database failed: ${messageOf((error as Error).cause ?? error)}`);
   } finally {
     await dataSource.destroy();
   }

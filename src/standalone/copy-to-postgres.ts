@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { copyDatabase } from '../core/database/copy-database';
-import { migrate } from '../core/database/migrator';
 import { postgresAt, requireExisting } from './configuration';
 import { withDatabase } from './connect';
 import { KEY_FILE } from './key-file';
@@ -12,11 +11,7 @@ export async function copyToPostgres(dataDir: string, url: string) {
   requireExisting(source);
   const target = postgresAt(url);
   const counts = await withDatabase(source, (from) =>
-    withDatabase(target, async (to) => {
-      await migrate(from);
-      await migrate(to);
-      return copyDatabase(from, to);
-    }),
+    withDatabase(target, (to) => copyDatabase(from, to)),
   );
   const keyFile = resolve(dataDir, KEY_FILE);
   return { counts, keyFile: existsSync(keyFile) ? keyFile : undefined };

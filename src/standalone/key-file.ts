@@ -1,7 +1,8 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { makePrivateFolder, syncFolder } from '../core/database/durable-files';
 
 export const KEY_FILE = 'encryption.key';
 
@@ -18,14 +19,15 @@ export async function readKeyFile(folder: string): Promise<string[]> {
 export async function ensureKeyFile(folder: string): Promise<void> {
   const path = join(folder, KEY_FILE);
   if (existsSync(path)) return;
-  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await makePrivateFolder(folder);
   const draft = `${path}.${randomUUID()}`;
-  await writeFile(draft, `${randomBytes(32).toString('base64')}\n`, { mode: 0o600, flush: true });
   try {
+    await writeFile(draft, `${randomBytes(32).toString('base64')}\n`, { mode: 0o600, flush: true });
     await link(draft, path);
   } catch (error) {
     if (!existsSync(path)) throw error;
   } finally {
-    await rm(draft);
+    await rm(draft, { force: true });
   }
+  await syncFolder(folder);
 }

@@ -3,6 +3,7 @@ import 'reflect-metadata';
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '../core/common/errors';
 import { CLIENT_INFO } from '../remote/connections/client-info';
+import { addBackupCommands } from './commands/backup.command';
 import { addConfigFileCommands } from './commands/config-files.command';
 import { addCopyCommand } from './commands/copy.command';
 import { addKeysCommand } from './commands/keys.command';
@@ -41,6 +42,7 @@ async function main(): Promise<void> {
   addTenantsCommand(program);
   addMigrateCommand(program);
   addCopyCommand(program);
+  addBackupCommands(program);
 
   // `HOST=` in a file means "not set". Taken as a value, it would listen on every interface.
   for (const { envVar } of [program, ...program.commands].flatMap(({ options }) => options)) {

@@ -1,6 +1,7 @@
 import { type ColumnType, DataSource, type DataSourceOptions } from 'typeorm';
 import { SECOND } from '../common/duration';
 import type { Settings } from '../options/settings';
+import { cannotConnect, requireOneHost } from './connection-errors';
 import { Database } from './database';
 import { EmbeddedDataSource } from './embedded/embedded-data-source';
 import { migrate, verifySchema } from './migrator';
@@ -15,6 +16,7 @@ export async function connect(
   database: Settings['database'],
   entities: DataSourceOptions['entities'] = [],
 ): Promise<DataSource> {
+  if (!('embedded' in database)) requireOneHost(database);
   const own = { type: 'postgres', entities, installExtensions: false } as const;
   const dataSource =
     'embedded' in database
@@ -28,7 +30,11 @@ export async function connect(
         });
   // TypeORM refuses an entity with a column type that it does not list, and the change feed has one.
   dataSource.driver.supportedDataTypes.push('xid8' as ColumnType);
-  return dataSource.initialize();
+  return dataSource.initialize().catch(async (error: unknown) => {
+    if (!('embedded' in database)) throw cannotConnect(error);
+    await dataSource.destroy();
+    throw error;
+  });
 }
 
 /** Connects, and migrates or verifies the schema. */

@@ -20,7 +20,8 @@ const TIMEOUT = 15 * SECOND;
       // `extra` only carries the settings to the factory below, which also migrates the schema.
       useFactory: (settings: Settings) => ({
         name: DATA_SOURCE,
-        retryAttempts: 0,
+        // Otherwise Nest logs every failure, a schema mismatch too, as "Unable to connect".
+        toRetry: () => false,
         autoLoadEntities: true,
         extra: settings,
       }),

@@ -172,7 +172,7 @@ async function rowsOf<Row>(runner: QueryRunner, text: string, parameters?: unkno
 }
 
 /** Undefined unless PostgreSQL itself refused the statement. */
-function sqlState(error: unknown): string | undefined {
+export function sqlState(error: unknown): string | undefined {
   if (!(error instanceof QueryFailedError)) return undefined;
   const { severity, code } = error.driverError as { severity?: string; code?: string };
   return severity ? code : undefined;

@@ -1,4 +1,5 @@
-import type { Database, Sql } from './database';
+import { messageOf } from '../common/errors';
+import { type Database, type Sql, sqlState } from './database';
 import { catalog } from './migrations/001-catalog';
 import { oauth } from './migrations/002-oauth';
 import { rules } from './migrations/003-rules';
@@ -13,15 +14,23 @@ const MIGRATIONS = [catalog, oauth, rules, toolsets, apiKeys, gateway, promises,
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
-const LEDGER = `CREATE SCHEMA IF NOT EXISTS mcp;
+/** Held by whatever changes the schema. */
+export const SCHEMA_LOCK = 'migrations';
+
+const NO_PRIVILEGE = '42501';
+
+// CREATE SCHEMA IF NOT EXISTS needs the right to create one even where it exists.
+const LEDGER = `DO $$ BEGIN IF to_regnamespace('mcp') IS NULL THEN CREATE SCHEMA mcp; END IF; END $$;
 CREATE TABLE mcp.migrations (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());`;
 
-/** The SQL that takes a schema from this version to the current one. */
-export function migrationSql(fromVersion: number): string {
+/** The SQL that takes a schema from one version to a later one. */
+export function migrationSql(fromVersion: number, toVersion = SCHEMA_VERSION): string {
   const steps = MIGRATIONS.map(
     (sql, index) => `${sql.trim()}\nINSERT INTO mcp.migrations (version) VALUES (${index + 1});`,
   );
-  return [...(fromVersion === 0 ? [LEDGER] : []), ...steps.slice(fromVersion)].join('\n\n');
+  return [...(fromVersion === 0 ? [LEDGER] : []), ...steps.slice(fromVersion, toVersion)].join(
+    '\n\n',
+  );
 }
 
 /** Zero for an empty database. Throws on a newer schema, which this code could damage. */
@@ -43,10 +52,22 @@ export async function schemaVersion(sql: Sql): Promise<number> {
 
 /** Safe when several processes start together: one migrates, and the others wait for it. */
 export async function migrate(database: Database): Promise<void> {
-  await database.transactionInTurn('migrations', async (tx) => {
+  await database.transactionInTurn(SCHEMA_LOCK, (tx) => migrateTo(tx, SCHEMA_VERSION));
+}
+
+/** For a transaction that holds `SCHEMA_LOCK`. */
+export async function migrateTo(tx: Sql, target: number): Promise<void> {
+  try {
     const version = await schemaVersion(tx);
-    if (version < SCHEMA_VERSION) await tx.query(migrationSql(version));
-  });
+    if (version < target) await tx.query(migrationSql(version, target));
+  } catch (error) {
+    if (sqlState(error) !== NO_PRIVILEGE) throw error;
+    throw new Error(
+      `This role cannot migrate the "mcp" schema: ${messageOf(error)}. Migrate as the schema's ` +
+        'owner. If there is no schema yet, have an administrator run ' +
+        '`CREATE SCHEMA mcp AUTHORIZATION <role>`.',
+    );
+  }
 }
 
 export async function verifySchema(sql: Sql): Promise<void> {

@@ -3,6 +3,7 @@ import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { MINUTE, SECOND } from '../common/duration';
 import { within } from '../common/waiting';
 import { Database, type Transaction, unavailable } from '../database/database';
+import { EmbeddedDataSource } from '../database/embedded/embedded-data-source';
 import { Settings } from '../options/settings';
 import { PeriodicTasks } from '../schedule/periodic-tasks';
 import { EventBus, type EventMap, type EventName } from './event-bus';
@@ -17,6 +18,12 @@ const MAX_READS_AT_ONCE = 4;
 /** What this replica has cached counts as current for this long after a read of the changes began. */
 const MAX_AGE = 1200;
 const MAX_WAIT = 5 * SECOND;
+
+/**
+ * No row that we can see was written by a transaction this late, unless it came with a dump from
+ * another cluster, whose count of transactions was higher.
+ */
+const IS_FOREIGN = 'xid >= pg_snapshot_xmax(pg_current_snapshot())';
 
 export type Change = { [Name in EventName]: [Name, EventMap[Name]] }[EventName];
 
@@ -60,9 +67,14 @@ export class ChangeFeed implements OnApplicationShutdown {
 
   /** Called before anything can be cached, so that no change falls between a cache and the first read. */
   async start(): Promise<this> {
+    const { dataSource } = this.database;
+    if (dataSource instanceof EmbeddedDataSource) {
+      // An engine may die between a commit and its reply, and then the events were not emitted.
+      dataSource.onRestart(() => this.events.emit('cache.reset', {}));
+    }
     if (!this.hasReplicas) return this;
     await this.read();
-    this.listener = new NotificationListener(this.database.dataSource, (origin) => {
+    this.listener = new NotificationListener(dataSource, (origin) => {
       if (origin !== this.replicaId) this.poll();
     });
     this.tasks.start({ name: 'poll-changes', interval: POLL_INTERVAL, run: () => this.poll() });
@@ -159,29 +171,39 @@ export class ChangeFeed implements OnApplicationShutdown {
     const cursor = this.snapshot;
     const [row] = await this.database.query<{
       snapshot: string;
+      wentBack: boolean | null;
+      hasForeignRows: boolean;
       batches: [string, Change[]][] | null;
     }>(
       `SELECT pg_current_snapshot()::text AS snapshot,
+         pg_snapshot_xmax(pg_current_snapshot()) < pg_snapshot_xmax($1::pg_snapshot) AS "wentBack",
+         EXISTS (SELECT FROM mcp.changes WHERE ${IS_FOREIGN}) AS "hasForeignRows",
          (SELECT json_agg(json_build_array(token, events) ORDER BY id) FROM mcp.changes
-          WHERE xid >= pg_snapshot_xmin($1::pg_snapshot)
+          WHERE xid >= pg_snapshot_xmin($1::pg_snapshot) AND NOT ${IS_FOREIGN}
             AND NOT pg_visible_in_snapshot(xid, $1::pg_snapshot)) AS batches`,
       [cursor ?? null],
     );
     // A read that ran beside this one has already emitted some of these rows.
     if (this.snapshot !== cursor || began < this.currentAt) return;
     this.currentAt = began;
-    if (Date.now() - this.readAt > KEPT_FOR / 2) this.events.emit('cache.reset', {});
+    // Either changes were pruned unread, or the database was replaced under this replica.
+    const hasGap = Date.now() - this.readAt > KEPT_FOR / 2 || row?.wentBack;
+    if (hasGap) this.events.emit('cache.reset', {});
     this.snapshot = row?.snapshot;
     this.readAt = Date.now();
     for (const [token, changes] of row?.batches ?? []) {
       if (!this.own.delete(token)) this.emit(changes, false);
     }
+    // Left alone, they would pass for new once this cluster's count reached theirs. If this fails,
+    // the next read tries again.
+    if (row?.hasForeignRows) await this.prune().catch(() => {});
   }
 
   private async prune(): Promise<void> {
-    await this.database.query(`DELETE FROM mcp.changes WHERE at < now() - $1 * interval '1 ms'`, [
-      KEPT_FOR,
-    ]);
+    await this.database.query(
+      `DELETE FROM mcp.changes WHERE at < now() - $1 * interval '1 ms' OR ${IS_FOREIGN}`,
+      [KEPT_FOR],
+    );
   }
 
   private emit(changes: Change[], local: boolean): void {

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../core/database/database';
+import { keepUp } from '../../core/database/embedded/upkeep';
 import { firstIdAt } from '../../core/database/history';
 
 /** Small enough that each delete holds its locks, or the embedded database, only for a moment. */
@@ -62,6 +63,11 @@ export class HousekeepingRepository {
 
   deleteOfTenant(table: string, tenantId: string): Promise<boolean> {
     return this.deleteBatch(table, 'tenant_id = $1', [tenantId]);
+  }
+
+  /** Lets new rows take the place of deleted ones. A PostgreSQL server does so by itself. */
+  reclaimSpace(): Promise<void> {
+    return keepUp(this.database);
   }
 
   private async deleteBatch(table: string, condition: string, parameters?: unknown[]) {

@@ -5,6 +5,8 @@ import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
 import { type History, HousekeepingRepository } from './housekeeping.repository';
 
 const INTERVAL = 5 * MINUTE;
+/** Shorter, since the embedded database's log is cut back only by a sweep. */
+const EMBEDDED_INTERVAL = MINUTE;
 
 /** Deletes what is past its retention. Every replica may do so at once. */
 @Injectable()
@@ -19,8 +21,9 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   ) {}
 
   onApplicationBootstrap(): void {
-    const { callRetention, auditRetention = Infinity } = this.settings;
-    const interval = Math.max(SECOND, Math.min(INTERVAL, callRetention, auditRetention));
+    const { callRetention, auditRetention = Infinity, database } = this.settings;
+    const longest = 'embedded' in database ? EMBEDDED_INTERVAL : INTERVAL;
+    const interval = Math.max(SECOND, Math.min(longest, callRetention, auditRetention));
     this.stopTask = this.tasks.start({ name: 'retention', interval, run: () => this.sweep() });
   }
 
@@ -35,6 +38,7 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
     await this.expire('approvals', callRetention);
     if (auditRetention !== undefined) await this.expire('audit', auditRetention);
     await this.repeat(() => this.repository.deleteUnusedToolLists());
+    if (!this.stopped) await this.repository.reclaimSpace();
   }
 
   private async expire(table: History, retention: number): Promise<void> {

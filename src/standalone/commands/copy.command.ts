@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { CommonFlags } from '../configuration';
-import { printTable } from './shared';
+import { printRowCounts } from './shared';
 
 export function addCopyCommand(program: Command): void {
   program
@@ -11,10 +11,7 @@ export function addCopyCommand(program: Command): void {
       const { dataDir, to } = command.optsWithGlobals<CommonFlags & { to: string }>();
       const { copyToPostgres } = await import('../copy-to-postgres');
       const { counts, keyFile } = await copyToPostgres(dataDir, to);
-      printTable(
-        ['TABLE', 'ROWS'],
-        Object.entries(counts).map(([table, rows]) => [table, String(rows)]),
-      );
+      printRowCounts(counts);
       console.log('\nStart the server with DATABASE_URL set to the target.');
       if (!keyFile) return;
       console.log(

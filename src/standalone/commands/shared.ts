@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { excerpt } from '../../core/common/text';
+import type { RowCounts } from '../../core/database/table-rows';
 import type { TaskInput, TaskName, TaskResult } from '../administration';
 import type { CommonFlags } from '../configuration';
 
@@ -24,6 +25,13 @@ export async function run<Name extends TaskName>(
 
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
+}
+
+export function printRowCounts(counts: RowCounts): void {
+  printTable(
+    ['TABLE', 'ROWS'],
+    Object.entries(counts).map(([table, rows]) => [table, String(rows)]),
+  );
 }
 
 /** Aligned columns. Cells lose their control characters, which a terminal would obey. */

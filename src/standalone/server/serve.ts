@@ -8,6 +8,8 @@ import { stopRequest } from './stop-request';
 
 /** Runs the server until SIGTERM or SIGINT, then lets calls finish and closes the database. */
 export async function serve(flags: ServeFlags): Promise<void> {
+  // A log on a full disk must not end the server, which recovers once there is room.
+  for (const log of [process.stdout, process.stderr]) log.on('error', () => {});
   const stopRequested = stopRequest();
   const configuration = await readConfiguration(flags);
 

@@ -1,20 +1,33 @@
-import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import { Worker } from 'node:worker_threads';
+import { setTimeout } from 'node:timers/promises';
+import type { Worker } from 'node:worker_threads';
+import { Logger } from '@nestjs/common';
 import { DataSource, type DataSourceOptions } from 'typeorm';
+import { SECOND } from '../../common/duration';
+import { messageOf } from '../../common/errors';
+import { ROOM_TO_RUN, checkVersion, clusterIn, freeBytes, prepareCluster } from './cluster';
+import { type EngineFailure, type StartedEngine, startEngine, stopEngine } from './engine';
 import { EngineSocket } from './engine-socket';
 import { type Unlock, lockFolder } from './folder-lock';
 
-/** A new cluster takes seconds to make, so later in-memory databases copy the first. */
-let template: Blob | undefined;
+const FIRST_RESTART_DELAY = 250;
+const MAX_RESTART_DELAY = 15 * SECOND;
 
-/** PostgreSQL in this process (PGlite), behind the same driver and SQL as a real one. */
+const logger = new Logger('McpDatabase');
+
+/**
+ * PostgreSQL in this process (PGlite), behind the same driver and SQL as a real one. If the engine
+ * dies, connections fail, as they do while a server is away, until a new engine has taken over.
+ */
 export class EmbeddedDataSource extends DataSource {
+  private readonly closing = new AbortController();
+  private readonly restartListeners: (() => void)[] = [];
+  private restarting?: Promise<void>;
+
   private constructor(
     options: DataSourceOptions,
-    private readonly engine: Worker,
+    private engine: Worker,
+    /** Undefined for a database in memory. */
+    readonly folder?: string,
     private readonly unlock?: Unlock,
   ) {
     // The engine has one session: a second connection would run inside the first's transaction.
@@ -22,51 +35,73 @@ export class EmbeddedDataSource extends DataSource {
       max: 1,
       idleTimeoutMillis: 0,
       ssl: false,
-      stream: () => new EngineSocket(engine),
+      stream: () => new EngineSocket(this.engine),
     };
     super({ ...options, extra });
   }
 
   static async open(folder: string, options: DataSourceOptions): Promise<EmbeddedDataSource> {
-    if (folder === ':memory:') return new this(options, await startEngine({ template }));
+    if (folder === ':memory:') {
+      const started = await startEngine();
+      return new this(options, started.engine).watch(started);
+    }
 
     const unlock = await lockFolder(folder);
     try {
-      const dataDir = resolve(folder, 'postgres');
-      if (!existsSync(dataDir)) await createCluster(dataDir);
-      return new this(options, await startEngine({ dataDir }), unlock);
+      await prepareCluster(clusterIn(folder));
+      const started = await startEngine(clusterIn(folder));
+      return new this(options, started.engine, folder, unlock).watch(started);
     } catch (error) {
       await unlock();
       throw error;
     }
   }
 
+  /** Calls back when a new engine has taken over, before it answers any query. */
+  onRestart(listener: () => void): void {
+    this.restartListeners.push(listener);
+  }
+
   override async destroy(): Promise<void> {
-    await super.destroy();
+    this.closing.abort();
+    if (this.isInitialized) await super.destroy();
+    await this.restarting;
     await stopEngine(this.engine);
     await this.unlock?.();
   }
-}
 
-/**
- * The folder is made under a temporary name and then renamed, so that a crash during the first
- * start leaves no half-made database.
- */
-async function createCluster(dataDir: string): Promise<void> {
-  const draft = `${dataDir}.new`;
-  await rm(draft, { recursive: true, force: true });
-  await stopEngine(await startEngine({ dataDir: draft, template }));
-  await rename(draft, dataDir);
-}
+  private watch({ engine, ended }: StartedEngine): this {
+    this.engine = engine;
+    void ended.then((failure) => {
+      if (!this.closing.signal.aborted) this.restarting = this.restart(failure);
+    });
+    return this;
+  }
 
-async function startEngine(workerData: { dataDir?: string; template?: Blob }): Promise<Worker> {
-  const engine = new Worker(join(__dirname, 'engine-thread.js'), { workerData, execArgv: [] });
-  const [dump] = (await once(engine, 'message')) as [Blob | undefined];
-  template ??= dump;
-  return engine;
-}
+  private async restart({ cause, isDiskFull }: EngineFailure): Promise<void> {
+    const { folder } = this;
+    if (!folder) {
+      return logger.error(`The database in memory is lost: ${cause}. Restart the application.`);
+    }
+    const when = isDiskFull ? `once ${ROOM_TO_RUN / 2 ** 20} MiB are free` : 'by itself';
+    logger.error(`The embedded database in ${folder} has stopped: ${cause}. It restarts ${when}.`);
 
-async function stopEngine(engine: Worker): Promise<void> {
-  engine.postMessage('close');
-  await once(engine, 'exit');
+    for (let delay = FIRST_RESTART_DELAY; await this.pause(delay);) {
+      try {
+        if (isDiskFull && (await freeBytes(folder)) < ROOM_TO_RUN) continue;
+        await checkVersion(clusterIn(folder));
+        this.watch(await startEngine(clusterIn(folder)));
+        for (const listener of this.restartListeners) listener();
+        return logger.log(`The embedded database in ${folder} is running again.`);
+      } catch (error) {
+        logger.error(messageOf(error));
+        delay = Math.min(delay * 2, MAX_RESTART_DELAY);
+      }
+    }
+  }
+
+  /** False if the data source was closed meanwhile. */
+  private pause(delay: number): Promise<boolean> {
+    return setTimeout(delay, true, { signal: this.closing.signal }).catch(() => false);
+  }
 }

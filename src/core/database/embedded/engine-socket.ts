@@ -1,5 +1,6 @@
 import { Duplex } from 'node:stream';
 import type { Worker } from 'node:worker_threads';
+import { type EngineFailure, isRunning } from './engine';
 
 const TERMINATE = 'X'.charCodeAt(0);
 
@@ -8,17 +9,18 @@ const TERMINATE = 'X'.charCodeAt(0);
  * at a time, which is what the engine needs, and corks those of one query into one batch.
  */
 export class EngineSocket extends Duplex {
-  private readonly receive = (reply: Uint8Array) => {
-    if (reply.length > 0) this.push(reply);
+  private readonly receive = (reply: Uint8Array | EngineFailure) => {
+    if ('length' in reply && reply.length > 0) this.push(reply);
   };
+  private readonly fail = () => void this.destroy(new Error('The embedded database has stopped.'));
 
   constructor(private readonly engine: Worker) {
     super({ allowHalfOpen: false });
-    engine.on('message', this.receive);
+    engine.on('message', this.receive).on('exit', this.fail);
   }
 
   connect(): void {
-    process.nextTick(() => this.emit('connect'));
+    process.nextTick(() => (isRunning(this.engine) ? this.emit('connect') : this.fail()));
   }
 
   setNoDelay(): void {}
@@ -39,7 +41,7 @@ export class EngineSocket extends Duplex {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    this.engine.off('message', this.receive);
+    this.engine.off('message', this.receive).off('exit', this.fail);
     done(error);
   }
 }

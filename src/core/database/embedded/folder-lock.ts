@@ -1,10 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdir, readdir, realpath, rm, symlink } from 'node:fs/promises';
+import { readdir, realpath, rm, symlink } from 'node:fs/promises';
 import { type Server, connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { contentHash } from '../../common/json/json';
+import { makePrivateFolder } from '../durable-files';
+
+const LOCK = /^lock-[0-9a-f]{12}$/;
 
 export class FolderInUseError extends Error {
   constructor(folder: string) {
@@ -22,13 +25,33 @@ export type Unlock = () => Promise<void>;
  * socket, so unlike a lock file it ends with its process, however that ends, and never goes stale.
  */
 export async function lockFolder(path: string): Promise<Unlock> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
+  await makePrivateFolder(path);
   const folder = await realpath(path);
   return process.platform === 'win32' ? lockByPipe(folder) : lockBySocket(folder);
 }
 
+/** Whether some process holds the lock. */
+export async function isLocked(path: string): Promise<boolean> {
+  try {
+    const folder = await realpath(path);
+    if (process.platform === 'win32') return await isListening(pipeOf(folder));
+    const locks = (await readdir(folder)).filter((name) => LOCK.test(name));
+    const answers = await withShortPath(folder, (shortcut) =>
+      Promise.all(locks.map((name) => isListening(join(shortcut, name)))),
+    );
+    return answers.includes(true);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return false;
+    throw error;
+  }
+}
+
+function pipeOf(folder: string): string {
+  return `\\\\.\\pipe\\mcp-catalog-${contentHash(folder)}`;
+}
+
 async function lockByPipe(folder: string): Promise<Unlock> {
-  const server = await listen(`\\\\.\\pipe\\mcp-catalog-${contentHash(folder)}`).catch(() => {
+  const server = await listen(pipeOf(folder)).catch(() => {
     throw new FolderInUseError(folder);
   });
   return async () => void server.close();
@@ -44,7 +67,7 @@ async function lockBySocket(folder: string): Promise<Unlock> {
       await rm(join(folder, own), { force: true });
     };
     for (const other of await readdir(folder)) {
-      if (!/^lock-[0-9a-f]{12}$/.test(other) || other === own) continue;
+      if (!LOCK.test(other) || other === own) continue;
       if (await isListening(join(shortcut, other))) {
         await unlock();
         throw new FolderInUseError(folder);
