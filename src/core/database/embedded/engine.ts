@@ -6,8 +6,8 @@ import { messageOf } from '../../common/errors';
 /** An engine that is cut off loses nothing: the next one recovers from the log. */
 const STOP_TIME = 10 * SECOND;
 
-/** So large that PostgreSQL refuses a deeply nested value before the thread's stack overflows. */
-const STACK_MIB = 64;
+/** Enough for PostgreSQL to parse JSON that is nested far deeper than Node can write it. */
+const STACK_MIB = 32;
 
 /** A new cluster takes seconds to make, so later ones copy the first that was made in memory. */
 let template: Blob | undefined;

@@ -1,6 +1,7 @@
-import { constants } from 'node:fs';
-import { copyFile, mkdir, readFile, readdir, rm, stat } from 'node:fs/promises';
+import { createWriteStream } from 'node:fs';
+import { mkdir, open, readFile, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { ROOM_TO_RUN, clusterIn, freeBytes } from './cluster';
 import { FolderInUseError, isLocked, lockFolder } from './folder-lock';
 
@@ -71,11 +72,15 @@ async function copyTree(from: string, to: string): Promise<void> {
   for (const entry of await readdir(from, { withFileTypes: true })) {
     if (entry.name === LOG) continue;
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
-    const copied = entry.isDirectory()
-      ? copyTree(source, target)
-      : copyFile(source, target, constants.COPYFILE_FICLONE);
+    const copied = entry.isDirectory() ? copyTree(source, target) : copyLiveFile(source, target);
     await copied.catch(ignoreDeleted);
   }
+}
+
+/** Node's own `copyFile` counts on the size that the file had, which a vacuum may cut meanwhile. */
+async function copyLiveFile(from: string, to: string): Promise<void> {
+  const file = await open(from);
+  await pipeline(file.createReadStream({ highWaterMark: 2 ** 18 }), createWriteStream(to));
 }
 
 /** The engine may delete a file at any moment, and then recovery does not need it. */
