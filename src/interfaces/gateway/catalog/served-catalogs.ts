@@ -11,7 +11,9 @@ import {
   type CatalogTool,
   serverNameOf,
 } from '../../../remote/catalog/catalog-tool';
+import { SchemaChecks } from '../../../remote/catalog/schemas/schema-checks';
 import { isAnyReadable } from '../../../remote/resources/readable';
+import { OutputSchemas } from './output-schemas';
 import { strictTool } from './strict-shapes';
 import type { UrlTarget } from './url-target';
 
@@ -20,6 +22,7 @@ import type { UrlTarget } from './url-target';
  * the toolset changes.
  */
 export interface ServedCatalog {
+  tenantId: string;
   /** The tools, by the name that each has at this URL. */
   tools: ReadonlyMap<string, CatalogTool>;
   servers: ReadonlyMap<string, CatalogServer>;
@@ -40,11 +43,15 @@ export class ServedCatalogs {
    * originals, so each is repaired once.
    */
   private readonly definitions = new WeakMap<object, JsonObject>();
+  private readonly outputSchemas: OutputSchemas;
 
   constructor(
     private readonly views: ToolViews,
     private readonly restrictions: Restrictions,
-  ) {}
+    schemas: SchemaChecks,
+  ) {
+    this.outputSchemas = new OutputSchemas(schemas);
+  }
 
   /** The caller, confined to a toolset that it may see. */
   async confine(caller: McpCaller, name: string): Promise<McpCaller> {
@@ -62,7 +69,7 @@ export class ServedCatalogs {
     const byServer = this.byView.get(view) ?? new Map<string | undefined, ServedCatalog>();
     let served = byServer.get(server);
     if (!served) {
-      served = servedCatalogOf(view, server);
+      served = servedCatalogOf(caller.tenantId, view, server);
       // An unknown server is not cached, or a client could fill the map with made-up names.
       if (!server || served.servers.size > 0) this.byView.set(view, byServer.set(server, served));
     }
@@ -76,11 +83,17 @@ export class ServedCatalogs {
     ));
   }
 
-  async list({ tools }: ServedCatalog): Promise<JsonObject[]> {
+  async list({ tenantId, tools }: ServedCatalog): Promise<JsonObject[]> {
     const listed: JsonObject[] = [];
-    await new TimeSlices().each(tools, ([name, tool]) =>
-      listed.push({ ...this.definitionOf(tool), name }),
-    );
+    const isUsable = this.outputSchemas.forList(tenantId);
+    await new TimeSlices().each(tools, ([name, tool]) => {
+      const entry: JsonObject = { ...this.definitionOf(tool), name };
+      listed.push(entry);
+      if (!entry.outputSchema) return undefined;
+      return isUsable(entry.outputSchema as JsonObject).then((usable) => {
+        if (!usable) entry.outputSchema = undefined;
+      });
+    });
     return listed;
   }
 
@@ -91,7 +104,11 @@ export class ServedCatalogs {
   }
 }
 
-function servedCatalogOf({ tools, catalog, restriction }: ToolView, only?: string): ServedCatalog {
+function servedCatalogOf(
+  tenantId: string,
+  { tools, catalog, restriction }: ToolView,
+  only?: string,
+): ServedCatalog {
   const withTools = new Set(tools.map(serverNameOf));
   const isVisible = (name: string) =>
     (only ?? name) === name && (withTools.has(name) || isAnyReadable(restriction.readable(name)));
@@ -101,6 +118,7 @@ function servedCatalogOf({ tools, catalog, restriction }: ToolView, only?: strin
         .map((tool) => [tool.definition.name, tool] as const)
     : tools.map((tool) => [tool.name, tool] as const);
   return {
+    tenantId,
     tools: new Map(named),
     servers: new Map([...catalog.servers].filter(([name]) => isVisible(name))),
     readableUris: restriction.mcpResourceUris,

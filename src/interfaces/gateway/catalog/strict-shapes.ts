@@ -9,7 +9,7 @@ import {
   ToolSchema,
 } from '../../../core/common/mcp-sdk';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
-import { usableOutputSchema } from './output-schemas';
+import { anonymousSchema } from './output-schemas';
 
 // Servers send invalid entries, and strict clients refuse a whole list or result over one of them.
 // These functions repair or drop such entries.
@@ -44,7 +44,7 @@ export function strictTool(definition: McpToolDefinition): JsonObject {
   const { inputSchema, outputSchema, execution: _execution, ...rest } = definition;
   return {
     ...repaired(ToolSchema, { ...rest, inputSchema: strictRoot(inputSchema) }),
-    outputSchema: outputSchema && usableOutputSchema(strictRoot(outputSchema)),
+    outputSchema: outputSchema && anonymousSchema(strictRoot(outputSchema)),
   };
 }
 
