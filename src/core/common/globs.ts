@@ -25,7 +25,7 @@ export function globMatcher(patterns: readonly string[]) {
 function piecesOf(glob: string): RegExp[] {
   const escaped = glob.replace(/[\\^$.+()[\]{}|]/g, '\\$&').replaceAll('?', '.');
   const pieces = `^${escaped}$`.split(/\*+/).filter((piece) => piece !== '^' && piece !== '$');
-  return pieces.map((piece) => new RegExp(piece, 'gs'));
+  return pieces.map((piece) => new RegExp(piece, 'gsu'));
 }
 
 function occurInOrder(pieces: RegExp[], name: string): boolean {

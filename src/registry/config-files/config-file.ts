@@ -1,5 +1,6 @@
-import { type Node, getNodeValue, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { printParseErrorCode, visit } from 'jsonc-parser';
 import { type McpCatalogError, invalid } from '../../core/common/errors';
+import type { JsonObject } from '../../core/common/json/json';
 import { Fields } from './fields';
 
 export const MAX_FILE_LENGTH = 8 * 2 ** 20;
@@ -56,6 +57,7 @@ function entriesOf(list: unknown, scope: Fields): FileEntry[] {
 }
 
 function namedIn(list: Fields, scope: Fields): FileEntry[] {
+  if (list.entries.length === 0) return [];
   const gemini = scope.at('mcp');
   const off = new Set(scope.list('disabledMcpServers') ?? gemini.list('excluded'));
   const allowed = new Set(gemini.list('allowed'));
@@ -91,42 +93,41 @@ function parse(file: string): unknown {
   const pasted = file.replace(/^\uFEFF/, '').replace(/^```\w*/gm, '');
   if (pasted.trim() === '') throw refused('is empty');
   const text = pasted.trimStart().startsWith('"') ? `{${pasted}\n}` : pasted;
-  checkSyntax(text);
-  const tree = parseTree(text, [], SYNTAX);
-  return tree && getNodeValue(withNumbersAsWritten(tree, text));
-}
-
-/** An unquoted id of 19 digits, or the version `1.10`, stays text: as a number it would change. */
-function withNumbersAsWritten(node: Node, text: string): Node {
-  const { type, offset, length, children } = node;
-  if (children) {
-    return { ...node, children: children.map((child) => withNumbersAsWritten(child, text)) };
-  }
-  if (type !== 'number') return node;
-  const written = text.slice(offset, offset + length);
-  return String(node.value) === written ? node : { ...node, type: 'string', value: written };
+  return valueOf(text);
 }
 
 /** Stops at the first fault, and names its place but never its text, which may be a secret. */
-function checkSyntax(text: string): void {
-  let depth = 0;
+function valueOf(text: string): unknown {
+  const root: unknown[] = [];
+  const open: (unknown[] | JsonObject)[] = [];
+  let name = '';
   let values = 0;
-  const count = () => {
+  const add = (value: unknown) => {
     if (++values > MAX_VALUES) throw refused(`must have at most ${MAX_VALUES} values`);
+    const holder = open.at(-1) ?? root;
+    if (Array.isArray(holder)) holder.push(value);
+    else holder[name] = value;
   };
-  const enter = () => {
-    count();
-    if (++depth > MAX_DEPTH) throw refused(`must be nested at most ${MAX_DEPTH} levels deep`);
+  const enter = (holder: unknown[] | JsonObject) => {
+    add(holder);
+    if (open.push(holder) > MAX_DEPTH)
+      throw refused(`must be nested at most ${MAX_DEPTH} levels deep`);
   };
-  const leave = () => depth--;
+  const leave = () => void open.pop();
   visit(
     text,
     {
-      onObjectBegin: enter,
-      onArrayBegin: enter,
+      // Without a prototype, so that `__proto__` is a name like any other.
+      onObjectBegin: () => enter(Object.create(null) as JsonObject),
+      onObjectProperty: (property) => void (name = property),
+      onArrayBegin: () => enter([]),
       onObjectEnd: leave,
       onArrayEnd: leave,
-      onLiteralValue: count,
+      onLiteralValue(value: unknown, offset, length) {
+        // An unquoted id of 19 digits, or the version `1.10`, stays text: as a number it would change.
+        const written = text.slice(offset, offset + length);
+        add(typeof value === 'number' && String(value) !== written ? written : value);
+      },
       onError(code, _offset, _length, line, column) {
         const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
         const place = `line ${line + 1}, column ${column + 1}`;
@@ -135,6 +136,7 @@ function checkSyntax(text: string): void {
     },
     SYNTAX,
   );
+  return root[0];
 }
 
 function refused(message: string): McpCatalogError {

@@ -3,6 +3,7 @@ import { Fields } from './fields';
 
 const PROGRAM = /(^|[\\/])mcp-remote(@[\w.^~-]+|\.cmd|\.exe|[\\/]dist[\\/]proxy\.js)?$/i;
 const MAX_ARGUMENTS = 200;
+const MAX_SHORT_OPTIONS = 100;
 const TRANSPORTS = new Map(Object.entries({ 'sse-only': 'sse', 'http-only': 'streamable-http' }));
 
 const text = { type: 'string' } as const;
@@ -31,7 +32,10 @@ export function unwrapMcpRemote(entry: Fields): Fields | undefined {
   const start = words.findLastIndex((word) => PROGRAM.test(word));
   if (start === -1) return undefined;
 
-  const args = words.slice(start + 1, start + MAX_ARGUMENTS);
+  // `parseArgs` makes an argument of each letter in `-abc`, and none of those is of use here.
+  const args = words
+    .slice(start + 1, start + MAX_ARGUMENTS)
+    .map((word) => (/^-[^-]/.test(word) ? word.slice(0, MAX_SHORT_OPTIONS) : word));
   const { values, positionals } = parseArgs({ args, options: OPTIONS, strict: false });
   const options = new Fields(values);
   const client = jsonFields(options.text('static-oauth-client-info'));

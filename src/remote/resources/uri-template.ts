@@ -7,6 +7,8 @@ import { entryOf } from '../../core/common/collections';
 export const MAX_TEMPLATE_LENGTH = 512;
 /** How many of the templates that start as the URI does are tried. It bounds the work of one read. */
 const MAX_TEMPLATES_TRIED = 100;
+/** The most work for one template, as the URI's characters times the pattern's instructions. */
+const MAX_MATCH_WORK = 500_000;
 const MAX_DECODINGS = 3;
 
 const EXPRESSION = /\{([+#./;?&]?)([^{}]+)\}/;
@@ -24,7 +26,9 @@ export async function matchesTemplate(uri: string, templates: readonly string[])
   for (const template of candidates.slice(0, MAX_TEMPLATES_TRIED)) {
     // The template is the server's, so it runs on an engine that never backtracks.
     const pattern = entryOf(compiled, template, () => RE2JS.compile(patternOf(template)));
-    if (pattern.testExact(uri)) return true;
+    // Unlike `testExact`, a matcher builds no automaton that would grow with every URI.
+    const isAffordable = uri.length * pattern.programSize() <= MAX_MATCH_WORK;
+    if (isAffordable && pattern.matcher(uri).matches()) return true;
     await setImmediate();
   }
   return false;

@@ -1,12 +1,13 @@
-import { entryOf } from '../../../core/common/collections';
+import { SECOND } from '../../../core/common/duration';
 import type { JsonObject } from '../../../core/common/json/json';
-import { inlineCapacity } from '../../../remote/catalog/schemas/check-cost';
 import type { SchemaChecks } from '../../../remote/catalog/schemas/schema-checks';
 
 const MAX_OUTPUT_SCHEMA_BYTES = 32 * 1024;
-/** In characters of the code that a client makes, of which it compiles several million a second. */
-const MAX_CODE_OF_SCHEMA = 2 ** 20;
-const MAX_CODE_OF_LIST = 16 * 2 ** 20;
+/** In characters of the code that a client makes, of which it compiles about two million a second. */
+const MAX_CODE_OF_SCHEMA = 2 ** 19;
+const MAX_CODE_OF_LIST = 8 * 2 ** 20;
+/** After this long, a list makes do without the schemas that only a checker could judge. */
+const MAX_WAIT_OF_LIST = 5 * SECOND;
 
 /** The schema without the `$id` by which it could stand in for another tool's in a client. */
 export function anonymousSchema(schema: JsonObject): JsonObject | undefined {
@@ -20,30 +21,24 @@ export function anonymousSchema(schema: JsonObject): JsonObject | undefined {
  * So a schema is passed on only if it compiles that way, and while the list stays quick to compile.
  */
 export class OutputSchemas {
-  private readonly codeSizes = new WeakMap<JsonObject, Promise<number | undefined>>();
+  private readonly codeSizes = new WeakMap<JsonObject, number>();
 
   constructor(private readonly schemas: SchemaChecks) {}
 
   /** A test for the schemas of one list, to be asked of each in turn. */
   forList(tenantId: string): (schema: JsonObject) => Promise<boolean> {
     let room = MAX_CODE_OF_LIST;
-    let isBusy = false;
+    const deadline = performance.now() + MAX_WAIT_OF_LIST;
     return async (schema) => {
-      // After one wait in vain, the list makes do with what is known or quick to find out.
-      if (room <= 0 || (isBusy && !this.codeSizes.has(schema) && inlineCapacity(schema) === 0))
-        return false;
-      const size = await this.codeSizeOf(tenantId, schema);
-      isBusy ||= size === undefined;
-      if (size === undefined || size > MAX_CODE_OF_SCHEMA) return false;
-      return (room -= size) >= 0;
+      if (room <= 0) return false;
+      const size = this.codeSizes.get(schema) ?? (await this.measure(tenantId, schema, deadline));
+      return size <= MAX_CODE_OF_SCHEMA && (room -= size) >= 0;
     };
   }
 
-  private async codeSizeOf(tenantId: string, schema: JsonObject): Promise<number | undefined> {
-    const size = await entryOf(this.codeSizes, schema, () =>
-      this.schemas.clientCodeSize(tenantId, schema),
-    );
-    if (size === undefined) this.codeSizes.delete(schema);
-    return size;
+  private async measure(tenantId: string, schema: JsonObject, deadline: number): Promise<number> {
+    const size = await this.schemas.clientCodeSize(tenantId, schema, deadline - performance.now());
+    if (size !== undefined) this.codeSizes.set(schema, size);
+    return size ?? Infinity;
   }
 }

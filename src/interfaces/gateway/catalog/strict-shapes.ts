@@ -43,7 +43,9 @@ export function strictTool(definition: McpToolDefinition): JsonObject {
   // `execution` would have clients start tasks, which are not relayed.
   const { inputSchema, outputSchema, execution: _execution, ...rest } = definition;
   return {
-    ...repaired(ToolSchema, { ...rest, inputSchema: strictRoot(inputSchema) }),
+    // `strictRoot` makes the input schema valid, so that one is spared a second, slower walk.
+    ...repaired(ToolSchema, { ...rest, inputSchema: { type: 'object' } }),
+    inputSchema: strictRoot(inputSchema),
     outputSchema: outputSchema && anonymousSchema(strictRoot(outputSchema)),
   };
 }

@@ -19,7 +19,7 @@ import { clientCodeSize } from './schema-compiler';
 
 const TIME_LIMIT = 2 * SECOND;
 /** How long a task waits for a checker. A result holds memory, and its check only gives a warning. */
-const PATIENCE = { inputSchema: 5 * SECOND, outputSchema: SECOND / 4, list: 2 * SECOND };
+const PATIENCE = { inputSchema: 5 * SECOND, outputSchema: SECOND / 4 };
 const FAILURES = { max: 10_000, ttl: 5 * MINUTE };
 const ENTRY_BYTES = 500;
 
@@ -83,12 +83,17 @@ export class SchemaChecks implements OnApplicationShutdown {
 
   /**
    * How many characters of code the 1.x client makes of a schema. Infinity if it cannot compile it
-   * in time, and undefined if no checker is free to find out.
+   * in time, and undefined if no checker is free within `patience`.
    */
-  async clientCodeSize(tenantId: string, schema: JsonObject): Promise<number | undefined> {
+  async clientCodeSize(
+    tenantId: string,
+    schema: JsonObject,
+    patience: number,
+  ): Promise<number | undefined> {
     if (inlineCapacity(schema) > 0) return clientCodeSize(schema);
+    if (patience <= 0) return undefined;
     const task = { kind: 'measure', schema: JSON.stringify(schema) } as const;
-    const reply = await this.checkers.run(tenantId, task, undefined, PATIENCE.list);
+    const reply = await this.checkers.run(tenantId, task, undefined, patience);
     return reply && (reply.codeSize ?? Infinity);
   }
 

@@ -32,6 +32,8 @@ export class EventStreamReader {
       onRetry: (retry) => (point.retry = Math.min(retry, LONGEST_RETRY)),
       onError: () => this.countNoise(),
     });
+    // The parser treats its first chunk specially, so a stream's meaning would depend on its cuts.
+    this.parser.feed('\n');
   }
 
   get isFlooded(): boolean {

@@ -8,6 +8,8 @@ const PLAIN = /^[\x21-\x7e](?:[\t\x20-\x7e]*[\x21-\x7e])?$/;
 const LOOKS_ENCODED = /^=\?base64\?.*\?=$/;
 /** These hold data, in which a key named like the keyword means nothing. */
 const DATA_KEYWORDS = new Set(['default', 'const', 'enum', 'examples']);
+/** A schema with more values is too large for a tool, and is left out for that. */
+const MAX_VALUES = 128 * 1024;
 
 interface Mirror {
   header: string;
@@ -41,23 +43,43 @@ export function mirroredHeaders(
 /** The arguments that a schema marks, or undefined if it marks one as the protocol forbids. */
 export function mirrorsOf(schema: unknown): Mirror[] | undefined {
   const mirrors = new Map<string, Mirror>();
+  const path: string[] = [];
+  let values = 0;
 
-  // `path` is null wherever the way down was anything but `properties`.
-  const visit = (node: unknown, path: string[] | null): boolean => {
-    if (typeof node !== 'object' || node === null) return true;
-    return Object.entries(node).every(([keyword, value]: [string, unknown]) => {
+  // `isArgument` is false wherever the way down was anything but `properties`. A schema comes here
+  // before its size is checked, so the walk is bounded and copies nothing.
+  const visit = (node: unknown, isArgument: boolean): boolean => {
+    if (++values > MAX_VALUES) return false;
+    if (Array.isArray(node)) return node.every(visitOther);
+    if (!isObject(node)) return true;
+    for (const keyword in node) {
+      const value = node[keyword];
       if (keyword === 'properties' && isObject(value)) {
-        return Object.entries(value).every(([key, child]) => visit(child, path && [...path, key]));
-      }
-      if (keyword !== KEYWORD) return DATA_KEYWORDS.has(keyword) || visit(value, null);
-      if (!path?.length || typeof value !== 'string' || !HEADER_NAME.test(value)) return false;
-      const key = value.toLowerCase();
-      if (mirrors.has(key) || !MIRRORED_TYPES.includes((node as JsonObject).type)) return false;
-      mirrors.set(key, { header: `Mcp-Param-${value}`, path });
-      return true;
-    });
+        if (!visitProperties(value, isArgument)) return false;
+      } else if (keyword === KEYWORD) {
+        if (!isArgument || !addMirror(value, node.type)) return false;
+      } else if (!DATA_KEYWORDS.has(keyword) && !visitOther(value)) return false;
+    }
+    return true;
   };
-  return visit(schema, []) ? [...mirrors.values()] : undefined;
+  const visitOther = (node: unknown) => visit(node, false);
+  const visitProperties = (properties: JsonObject, isArgument: boolean): boolean => {
+    for (const name in properties) {
+      path.push(name);
+      if (!visit(properties[name], isArgument)) return false;
+      path.pop();
+    }
+    return true;
+  };
+  const addMirror = (name: unknown, type: unknown): boolean => {
+    if (path.length === 0 || typeof name !== 'string' || !HEADER_NAME.test(name)) return false;
+    const key = name.toLowerCase();
+    if (mirrors.has(key) || !MIRRORED_TYPES.includes(type)) return false;
+    mirrors.set(key, { header: `Mcp-Param-${name}`, path: [...path] });
+    return true;
+  };
+  if (visit(schema, true)) return [...mirrors.values()];
+  return values > MAX_VALUES ? [] : undefined;
 }
 
 function encode(value: string): string {
