@@ -51,7 +51,7 @@ const EXPANSIONS = {
   '{#a}': (text) => `#${text}`,
 };
 const expression = fc.constantFrom(...Object.keys(EXPANSIONS));
-const word = fc.string({ unit: fc.constantFrom(...'ab1 é&=/?#'), maxLength: 5 });
+const word = textOf('ab1 é&=/?#'.split(''), 5);
 fuzz(
   'a template matches its expansions, unless they climb out',
   200,

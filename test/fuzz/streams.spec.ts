@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { parse } from 'lossless-json';
-import { expect } from 'vitest';
+import { expect, it } from 'vitest';
 import { parseExactJson, stringifyExactJson } from '../../src/core/common/json/exact-json';
 import { McpExactNumber, wouldChange } from '../../src/core/common/json/exact-number';
 import { EventStreamReader } from '../../src/remote/connections/transport/event-stream-reader';
@@ -20,6 +20,12 @@ function read(bytes: Buffer, cuts: number[]) {
   reader.end();
   return { events, point };
 }
+
+it('passes an event on as soon as a CR ends it', () => {
+  const events = [];
+  new EventStreamReader({}, ({ data }) => events.push(data)).write(Buffer.from('data: a\r\r'));
+  expect(events).toEqual(['a']);
+});
 
 const cuts = fc.array(fc.nat(200), { maxLength: 12 });
 const STREAM_PIECES = [
@@ -97,7 +103,7 @@ const { json } = fc.letrec((tie) => ({
     fc.dictionary(key, tie('json'), { maxKeys: 4 }).map(
       (fields) =>
         `{${Object.entries(fields)
-          .map(([name, item]) => `"${name}":${item}`)
+          .map(([name, item]) => `"${name}":${String(item)}`)
           .join()}}`,
     ),
   ),

@@ -18,7 +18,11 @@ export interface ResumePoint {
 export class EventStreamReader {
   private readonly decoder = new StringDecoder();
   private readonly parser: EventSourceParser;
-  private started = false;
+  /**
+   * A character to pass over if it comes next. The format allows a byte order mark at the start,
+   * which the parser would take for part of a field's name.
+   */
+  private skipped: string | undefined = '\uFEFF';
   private ended = false;
   private noise = 0;
   private noiseSince = 0;
@@ -49,9 +53,11 @@ export class EventStreamReader {
 
   write(chunk: Buffer): void {
     const text = this.decoder.write(chunk);
-    // The format allows a byte order mark, which the parser would take for part of a field's name.
-    this.parser.feed(this.started ? text : text.replace(/^\uFEFF/, ''));
-    this.started ||= text !== '';
+    if (text === '') return;
+    const rest = text[0] === this.skipped ? text.slice(1) : text;
+    // After a final CR the parser would hold its event back, to see whether an LF follows.
+    this.skipped = text.endsWith('\r') ? '\n' : undefined;
+    this.parser.feed(this.skipped ? `${rest}\n` : rest);
   }
 
   /** Some servers leave out the last blank line. That event may be cut short, so its id is not kept. */
