@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { Logger } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { McpModule } from '../../src';
 import { connect } from '../../src/core/database/data-source';
 import { migrate, verifySchema } from '../../src/core/database/migrator';
@@ -55,6 +55,9 @@ it('names the fix for a self-signed certificate', async ({ skip }) => {
   ).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());
   await once(server, 'listening');
+  // The driver warns that it will change what this mode means.
+  const warning = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  onTestFinished(() => warning.mockRestore());
   const url = `postgres://me:a,b@127.0.0.1:${server.address().port}/x?sslmode=require`;
   await expect(connect({ url })).rejects.toThrow(/self.signed.*sslrootcert=FILE.*no-verify/);
 });
@@ -90,5 +93,16 @@ it.skipIf(!POSTGRES_URL)(
     for (let polls = 0; polls < 3; polls++) await app.get(ChangeFeed).catchUp();
     expect(delivered).toBe(1);
     await expect.poll(() => app.sql('SELECT FROM mcp.changes')).toHaveLength(1);
+
+    // A replica that stays up during the restore has read further than the new cluster has come.
+    await expect
+      .poll(() => {
+        if (delivered === 1) app.get(ChangeFeed).snapshot = '99999999999:99999999999:';
+        return app
+          .get(ChangeFeed)
+          .catchUp()
+          .then(() => delivered);
+      })
+      .toBe(2);
   },
 );
