@@ -35,8 +35,8 @@ export function inlineCapacity(schema: JsonObject): number {
     if (weight > MAX_SCHEMA_WEIGHT) return false;
     if (key === 'uniqueItems') uniqueLists++;
     if (isContainer(node)) {
-      // The names in one list may each be compiled to a message that holds them all.
-      if (Array.isArray(node)) weight += (node.length ** 2) >> 8;
+      // The code for each entry may mention all the others.
+      weight += Math.floor(Object.keys(node).length ** 2 / 128);
       return everyEntry(node, (name, item) => fits(item, name, pathLength + name.length + 1));
     }
     if (typeof node !== 'string' || !key.startsWith('$') || PROSE.has(key)) return true;
