@@ -1,11 +1,16 @@
+import AsyncLock from 'async-lock';
 import { LRUCache } from 'lru-cache';
 import type { McpCaller } from '../../core/common/caller';
 import { parseDto } from '../../core/common/validation';
 import { QueryString, Reply } from '../../core/http/parameters';
 import { type HttpReply, send } from '../../core/http/platform';
 import { McpController, Route, SENT } from '../../core/http/route';
+import { HEAVY_SIZE } from '../../core/memory/heavy-work';
+import { MemoryBudget } from '../../core/memory/memory-budget';
+import { Turns } from '../../core/memory/turns';
 import { Caller } from '../../core/tenancy/tenant.guard';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import { ToolView } from '../restrictions/tool-view';
 import { ToolViews } from '../restrictions/tool-views';
 import { McpToolsService } from './mcp-tools.service';
 import { type McpAnthropicTool, type McpOpenAiTool, TOOL_FORMATS } from './tool-formats';
@@ -22,10 +27,12 @@ export class ToolsController {
     maxSize: MAX_CACHED_BYTES,
     sizeCalculation: (body) => body.length,
   });
+  private readonly locks = new AsyncLock({ maxPending: Infinity });
 
   constructor(
     private readonly tools: McpToolsService,
     private readonly views: ToolViews,
+    private readonly memory: MemoryBudget,
   ) {}
 
   /** List the tools, or search them. */
@@ -42,9 +49,26 @@ export class ToolsController {
 
     const view = await this.views.complete(caller, toolset);
     const key = `${view.id} ${format}`;
-    const body = this.bodies.get(key) ?? Buffer.from(JSON.stringify(view.infos().map(present)));
-    this.bodies.set(key, body);
+    const body = this.bodies.get(key) ?? (await this.write(caller.tenantId, key, view, present));
     send(reply, 200, { 'content-type': 'application/json; charset=utf-8' }, body);
     return SENT;
+  }
+
+  /** A tenant's lists are written one at a time, so that requests for the same one share the work. */
+  private write(
+    tenantId: string,
+    key: string,
+    view: ToolView,
+    present: (tool: McpToolInfo) => object,
+  ): Promise<Buffer> {
+    return this.locks.acquire(tenantId, async () => {
+      const cached = this.bodies.get(key);
+      if (cached) return cached;
+      // The size is not known yet, so a list counts as heavy once it takes more than one slice.
+      const turns = Turns.of(this.memory, tenantId, HEAVY_SIZE);
+      const body = Buffer.from(await turns.json(view.infos().map(present)));
+      this.bodies.set(key, body);
+      return body;
+    });
   }
 }

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { HttpModule } from '../../core/http/http.module';
+import { MemoryModule } from '../../core/memory/memory.module';
 import { CallPathModule } from '../call-path/call-path.module';
 import { RestrictionsModule } from '../restrictions/restrictions.module';
 import { CallController } from './call.controller';
@@ -15,7 +16,7 @@ import { ToolsController } from './tools.controller';
 export class ToolsModule {}
 
 @Module({
-  imports: [HttpModule, ToolsModule, RestrictionsModule, CallPathModule],
+  imports: [MemoryModule, HttpModule, ToolsModule, RestrictionsModule, CallPathModule],
   controllers: [CallController, ToolsController],
 })
 export class ToolsRoutesModule {}

@@ -9,13 +9,18 @@ type TenantEventName = {
 
 /** One value per recently active tenant: loaded once on first use, dropped when an event says so. */
 export class TenantCache<Value> {
-  private readonly values = new LRUCache<string, Promise<Value>>({ max: MAX_CACHED_TENANTS });
+  private readonly values: LRUCache<string, Promise<Value>>;
 
   constructor(
     events: EventBus,
     invalidatedBy: TenantEventName[],
     private readonly load: (tenantId: string) => Promise<Value>,
+    onDrop?: (value: Value) => void,
   ) {
+    this.values = new LRUCache({
+      max: MAX_CACHED_TENANTS,
+      dispose: onDrop && ((value) => void value.then(onDrop, () => {})),
+    });
     for (const name of [...invalidatedBy, 'tenant.removed'] as const) {
       events.on(name, ({ tenantId }) => this.values.delete(tenantId));
     }

@@ -1,8 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
+import { entryOf } from '../../core/common/collections';
 import { type CredentialOwner, TENANT_OWNER } from '../../core/common/credential-owner';
+import { MemoryBudget } from '../../core/memory/memory-budget';
+import { Turns } from '../../core/memory/turns';
 import { REMOTE_SERVERS_OFF, Settings } from '../../core/options/settings';
 import { withoutEndpointSecrets } from '../../registry/servers/endpoint-masks';
+import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
 import {
   type McpServerStatus,
   credentialOwner,
@@ -10,6 +14,7 @@ import {
   isPerUser,
 } from '../../registry/servers/server-definition';
 import type { Server } from '../../registry/servers/server.entity';
+import { type ToolSource, catalogLimit, leftOutWarning, serversPastLimit } from './catalog-limit';
 import type { CatalogServer } from './catalog-tool';
 import { CodeTools } from './code-tools';
 import type { Listing } from './listing.entity';
@@ -17,55 +22,146 @@ import { ListingRepository } from './listing.repository';
 import { type MaskedTool, toolMasker } from './masked-tools';
 import { READ_RESOURCE } from './read-resource-tool';
 import type { ListedTool } from './tool-checks';
-import { type ToolList, ToolListRepository } from './tool-list.repository';
+import type { ToolOutline } from './tool-list';
+import { ToolListRepository } from './tool-list.repository';
+import { ToolLists } from './tool-lists';
 import { toolNamer } from './tool-names';
 import { selectTools } from './tool-selection';
+import type { WeakValues } from './weak-values';
 
-/** A tenant's rows, from which any of its users' catalogs can be built without another query. */
+/** A tenant's servers and listings, from which any of its users' catalogs can be planned. */
 export interface CatalogRows {
+  tenantId: string;
   servers: Server[];
   /** By owner, then by server id. */
   listings: Map<string, Map<string, Listing>>;
-  lists: Map<string | null, ToolList>;
+}
+
+/** A server in one user's catalog, before any of its tools is loaded. */
+export interface ServerPlan {
+  entry: CatalogServer;
+  /** Missing if it serves no tools, or if they do not fit. */
+  source?: ToolSource;
 }
 
 /** Turns stored rows into what a user sees of each server: its status and its named tools. */
 @Injectable()
 export class CatalogBuilder {
   constructor(
+    private readonly servers: McpServerRepository,
     private readonly listings: ListingRepository,
-    private readonly toolLists: ToolListRepository,
+    private readonly storedLists: ToolListRepository,
+    private readonly toolLists: ToolLists,
     private readonly codeTools: CodeTools,
+    private readonly memory: MemoryBudget,
     private readonly settings: Settings,
   ) {}
 
   /**
    * Reads statuses from the database and not from a cached catalog, so that `lastListedAt` is
-   * current.
+   * current. It loads only the outlines of tool lists.
    */
   async statusesOf({ tenantId, userId }: McpCaller, servers: Server[]) {
-    const rows = await this.readRows(tenantId, servers, [TENANT_OWNER.id, userId]);
-    return (server: Server) =>
-      this.build(rows, server, credentialOwner(server.definition, userId)).status;
+    const plans = await this.planSome(tenantId, userId, servers);
+    const lists = plans.flatMap(({ source }) => (source ? [source.listed, source.pinned] : []));
+    const needed = lists.filter((list) => list !== undefined);
+    const outlines = await this.toolLists.outlines({ tenantId }, needed);
+    const size = needed.reduce((sum, list) => sum + list.outlineSize, 0);
+    await Turns.of(this.memory, tenantId, size).each(plans, ({ entry, source }) => {
+      if (!source) return;
+      const pinned = outlines.get(entry.server.pinnedListHash);
+      this.choose(entry, outlines.get(source.listed.hash) ?? [], pinned);
+    });
+    const statuses = new Map(plans.map(({ entry }) => [entry.server.id, entry.status]));
+    return (server: Server) => statuses.get(server.id)!;
   }
 
   async readRows(tenantId: string, servers: Server[], owners?: string[]): Promise<CatalogRows> {
     const serverIds = servers.map((server) => server.id);
-    const found = await this.listings.find(tenantId, { serverIds, owners });
-    const lists = await this.toolLists.load([
-      ...found.map((listing) => (listing.serving ? listing.listHash : null)),
-      ...servers.map((server) => server.pinnedListHash),
-    ]);
     const listings: CatalogRows['listings'] = new Map();
-    for (const listing of found) {
-      const ofOwner = listings.get(listing.owner) ?? new Map<string, Listing>();
-      listings.set(listing.owner, ofOwner.set(listing.serverId, listing));
+    for (const listing of await this.listings.find(tenantId, { serverIds, owners })) {
+      entryOf(listings, listing.owner, () => new Map()).set(listing.serverId, listing);
     }
-    return { servers, listings, lists };
+    return { tenantId, servers, listings };
   }
 
-  build({ listings, lists }: CatalogRows, server: Server, owner: CredentialOwner): CatalogServer {
-    const row = listings.get(owner.id)?.get(server.id);
+  /** Decides from stored sizes alone which servers' tools are in this user's catalog. */
+  async plan({ tenantId, servers, listings }: CatalogRows, userId: string): Promise<ServerPlan[]> {
+    const found = servers.map((server) => {
+      const owner =
+        userId === TENANT_OWNER.id ? TENANT_OWNER : credentialOwner(server.definition, userId);
+      return this.emptyEntry(server, owner, listings.get(owner.id)?.get(server.id));
+    });
+    const sizes = await this.toolLists.sizes(
+      { tenantId },
+      found.flatMap(({ entry, listHash }) =>
+        listHash ? [listHash, entry.server.pinnedListHash] : [],
+      ),
+    );
+    const plans = found.map(({ entry, listHash }): ServerPlan => {
+      const { server } = entry;
+      const listed = sizes.get(listHash);
+      return {
+        entry,
+        source: listed && { server, listed, pinned: sizes.get(server.pinnedListHash) },
+      };
+    });
+
+    const limit = catalogLimit(this.memory);
+    const past = serversPastLimit(
+      plans.flatMap(({ source }) => source ?? []),
+      limit,
+    );
+    return plans.map(({ entry, source }) => {
+      if (!source || !past.has(entry.server.id)) return { entry, source };
+      entry.leftOut = leftOutWarning(source, limit);
+      entry.status.warnings.push(entry.leftOut);
+      return { entry };
+    });
+  }
+
+  /** Loads the planned servers' tools. Those that every user sees alike are kept in `shared`. */
+  async build(tenantId: string, plans: ServerPlan[], shared: WeakValues<CatalogServer>) {
+    const keyOf = ({ server, leftOut }: CatalogServer) => `${server.id} ${leftOut !== undefined}`;
+    const built = plans.map(({ entry }) => shared.get(keyOf(entry)));
+    const unbuilt = plans.filter((_, index) => !built[index]);
+    const listed = unbuilt.flatMap(({ source }) => source?.listed ?? []);
+    const pinned = unbuilt.flatMap(({ source }) => source?.pinned ?? []);
+    const lists = await this.toolLists.load({ tenantId }, listed);
+    const pins = await this.toolLists.outlines({ tenantId }, pinned);
+
+    const turns = Turns.of(
+      this.memory,
+      tenantId,
+      listed.reduce((sum, { size }) => sum + size, 0),
+    );
+    await turns.each(unbuilt, async ({ entry, source }) => {
+      const { server } = entry;
+      const tools = source && lists.get(source.listed.hash);
+      if (tools) await this.addTools(entry, tools, pins.get(server.pinnedListHash), turns);
+      if (!isPerUser(server.definition)) shared.set(keyOf(entry), entry);
+    });
+    return plans.map(({ entry }, index) => built[index] ?? entry);
+  }
+
+  /** Whether a server fits depends on all the others, but they are read only if some may not fit. */
+  private async planSome(tenantId: string, userId: string, servers: Server[]) {
+    const owners = [TENANT_OWNER.id, userId];
+    const plans = await this.plan(await this.readRows(tenantId, servers, owners), userId);
+    if (!plans.some(({ source }) => source)) return plans;
+    const total = await this.storedLists.totalSize(tenantId, owners);
+    if (total <= catalogLimit(this.memory)) return plans;
+
+    const ids = new Set(servers.map(({ id }) => id));
+    const others = (await this.servers.list(tenantId)).filter(({ id }) => !ids.has(id));
+    const all = await this.plan(
+      await this.readRows(tenantId, [...servers, ...others], owners),
+      userId,
+    );
+    return all.slice(0, servers.length);
+  }
+
+  private emptyEntry(server: Server, owner: CredentialOwner, row?: Listing) {
     const isOn = this.settings.enabled && server.definition.enabled;
     const listing = isOn && row?.connectionId === server.connectionId ? row : undefined;
     const entry: CatalogServer = {
@@ -75,61 +171,69 @@ export class CatalogBuilder {
       status: listing ? statusOf(listing, server) : this.statusWithoutListing(server),
       capabilities: (listing?.serving && listing.profile?.capabilities) || {},
       tools: [],
-      held: [],
     };
-    if (listing?.serving) {
-      const listed = lists.get(listing.listHash)?.tools ?? [];
-      this.addTools(entry, listed, lists.get(server.pinnedListHash)?.tools ?? []);
-    }
-    return entry;
+    return { entry, listHash: listing?.serving ? listing.listHash : null };
   }
 
   private addTools(
     entry: CatalogServer,
     listed: readonly ListedTool[],
-    pinned: readonly ListedTool[],
+    pinned: readonly ToolOutline[] | undefined,
+    turns: Turns,
+  ): Promise<void> {
+    const { requiresApproval } = entry.server.definition;
+    const mask = toolMasker(entry.server);
+    entry.listed = listed;
+    return turns.each(this.choose(entry, listed, pinned), ({ name, tool }) => {
+      const kind = tool === READ_RESOURCE ? 'resource' : 'remote';
+      const { definition, version, maskedHash }: MaskedTool = kind === 'remote' ? mask(tool) : tool;
+      entry.tools.push({
+        kind,
+        name,
+        definition,
+        version,
+        maskedHash,
+        requiresApproval,
+        source: entry,
+      });
+    });
+  }
+
+  /** The tools that a server offers under their catalog names. It also completes the server's status. */
+  private choose<Tool extends ToolOutline>(
+    { server, status, capabilities }: CatalogServer,
+    listed: readonly Tool[],
+    pinned: readonly ToolOutline[] = [],
   ) {
-    const { server, status, tools, held } = entry;
-    const { pinTools, requiresApproval } = server.definition;
-    const { maxToolsPerServer } = this.settings;
     const originals = listed.map((tool) => tool.definition.name);
     const nameOf = toolNamer(server.name, originals);
-
-    const add = ({ definition, version, maskedHash }: MaskedTool, kind: 'remote' | 'resource') => {
-      const name = nameOf(definition.name);
-      if (this.codeTools.byName.has(name)) {
-        status.warnings.push(`The tool ${name} is hidden by a code tool of the same name.`);
-      } else {
-        tools.push({
-          kind,
-          name,
-          definition,
-          version,
-          maskedHash,
-          requiresApproval,
-          source: entry,
-        });
-      }
+    const chosen: { name: string; tool: Tool | ListedTool }[] = [];
+    const add = (tool: Tool | ListedTool) => {
+      const name = nameOf(tool.definition.name);
+      if (!this.codeTools.byName.has(name)) chosen.push({ name, tool });
+      else status.warnings.push(`The tool ${name} is hidden by a code tool of the same name.`);
     };
 
-    const { selected, warnings, admits } = selectTools(server, listed, maxToolsPerServer);
+    const { selected, warnings, admits } = selectTools(
+      server,
+      listed,
+      this.settings.maxToolsPerServer,
+    );
     const accepted = new Set(pinned.map((tool) => tool.version));
-    for (const tool of selected.map(toolMasker(server))) {
-      if (pinTools && !accepted.has(tool.version)) held.push(tool);
-      else add(tool, 'remote');
-    }
-    status.toolCount = tools.length;
+    const served = selected.filter(
+      (tool) => !server.definition.pinTools || accepted.has(tool.version),
+    );
+    served.forEach(add);
+    status.toolCount = chosen.length;
     status.warnings.push(...warnings);
-    if (held.length > 0) {
-      status.warnings.push(
-        `New or changed tools that wait for an admin to accept them: ${held.length}.`,
-      );
+    const held = selected.length - served.length;
+    if (held > 0) {
+      status.warnings.push(`New or changed tools that wait for an admin to accept them: ${held}.`);
     }
 
     const reader = READ_RESOURCE.definition.name;
-    if (entry.capabilities.resources && !originals.includes(reader) && admits(reader)) {
-      add(READ_RESOURCE, 'resource');
-    }
+    if (capabilities.resources && !originals.includes(reader) && admits(reader)) add(READ_RESOURCE);
+    return chosen;
   }
 
   private statusWithoutListing({ name, definition }: Server): McpServerStatus {

@@ -12,8 +12,10 @@ export interface CatalogServer extends ConnectionTarget {
   /** Empty while nothing is served. */
   capabilities: ServerProfile['capabilities'];
   tools: CatalogTool[];
-  /** New and changed tools that `pinTools` keeps out until an admin accepts them. */
-  held: ListedTool[];
+  /** All that it lists. Keeping the list lets other catalogs share it. */
+  listed?: readonly ListedTool[];
+  /** Set if its tools do not fit in the catalog, and says so. */
+  leftOut?: string;
 }
 
 interface NamedTool extends MaskedTool {

@@ -14,6 +14,7 @@ import { ListingRepository } from './listing.repository';
 import { SchemaChecks } from './schemas/schema-checks';
 import { StoredToolList } from './stored-tool-list.entity';
 import { ToolListRepository } from './tool-list.repository';
+import { ToolLists } from './tool-lists';
 
 /** Each tenant's tools under their catalog names, from stored lists and from the host's code. */
 @Module({
@@ -32,7 +33,15 @@ import { ToolListRepository } from './tool-list.repository';
     ListingRepository,
     SchemaChecks,
     ToolListRepository,
+    ToolLists,
   ],
-  exports: [CatalogBuilder, Catalogs, ListingRepository, SchemaChecks, ToolListRepository],
+  exports: [
+    CatalogBuilder,
+    Catalogs,
+    ListingRepository,
+    SchemaChecks,
+    ToolListRepository,
+    ToolLists,
+  ],
 })
 export class CatalogModule {}

@@ -1,6 +1,8 @@
 import { McpCatalogError } from '../../core/common/errors';
 import { excerpt } from '../../core/common/text';
 import type { CatalogServer, CatalogTool } from './catalog-tool';
+import type { SearchIndex } from './search/search-index';
+import type { SearchIndexes } from './search/search-indexes';
 
 /**
  * All the servers and tools that one user can see. It never changes: a change builds a new catalog.
@@ -11,7 +13,11 @@ export class Catalog {
   readonly tools: readonly CatalogTool[];
   private readonly byName: ReadonlyMap<string, CatalogTool>;
 
-  constructor(servers: CatalogServer[], codeTools: Iterable<CatalogTool>) {
+  constructor(
+    servers: CatalogServer[],
+    codeTools: Iterable<CatalogTool>,
+    private readonly indexes: SearchIndexes,
+  ) {
     this.servers = new Map(servers.map((entry) => [entry.server.name, entry]));
     this.tools = [...codeTools, ...servers.flatMap((entry) => entry.tools)];
     this.byName = new Map(this.tools.map((tool) => [tool.name, tool]));
@@ -21,6 +27,10 @@ export class Catalog {
     return this.byName.get(name);
   }
 
+  searchIndex(): Promise<SearchIndex> {
+    return this.indexes.of(this.tools);
+  }
+
   /** The tool, or an error that says why it is not there. */
   require(name: string): CatalogTool {
     const tool = this.byName.get(name);
@@ -28,6 +38,10 @@ export class Catalog {
 
     const missing = `There is no tool named "${excerpt(String(name), 64)}".`;
     const entry = this.serverOf(String(name));
+    if (entry?.leftOut) {
+      const message = `${missing} The server "${entry.server.name}" does not fit. ${entry.leftOut}`;
+      throw new McpCatalogError('tool_not_found', message);
+    }
     if (!entry || entry.status.state === 'ready')
       throw new McpCatalogError('tool_not_found', missing);
     const { state, error } = entry.status;

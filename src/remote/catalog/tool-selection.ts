@@ -2,7 +2,7 @@ import { globMatcher, isGlob } from '../../core/common/globs';
 import { excerpt } from '../../core/common/text';
 import type { Server } from '../../registry/servers/server.entity';
 import { READ_RESOURCE } from './read-resource-tool';
-import type { ListedTool } from './tool-checks';
+import type { ToolOutline } from './tool-list';
 import { toolNamer } from './tool-names';
 
 const MAX_NAMED_ENTRIES = 10;
@@ -11,7 +11,11 @@ const MAX_NAMED_ENTRIES = 10;
  * The tools that a server's filters and then the cap let in, with warnings of entries that match
  * nothing and of tools that the cap dropped. `admits` also answers for `read_resource`.
  */
-export function selectTools(server: Server, listed: readonly ListedTool[], maxTools: number) {
+export function selectTools<Tool extends ToolOutline>(
+  server: Server,
+  listed: readonly Tool[],
+  maxTools: number,
+) {
   const { admits, warnings } = toolFilter(server, listed);
   const selected = listed.filter((tool) => admits(tool.definition.name));
   const dropped = selected.splice(maxTools).length;
@@ -23,7 +27,7 @@ export function selectTools(server: Server, listed: readonly ListedTool[], maxTo
   return { selected, warnings, admits };
 }
 
-function toolFilter({ name, definition }: Server, listed: readonly ListedTool[]) {
+function toolFilter({ name, definition }: Server, listed: readonly ToolOutline[]) {
   const { allowedTools, blockedTools } = definition;
   const warnings: string[] = [];
   if (!allowedTools && blockedTools.length === 0) return { admits: () => true, warnings };
@@ -54,7 +58,7 @@ class ToolLookup {
   private readonly inCatalog: NameIndex;
   private readonly usesPrefixItself: boolean;
 
-  constructor(server: string, listed: readonly ListedTool[]) {
+  constructor(server: string, listed: readonly ToolOutline[]) {
     const originals = listed.map((tool) => tool.definition.name);
     const tools = [...originals, READ_RESOURCE.definition.name];
     this.prefix = `${server.toLowerCase()}_`;

@@ -6,6 +6,7 @@ import type {
   McpToolResult,
 } from '../../core/common/mcp-types';
 import type { Server } from '../../registry/servers/server.entity';
+import type { ListMemory } from './list-memory';
 
 /** How a server turned out to speak. It is stored, so that `Auto` probes only once. */
 export type Dialect = 'streamable-http' | 'sse' | 'stateless';
@@ -27,7 +28,7 @@ export interface UserTarget extends ConnectionTarget {
 export interface ExpectedTool {
   version: string;
   /** The versions of the tools in a server's list. */
-  versionsOf(items: unknown[]): ReadonlySet<string>;
+  versionsOf(listed: Listed): Promise<ReadonlySet<string>>;
   /** Notes that a session has this version. */
   onFound(toolName: string): void;
   /** Notes that a session lacks it. `unstable` means that the version before it was missed too. */
@@ -76,6 +77,8 @@ export interface Listed {
   warnings: string[];
   /** True if the server has more pages than were read. */
   isCutShort?: boolean;
+  /** Whoever works on the items keeps them counted with this. */
+  memory: ListMemory;
 }
 
 /** What one listing for the catalog found. */

@@ -3,6 +3,7 @@ import { RPC } from '../../core/common/rpc-codes';
 import { scrub, scrubJson } from '../../core/common/scrub';
 import { excerpt } from '../../core/common/text';
 import type { ListKind, Listed } from './connection';
+import { ListMemory } from './list-memory';
 import type { RemoteCall } from './remote-call';
 import type { Session } from './sessions/session';
 import { mirrorsOf } from './transport/mirrored-headers';
@@ -32,29 +33,40 @@ export async function listAll(
   call: RemoteCall,
   trace?: JsonObject,
 ): Promise<Listed> {
-  if (!session.profile.capabilities[LISTS[kind].capability]) return { items: [], warnings: [] };
-  const { items, warnings, isCutShort } = await readPages(session, kind, call, trace);
   const { endpoint } = session.transport;
+  const memory = new ListMemory(endpoint.memory);
+  try {
+    if (!session.profile.capabilities[LISTS[kind].capability])
+      return { items: [], warnings: [], memory };
+    const { items, warnings, isCutShort } = await readPages(session, kind, call, memory, trace);
 
-  const usable = items.filter((item) => {
-    const problem = problemWith(item, kind === 'tools' && session.profile.dialect === 'stateless');
-    if (problem && warnings.length < MAX_WARNINGS) {
-      const name = scrub(keyOf(item, kind) ?? '', endpoint.secrets());
-      warnings.push(`"${excerpt(name, 80)}" is left out: ${problem}.`);
-    }
-    return !problem;
-  });
-  // A resource is read by the URI that is listed, so an id in that URI has to stay.
-  const secrets = kind === 'tools' ? endpoint.configuredSecrets() : endpoint.credentials();
-  return { items: scrubJson(usable, secrets), warnings, isCutShort };
+    // A resource is read by the URI that is listed, so an id in that URI has to stay.
+    const secrets = kind === 'tools' ? endpoint.configuredSecrets() : endpoint.credentials();
+    const usable: unknown[] = [];
+    await memory.turns.each(items, (item) => {
+      const problem = problemWith(
+        item,
+        kind === 'tools' && session.profile.dialect === 'stateless',
+      );
+      if (!problem) usable.push(scrubJson(item, secrets));
+      else if (warnings.length < MAX_WARNINGS) {
+        const name = scrub(keyOf(item, kind) ?? '', endpoint.secrets());
+        warnings.push(`"${excerpt(name, 80)}" is left out: ${problem}.`);
+      }
+    });
+    return { items: usable, warnings, isCutShort, memory };
+  } finally {
+    memory.handOver();
+  }
 }
 
 async function readPages(
   session: Session,
   kind: ListKind,
   call: RemoteCall,
+  memory: ListMemory,
   trace?: JsonObject,
-): Promise<Listed> {
+): Promise<Omit<Listed, 'memory'>> {
   const { maxBytes } = session.transport.endpoint;
   const items: unknown[] = [];
   const earlier = new Set<string | undefined>();
@@ -67,6 +79,7 @@ async function readPages(
   call.bytesReceived = 0;
 
   for (let cursor: string | undefined; ;) {
+    const bytesBefore = call.bytesReceived;
     const page = await session
       .request(LISTS[kind].method, { cursor, _meta: trace && { ...trace } }, call)
       .catch((error: unknown) => {
@@ -81,6 +94,7 @@ async function readPages(
     const fresh = listed.filter((item) => !earlier.has(keyOf(item, kind)));
     const room = MAX_ITEMS - items.length;
     items.push(...fresh.slice(0, room));
+    await memory.add(listed, call.bytesReceived - bytesBefore);
     if (fresh.length > room) return cut(`only the first ${MAX_ITEMS} are read`);
 
     const next: unknown = page.nextCursor;
@@ -91,6 +105,7 @@ async function readPages(
     for (const item of fresh) earlier.add(keyOf(item, kind));
     earlier.delete(undefined);
     cursor = next;
+    await memory.requireRoomForMore();
   }
 }
 

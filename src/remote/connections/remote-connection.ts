@@ -142,7 +142,8 @@ export class RemoteConnection implements Connection {
     try {
       return await this.listTools(plan.timeout, trace, existing);
     } catch (error) {
-      if (!existing || hasCode(error, 'server_busy', 'response_too_large')) throw error;
+      if (!existing || hasCode(error, 'server_busy', 'response_too_large', 'limit_exceeded'))
+        throw error;
       // Servers have many ways to say that they forgot a session, and listing twice does no harm.
       main.sessions.drop(existing);
       this.channels.suspectUserSessions();

@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { shuttingDown } from '../../core/common/errors';
+import { hasCode, shuttingDown } from '../../core/common/errors';
 import { FairQueue } from '../../core/common/fair-queue';
 import { ConnectionPool } from '../connections/pool/connection-pool';
 import { findTools } from './find-tools';
 import { type Claim, LEASE, LeaseRepository, type ListingKey, keyOf } from './lease.repository';
 import { ListingRecorder } from './listing-recorder';
+import type { ListingResult } from './listing-transition';
 import { VersionSets } from './version-sets';
 
 /** Listings that may be starting at once, which keeps the event loop free for requests. */
@@ -17,10 +18,14 @@ const STARTING_FOR = 100;
 const MAX_RUNNING = 4096;
 const MAX_RUNNING_PER_TENANT = 512;
 
+/** What a listing is taken to have cost if it failed, and if it failed for its size. */
+const FAILURE_COST = 2 ** 20;
+const OVERSIZE_COST = 64 * 2 ** 20;
+
 interface Job extends ListingKey {
   force: boolean;
-  done: Promise<void>;
-  settle(outcome?: Promise<void>): void;
+  done: Promise<number>;
+  settle(outcome: Promise<number>): void;
 }
 
 /** Lists servers side by side, taking tenants in turn. */
@@ -41,12 +46,12 @@ export class DiscoveryRunner {
     private readonly versionSets: VersionSets,
   ) {}
 
-  /** Lists a server if it is due and no replica has it, or with `force` regardless. */
-  run(key: ListingKey, { force = false } = {}): Promise<void> {
+  /** Lists a server if it is due and no replica has it, or with `force` regardless. Resolves to what that cost, in bytes of heap. */
+  run(key: ListingKey, { force = false } = {}): Promise<number> {
     if (this.stopped) return Promise.reject(shuttingDown());
     const job = this.queue.add(key.tenantId, keyOf(key), () => {
       let settle!: Job['settle'];
-      const done = new Promise<void>((resolve) => (settle = resolve));
+      const done = new Promise<number>((resolve) => (settle = resolve));
       return { ...key, force, done, settle };
     });
     job.force ||= force;
@@ -105,7 +110,7 @@ export class DiscoveryRunner {
     return new Map(claimed.flat().map((claim) => [key(claim), claim]));
   }
 
-  private async work(job: Job, claims: Promise<Map<string, Claim>>): Promise<void> {
+  private async work(job: Job, claims: Promise<Map<string, Claim>>): Promise<number> {
     let isStarting = true;
     const makeRoom = () => {
       if (isStarting) this.starting--;
@@ -116,7 +121,7 @@ export class DiscoveryRunner {
     try {
       const claim = (await claims).get(keyOf(job));
       timer = setTimeout(makeRoom, STARTING_FOR).unref();
-      if (claim) await this.list(claim, makeRoom);
+      return claim ? await this.list(claim, makeRoom) : 0;
     } finally {
       clearTimeout(timer);
       this.countRunning(job.tenantId, -1);
@@ -124,18 +129,23 @@ export class DiscoveryRunner {
     }
   }
 
-  private async list(claim: Claim, onAnswered: () => void): Promise<void> {
+  private async list(claim: Claim, onAnswered: () => void): Promise<number> {
     if (this.stopped) {
       await this.leases.extend([claim], 0);
       throw shuttingDown();
     }
     this.held.add(claim);
     try {
-      const result = await findTools(() => this.pool.get(claim).discover(), this.versionSets);
-      onAnswered();
-      // During shutdown a failure may be our own doing, and says nothing about the server.
-      if (this.stopped) throw shuttingDown();
-      await this.recorder.record(claim, result);
+      const record = async (result: ListingResult) => {
+        onAnswered();
+        // During shutdown a failure may be our own doing, and says nothing about the server.
+        if (this.stopped) throw shuttingDown();
+        await this.recorder.record(claim, result);
+        if ('list' in result) return result.cost;
+        const isOversize = hasCode(result.error, 'limit_exceeded', 'response_too_large');
+        return isOversize ? OVERSIZE_COST : FAILURE_COST;
+      };
+      return await findTools(() => this.pool.get(claim).discover(), record, this.versionSets);
     } finally {
       this.held.delete(claim);
     }

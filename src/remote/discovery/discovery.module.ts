@@ -4,6 +4,7 @@ import { AuditModule } from '../../core/audit/audit.module';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
+import { MemoryModule } from '../../core/memory/memory.module';
 import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogModule } from '../catalog/catalog.module';
@@ -13,6 +14,7 @@ import { DiscoveryRunner } from './discovery-runner';
 import { DiscoverySchedule } from './discovery-schedule';
 import { ExpectedTools } from './expected-tools';
 import { LeaseRepository } from './lease.repository';
+import { ListingAudit } from './listing-audit';
 import { ListingHooks } from './listing-hooks';
 import { ListingRecorder } from './listing-recorder';
 import { McpDiscoveryService } from './mcp-discovery.service';
@@ -22,6 +24,7 @@ import { VersionSets } from './version-sets';
 @Module({
   imports: [
     TypeOrmModule.forFeature([StoredListing], DATA_SOURCE),
+    MemoryModule,
     PeriodicTasksModule,
     DatabaseModule,
     EventsModule,
@@ -35,6 +38,7 @@ import { VersionSets } from './version-sets';
     DiscoverySchedule,
     ExpectedTools,
     LeaseRepository,
+    ListingAudit,
     ListingHooks,
     ListingRecorder,
     McpDiscoveryService,

@@ -5,7 +5,6 @@ import { DAY, SECOND } from '../../core/common/duration';
 import { misconfigured } from '../../core/common/errors';
 import { ListingRepository } from '../catalog/listing.repository';
 import { checkTools } from '../catalog/tool-checks';
-import { toolList } from '../catalog/tool-list.repository';
 import type { ConnectionTarget, ExpectedTool } from '../connections/connection';
 import { DiscoverySchedule } from './discovery-schedule';
 import { unstableToolMessage } from './unstable-tools';
@@ -31,7 +30,10 @@ export class ExpectedTools {
     const keyOf = (toolName: string) => JSON.stringify([server.connectionId, owner.id, toolName]);
     return {
       version,
-      versionsOf: (items) => this.versionSets.of(toolList(checkTools(items).tools)),
+      versionsOf: ({ items, memory }) =>
+        memory.keepDuring(async (turns) =>
+          this.versionSets.of((await checkTools(items, turns)).list),
+        ),
       onFound: (toolName) => {
         if (this.firstMissed.size > 0) this.firstMissed.delete(keyOf(toolName));
       },

@@ -1,23 +1,30 @@
 import { McpCatalogError } from '../../core/common/errors';
 import { checkTools } from '../catalog/tool-checks';
-import { toolList } from '../catalog/tool-list.repository';
 import type { Connection } from '../connections/connection';
 import type { ListingResult } from './listing-transition';
 import type { VersionSets } from './version-sets';
 
-/** Asks a server for its tools. The server's failure is returned as a result, and not thrown. */
-export async function findTools(
+/**
+ * Asks a server for its tools, which count against the tenant's memory until `use` has finished.
+ * The server's failure is passed as a result, and not thrown.
+ */
+export async function findTools<Outcome>(
   discover: Connection['discover'],
+  use: (result: ListingResult) => Promise<Outcome>,
   versionSets?: VersionSets,
-): Promise<ListingResult> {
+): Promise<Outcome> {
+  let found;
   try {
-    const { items, profile, warnings, remember } = await discover();
-    const checked = checkTools(items);
-    const list = toolList(checked.tools);
-    if (versionSets) remember(versionSets.of(list));
-    return { list, profile, warnings: [...warnings, ...checked.warnings] };
+    found = await discover();
   } catch (error) {
-    if (error instanceof McpCatalogError && error.code !== 'unavailable') return { error };
+    if (error instanceof McpCatalogError && error.code !== 'unavailable') return use({ error });
     throw error;
   }
+  const { items, profile, warnings, remember, memory } = found;
+  return memory.keepDuring(async (turns) => {
+    const { list, bytes, ...checked } = await checkTools(items.splice(0), turns);
+    if (versionSets) remember(versionSets.of(list));
+    const cost = memory.size;
+    return use({ list, bytes, cost, profile, warnings: [...warnings, ...checked.warnings] });
+  });
 }

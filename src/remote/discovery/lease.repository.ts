@@ -29,6 +29,8 @@ export interface ListingKey {
 export interface Claim extends ConnectionTarget {
   /** Attempts are numbered in the order they start, so an older result never replaces a newer. */
   attempt: string;
+  /** The last good tool list when the attempt began. */
+  listHash: string | null;
 }
 
 export function keyOf({ serverId, owner }: Omit<ListingKey, 'tenantId'>): string {
@@ -71,17 +73,19 @@ export class LeaseRepository {
          FROM free JOIN mcp.servers s ON s.id = free.server_id
          WHERE (l.server_id, l.owner) = (free.server_id, free.owner)
            AND l.connection_id = s.connection_id AND l.due_at IS NOT NULL
-         RETURNING l.owner, l.attempt::text, l.profile ->> 'dialect' AS dialect, s.id, s.name,
+         RETURNING l.owner, l.attempt::text, l.profile ->> 'dialect' AS dialect,
+           l.list_hash AS "listHash", s.id, s.name,
            s.tenant_id AS "tenantId", s.definition, s.connection_id AS "connectionId", s.version,
            s.pinned_list_hash AS "pinnedListHash", s.created_at AS "createdAt", s.updated_at AS "updatedAt"`,
         [...columnsOf(keys.map((key) => [key.serverId, key.owner])), LEASE],
       ),
     );
-    return rows.map(({ owner, attempt, dialect, definition, ...server }) => ({
+    return rows.map(({ owner, attempt, dialect, listHash, definition, ...server }) => ({
       server: { ...server, definition: withDefaults(definition) },
       owner: ownerWithId(owner),
       attempt,
       dialect,
+      listHash,
     }));
   }
 

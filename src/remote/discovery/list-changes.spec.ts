@@ -20,3 +20,25 @@ it.each([
   await vi.advanceTimersByTimeAsync(60_000);
   expect(list).toHaveBeenCalledTimes(listingsInAMinute);
 });
+
+it("paces a tenant's large lists by their cost, and keeps its small one prompt", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const events = new EventBus();
+  const announce = (serverId: string) =>
+    events.emit('list.changed', { tenantId: 't', serverId, server: 's', owner: '', kind: 'tools' });
+  const listed: string[] = [];
+  followListChanges(events, async ({ serverId }) => {
+    listed.push(serverId);
+    if (serverId === 'small') return 2 ** 18;
+    announce(serverId);
+    return 2 ** 24;
+  });
+
+  for (let server = 0; server < 8; server++) announce(`large${server}`);
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(listed).toHaveLength(16);
+  announce('small');
+  await vi.advanceTimersByTimeAsync(500);
+  expect(listed.at(-1)).toBe('small');
+});

@@ -1,4 +1,5 @@
 import { Injectable, Logger } from '@nestjs/common';
+import AsyncLock from 'async-lock';
 import { stringify } from 'safe-stable-stringify';
 import { AuditRepository, type NewAuditEntry } from '../../core/audit/audit.repository';
 import { Batcher } from '../../core/common/batcher';
@@ -7,20 +8,29 @@ import { Database, type Transaction } from '../../core/database/database';
 import { type Change, ChangeFeed } from '../../core/events/change-feed';
 import { Settings } from '../../core/options/settings';
 import type { Listing } from '../catalog/listing.entity';
-import { toolMasker } from '../catalog/masked-tools';
-import { type ToolList, ToolListRepository } from '../catalog/tool-list.repository';
+import type { CheckedTools } from '../catalog/tool-checks';
+import type { ToolList } from '../catalog/tool-list';
+import { ToolListRepository, type ToolListRow } from '../catalog/tool-list.repository';
+import { ToolLists } from '../catalog/tool-lists';
 import { selectTools } from '../catalog/tool-selection';
 import { type Claim, LeaseRepository, keyOf } from './lease.repository';
+import { ListingAudit } from './listing-audit';
 import { type ListingResult, listingAfter } from './listing-transition';
-import { toolChanges } from './tool-drift';
 
 const MAX_BATCH = 100;
-/** The audit trail is kept for ever, so one listing adds at most this much of a server's text. */
-const MAX_DIFF_BYTES = 64 * 1024;
+/** A longer list is stored ahead of its batch, so that no transaction holds the database for long. */
+const MAX_BATCHED_BYTES = 96 * 1024;
 
 interface FinishedAttempt {
   claim: Claim;
   result: ListingResult;
+  /** The list that the result was compared with. */
+  oldHash: string | null;
+  auditEntries: NewAuditEntry[];
+  /** Set if the list is new, and is to be stored with the batch. */
+  row?: ToolListRow;
+  /** Set by the batch if the listing has another list by now. Nothing was then written. */
+  overtakenBy?: { listHash: string | null };
 }
 
 interface ListingUpdate {
@@ -29,12 +39,14 @@ interface ListingUpdate {
   after: ReturnType<typeof listingAfter>;
   /** Set if it differs from the list before. */
   newList?: ToolList;
+  attempt: FinishedAttempt;
 }
 
 /** Stores what discovery finds, many results to a transaction, and tells of what changed. */
 @Injectable()
 export class ListingRecorder {
   private readonly logger = new Logger('McpDiscovery');
+  private readonly locks = new AsyncLock({ maxPending: Infinity });
   private readonly batcher = new Batcher<FinishedAttempt>(
     (attempts) => this.database.transaction((tx) => this.write(tx, attempts)),
     MAX_BATCH,
@@ -43,18 +55,38 @@ export class ListingRecorder {
   constructor(
     private readonly database: Database,
     private readonly leases: LeaseRepository,
-    private readonly toolLists: ToolListRepository,
+    private readonly storedLists: ToolListRepository,
+    private readonly toolLists: ToolLists,
+    private readonly listingAudit: ListingAudit,
     private readonly audit: AuditRepository,
     private readonly feed: ChangeFeed,
     private readonly settings: Settings,
   ) {}
 
-  record(claim: Claim, result: ListingResult): Promise<void> {
-    return this.batcher.add({ claim, result });
+  async record(claim: Claim, result: ListingResult, oldHash = claim.listHash): Promise<void> {
+    const attempt: FinishedAttempt = { claim, result, oldHash, auditEntries: [] };
+    if ('list' in result && result.list.hash !== oldHash) await this.prepare(attempt, result);
+    await this.batcher.add(attempt);
+    if (attempt.overtakenBy) await this.record(claim, result, attempt.overtakenBy.listHash);
   }
 
   drain(): Promise<void> {
     return this.batcher.drain();
+  }
+
+  /** Does the long work on a new list before the transaction, which other tenants' results share. */
+  private async prepare(attempt: FinishedAttempt, { list, bytes }: CheckedTools): Promise<void> {
+    const { claim, oldHash } = attempt;
+    const { tenantId } = claim.server;
+    const isLarge = bytes > MAX_BATCHED_BYTES;
+    const work = async () => {
+      attempt.auditEntries = await this.listingAudit.entries(claim, list, oldHash);
+      const row = await this.toolLists.rowOf(tenantId, list);
+      if (isLarge) await this.storedLists.store([row]);
+      else attempt.row = row;
+    };
+    // An old list is of any size, and a tenant has only one of those in memory at a time.
+    await (isLarge || oldHash !== null ? this.locks.acquire(tenantId, work) : work());
   }
 
   private async write(tx: Transaction, attempts: FinishedAttempt[]): Promise<void> {
@@ -63,57 +95,27 @@ export class ListingRecorder {
       tx,
       newest.map(({ claim }) => claim),
     );
-    const updates = newest.flatMap(({ claim, result }): ListingUpdate[] => {
+    const updates = newest.flatMap((attempt): ListingUpdate[] => {
+      const { claim, result } = attempt;
       const before = current.get(claim.attempt);
       if (!before) return [];
       const isNew = 'list' in result && result.list.hash !== before.listHash;
+      attempt.overtakenBy = isNew && before.listHash !== attempt.oldHash ? before : undefined;
+      if (attempt.overtakenBy) return [];
       const after = listingAfter(before, result, this.settings);
-      return [{ claim, before, after, newList: isNew ? result.list : undefined }];
+      return [{ claim, before, after, newList: isNew ? result.list : undefined, attempt }];
     });
 
-    const changed = updates.filter((update) => update.newList);
-    const oldLists = await this.toolLists.load(
-      changed.map(({ before }) => before.listHash),
-      tx,
-    );
-    await this.toolLists.store(
-      tx,
-      changed.flatMap(({ newList }) => newList ?? []),
-    );
+    const changed = updates.filter((update) => update.newList).map(({ attempt }) => attempt);
+    const rows = new Map(changed.flatMap(({ row }) => (row ? [[row.hash, row] as const] : [])));
+    await this.storedLists.store([...rows.values()], tx);
     await this.leases.record(
       tx,
       updates.map(({ claim, after }) => ({ ...after, attempt: claim.attempt })),
     );
-    await this.audit.record(
-      tx,
-      ...changed.flatMap((update) =>
-        this.auditEntries(update, oldLists.get(update.before.listHash)),
-      ),
-    );
+    await this.audit.record(tx, ...changed.flatMap(({ auditEntries }) => auditEntries));
     await this.feed.publish(tx, ...updates.flatMap(eventsOf));
     tx.afterCommit(() => updates.forEach((update) => this.log(update)));
-  }
-
-  /** Only tools that pass the filters and the cap are audited, which bounds what a server can add. */
-  private auditEntries({ claim, newList }: ListingUpdate, oldList?: ToolList): NewAuditEntry[] {
-    const { server, owner } = claim;
-    const select = (list?: ToolList) =>
-      selectTools(server, list?.tools ?? [], this.settings.maxToolsPerServer).selected.map(
-        toolMasker(server),
-      );
-    const entry = { tenantId: server.tenantId, userId: null, target: server.name };
-    const whose = owner.type === 'user' ? { owner: owner.id } : {};
-    if (!oldList) {
-      const tools = select(newList).map((tool) => tool.definition.name);
-      return [{ ...entry, action: 'tools.discovered', details: { ...whose, tools } }];
-    }
-    let room = MAX_DIFF_BYTES;
-    return toolChanges(select(oldList), select(newList)).map(({ kind, diff, ...change }) => {
-      const bytes = Buffer.byteLength(JSON.stringify(diff));
-      const shown = bytes <= room ? { diff } : { diff: [], diffOmitted: true };
-      if (bytes <= room) room -= bytes;
-      return { ...entry, action: `tool.${kind}`, details: { ...whose, ...change, ...shown } };
-    });
   }
 
   /** Logs one line for each change of state, however often a server fails in the same way. */

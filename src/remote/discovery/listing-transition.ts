@@ -4,7 +4,7 @@ import type { McpServerState } from '../../core/common/mcp-types';
 import { excerpt } from '../../core/common/text';
 import type { Settings } from '../../core/options/settings';
 import type { Listing } from '../catalog/listing.entity';
-import type { ToolList } from '../catalog/tool-list.repository';
+import type { CheckedTools } from '../catalog/tool-checks';
 import type { ServerProfile } from '../connections/connection';
 import { isUnstableToolMessage } from './unstable-tools';
 
@@ -19,7 +19,11 @@ const STATE_OF: Partial<Record<McpErrorCode, McpServerState>> = {
 };
 
 export type ListingResult =
-  { list: ToolList; warnings: string[]; profile: ServerProfile } | { error: McpCatalogError };
+  | (CheckedTools & {
+      profile: ServerProfile; /** The bytes of heap that all the server sent took. */
+      cost: number;
+    })
+  | { error: McpCatalogError };
 
 type Timing = Pick<Settings, 'refreshInterval' | 'staleToolRetention'>;
 

@@ -2,8 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { Groups } from '../../core/common/collections';
 import { McpCatalogError, invalid, limitExceeded } from '../../core/common/errors';
+import { scrub } from '../../core/common/scrub';
 import { REMOTE_SERVERS_OFF, Settings } from '../../core/options/settings';
 import { requireRole } from '../../core/tenancy/roles';
+import { endpointCredentials } from '../../registry/servers/endpoint-masks';
 import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
 import { ServerRules, isServerName } from '../../registry/servers/rules/server-rules';
 import { SecretChanges } from '../../registry/servers/secret-changes';
@@ -14,14 +16,14 @@ import {
   type McpServerStatus,
   emptyStatus,
 } from '../../registry/servers/server-definition';
-import { Catalogs } from '../catalog/catalogs';
+import { Server } from '../../registry/servers/server.entity';
+import { CatalogBuilder } from '../catalog/catalog-builder';
 import { ListingRepository } from '../catalog/listing.repository';
-import { toolMasker } from '../catalog/masked-tools';
 import { selectTools } from '../catalog/tool-selection';
 import { ConnectionPool } from '../connections/pool/connection-pool';
 import { DiscoveryRunner } from './discovery-runner';
 import { findTools } from './find-tools';
-import { stateAfter } from './listing-transition';
+import { type ListingResult, stateAfter } from './listing-transition';
 
 const MAX_TESTS_PER_TENANT = 16;
 
@@ -44,7 +46,7 @@ export class McpDiscoveryService {
     private readonly servers: McpServerRepository,
     private readonly listings: ListingRepository,
     private readonly runner: DiscoveryRunner,
-    private readonly catalogs: Catalogs,
+    private readonly catalog: CatalogBuilder,
     private readonly rules: ServerRules,
     private readonly pool: ConnectionPool,
     private readonly settings: Settings,
@@ -66,8 +68,8 @@ export class McpDiscoveryService {
       });
       await Promise.all(listings.map((listing) => this.runner.run(listing, { force: true })));
     }
-    const catalog = await this.catalogs.of(caller);
-    const counts = servers.map((server) => catalog.servers.get(server.name)?.status.toolCount ?? 0);
+    const statusOf = await this.catalog.statusesOf(caller, servers);
+    const counts = servers.map((server) => statusOf(server).toolCount);
     return { toolCount: counts.reduce((sum, count) => sum + count, 0) };
   }
 
@@ -96,12 +98,16 @@ export class McpDiscoveryService {
       ...definition,
       enabled: true,
     });
-    const result = await this.counted(tenantId, () => findTools(() => this.pool.probe(server)));
+    const present = async (result: ListingResult) => this.testResultOf(server, result);
+    return this.counted(tenantId, () => findTools(() => this.pool.probe(server), present));
+  }
 
+  private testResultOf(server: Server, result: ListingResult): McpTestResult {
     if ('error' in result) {
       const { error } = result;
       return { ...emptyStatus(stateAfter(error), error.message), tools: [] };
     }
+    const tokens = endpointCredentials(server.definition.endpoint);
     const { maxToolsPerServer } = this.settings;
     const { selected, warnings } = selectTools(server, result.list.tools, maxToolsPerServer);
     return {
@@ -111,9 +117,10 @@ export class McpDiscoveryService {
       protocolVersion: result.profile.protocolVersion,
       error: null,
       warnings: [...result.warnings, ...warnings],
-      tools: selected
-        .map(toolMasker(server))
-        .map(({ definition: { name, description = '' } }) => ({ name, description })),
+      tools: selected.map(({ definition: { name, description = '' } }) => ({
+        name,
+        description: scrub(description, tokens),
+      })),
     };
   }
 

@@ -10,7 +10,7 @@ it('tells added, changed and removed tools from those that stayed', () => {
   const before = [tool('same'), tool('gone'), tool('grown')];
   const after = [tool('grown', { a: {} }), tool('same'), tool('new')];
   expect(toolChanges(before, after)).toMatchObject([
-    { kind: 'changed', tool: 'grown', diff: [{ path: ['inputSchema', 'properties', 'a'] }] },
+    { kind: 'changed', tool: 'grown', previous: tool('grown').version },
     { kind: 'added', tool: 'new', version: tool('new').version },
     { kind: 'removed', tool: 'gone', version: null },
   ]);

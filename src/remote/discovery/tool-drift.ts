@@ -1,17 +1,17 @@
-import type { ListedTool } from '../catalog/tool-checks';
-import { type McpToolDifference, diffTools } from '../catalog/tool-diff';
+import type { ToolOutline } from '../catalog/tool-list';
 
 export interface ToolChange {
   kind: 'added' | 'changed' | 'removed';
   /** The server's own name for the tool. */
   tool: string;
   version: string | null;
-  diff: McpToolDifference[];
+  /** The version before. */
+  previous: string | null;
 }
 
 export function toolChanges(
-  before: readonly ListedTool[],
-  after: readonly ListedTool[],
+  before: readonly ToolOutline[],
+  after: readonly ToolOutline[],
 ): ToolChange[] {
   const left = new Map(before.map((tool) => [tool.definition.name, tool]));
   const changes: ToolChange[] = [];
@@ -21,10 +21,10 @@ export function toolChanges(
     left.delete(name);
     if (was?.version === now.version) continue;
     const kind = was ? 'changed' : 'added';
-    changes.push({ kind, tool: name, version: now.version, diff: diffTools(was, now) });
+    changes.push({ kind, tool: name, version: now.version, previous: was?.version ?? null });
   }
   for (const [name, was] of left) {
-    changes.push({ kind: 'removed', tool: name, version: null, diff: diffTools(was, undefined) });
+    changes.push({ kind: 'removed', tool: name, version: null, previous: was.version });
   }
   return changes;
 }

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuditModule } from '../../core/audit/audit.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HttpModule } from '../../core/http/http.module';
+import { MemoryModule } from '../../core/memory/memory.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogModule } from '../catalog/catalog.module';
 import { McpPinsService } from './mcp-pins.service';
@@ -10,7 +11,7 @@ import { PinsController } from './pins.controller';
 
 /** Holds new and changed tools back until an admin accepts them. */
 @Module({
-  imports: [EventsModule, AuditModule, ServersModule, CatalogModule],
+  imports: [MemoryModule, EventsModule, AuditModule, ServersModule, CatalogModule],
   providers: [McpPinsService, PinStore],
   exports: [McpPinsService],
 })

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type JsonObject, deepFreeze, isDeeperThan, isObject } from '../../core/common/json/json';
+import { Turns } from '../../core/memory/turns';
 import type { McpPrompt, McpResource, McpResourceTemplate } from './resource';
 import { isUri } from './resource-entries';
 import { MAX_TEMPLATE_LENGTH } from './uri-template';
@@ -49,18 +50,19 @@ const KINDS = {
 };
 
 /** Checks a server's list item by item, so that a bad one costs only itself. By URI or name. */
-export function checkItems<Kind extends keyof ListedItems>(
+export async function checkItems<Kind extends keyof ListedItems>(
   kind: Kind,
   items: unknown[],
-): Map<string, ListedItems[Kind]> {
+  turns: Turns,
+): Promise<Map<string, ListedItems[Kind]>> {
   const { keyField, schema } = KINDS[kind];
   const checked = new Map<string, ListedItems[Kind]>();
-  for (const item of items) {
+  await turns.each(items, (item) => {
     const data: JsonObject | undefined = schema.safeParse(item).data;
-    if (!data || isDeeperThan(data, MAX_DEPTH)) continue;
+    if (!data || isDeeperThan(data, MAX_DEPTH)) return;
     const id = data[keyField] as string;
     const named = { ...data, name: data.name ?? id } as ListedItems[Kind];
     if (!checked.has(id)) checked.set(id, deepFreeze(named));
-  }
+  });
   return checked;
 }

@@ -4,6 +4,9 @@ import { Groups } from '../../core/common/collections';
 import { SECOND } from '../../core/common/duration';
 import { McpCatalogError } from '../../core/common/errors';
 import { EventBus } from '../../core/events/event-bus';
+import { CACHE_SHARES } from '../../core/memory/cache-shares';
+import { heldSize } from '../../core/memory/held-size';
+import { MemoryBudget } from '../../core/memory/memory-budget';
 import type { Server } from '../../registry/servers/server.entity';
 import type { Connection, UserTarget } from '../connections/connection';
 import { ConnectionPool } from '../connections/pool/connection-pool';
@@ -13,10 +16,12 @@ const LIFETIME = 30 * SECOND;
 /** However many unknown URIs are asked for, they make a server list at most this often. */
 const RELIST_INTERVAL = SECOND;
 const MAX_CACHED_LISTS = 10_000;
-const MAX_CACHED_CHARACTERS = 64 * 2 ** 20;
 
 type Kind = keyof ListedItems;
-type Items<Of extends Kind> = ReadonlyMap<string, ListedItems[Of]> & { isCutShort?: boolean };
+type Items<Of extends Kind> = ReadonlyMap<string, ListedItems[Of]> & {
+  isCutShort?: boolean;
+  bytes?: number;
+};
 
 interface CachedList {
   items: Promise<Items<Kind>>;
@@ -30,20 +35,22 @@ interface CachedList {
 /** Each session's resources, templates and prompts, listed on demand and kept briefly. */
 @Injectable()
 export class ServerLists {
-  private readonly lists = new LRUCache<string, CachedList>({
-    max: MAX_CACHED_LISTS,
-    maxSize: MAX_CACHED_CHARACTERS,
-    ttl: LIFETIME,
-    noDisposeOnSet: true,
-    onInsert: ({ serverId }, key) => this.keysByServer.add(serverId, key),
-    dispose: ({ serverId }, key) => this.keysByServer.delete(serverId, key),
-  });
+  private readonly lists: LRUCache<string, CachedList>;
   private readonly keysByServer = new Groups<string>();
 
   constructor(
     private readonly pool: ConnectionPool,
     events: EventBus,
+    { cacheBytes }: MemoryBudget,
   ) {
+    this.lists = new LRUCache({
+      max: MAX_CACHED_LISTS,
+      maxSize: Math.floor(cacheBytes * CACHE_SHARES.resourceLists),
+      ttl: LIFETIME,
+      noDisposeOnSet: true,
+      onInsert: ({ serverId }, key) => this.keysByServer.add(serverId, key),
+      dispose: ({ serverId }, key) => this.keysByServer.delete(serverId, key),
+    });
     const drop = ({ serverId, owner }: { serverId: string; owner: string }, ...kinds: Kind[]) => {
       for (const kind of kinds) this.drop(serverId, prefixOf(serverId, kind, owner));
     };
@@ -103,8 +110,7 @@ export class ServerLists {
     this.lists.set(key, list, { size: 1 });
     const isCurrent = () => this.lists.peek(key) === list;
     list.items.then(
-      (items) => {
-        const size = JSON.stringify([...items.values()]).length;
+      ({ bytes: size = 1 }) => {
         // A copy, since the cache takes no new size for the value that it already holds.
         if (isCurrent()) this.lists.set(key, { ...list }, { size });
       },
@@ -115,8 +121,14 @@ export class ServerLists {
 
   private async ask(connection: Connection, kind: Kind): Promise<Items<Kind>> {
     try {
-      const { items, isCutShort } = await connection.list(kind);
-      return Object.assign(checkItems(kind, items), { isCutShort });
+      const { items, isCutShort, memory } = await connection.list(kind);
+      return await memory.keepDuring(async (turns) => {
+        const checked = await checkItems(kind, items, turns);
+        const layouts = new Set<string>();
+        let bytes = 1;
+        await turns.each(checked.values(), (item) => (bytes += heldSize(item, layouts)));
+        return Object.assign(checked, { isCutShort, bytes });
+      });
     } catch (error) {
       // Servers without templates have many ways to refuse the question.
       const isRefusal = error instanceof McpCatalogError && error.details.remote;

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { EventsModule } from '../../core/events/events.module';
+import { MemoryModule } from '../../core/memory/memory.module';
 import { CatalogModule } from '../catalog/catalog.module';
 import { ConnectionsModule } from '../connections/connections.module';
 import { ResourceReader } from './resource-reader';
@@ -10,7 +11,7 @@ import { ServerRequests } from './server-requests';
 
 /** What servers offer beside tools: their lists of resources and prompts, and the requests for them. */
 @Module({
-  imports: [EventsModule, ConnectionsModule, CatalogModule],
+  imports: [MemoryModule, EventsModule, ConnectionsModule, CatalogModule],
   providers: [ResourceReader, ResourceTool, ServerLists, ServerPrompts, ServerRequests],
   exports: [ResourceReader, ResourceTool, ServerPrompts, ServerRequests],
 })

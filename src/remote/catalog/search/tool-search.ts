@@ -1,12 +1,10 @@
 import type { Catalog } from '../catalog';
 import type { CatalogTool } from '../catalog-tool';
-import { type SearchIndex, indexOf } from './search-index';
+import type { SearchIndex } from './search-index';
 import { wordsOf } from './search-words';
 
 const MAX_QUERY_WORDS = 12;
 const SHORTLIST_LENGTH = 300;
-
-const indexes = new WeakMap<Catalog, Promise<SearchIndex>>();
 
 /** The tools that best match a query, best first. A catalog is indexed on its first search. */
 export async function searchTools(
@@ -14,9 +12,7 @@ export async function searchTools(
   query: string,
   isWanted: (tool: CatalogTool) => boolean,
 ): Promise<CatalogTool[]> {
-  const indexing = indexes.get(catalog) ?? indexOf(catalog.tools);
-  indexes.set(catalog, indexing);
-  const index = await indexing;
+  const index = await catalog.searchIndex();
   const toolOf = (id: number) => catalog.tools[id] as CatalogTool;
   const words = [...new Set(wordsOf(query))].slice(0, MAX_QUERY_WORDS);
 

@@ -14,12 +14,15 @@ import type { ConnectionPlan } from './session-keeper';
 const SHORT_LIFE = SECOND;
 /** A server that says "changed" without pause gets its call after this many lists. */
 const MAX_LISTS_PER_CALL = 3;
+/** A session keeps more versions than this only while a cache does, and then lists again. */
+const MAX_KEPT_VERSIONS = 500;
 
 interface SessionListing {
   /** How many changes, known or possible, there had been when the list was asked for. */
   changes: number;
-  versions: Promise<ReadonlySet<string>>;
-  found?: { versions: ReadonlySet<string>; at: number };
+  /** Set while the list is being read. */
+  coming?: Promise<ReadonlySet<string>>;
+  found?: ReturnType<typeof foundNow>;
 }
 
 /** Which versions of tools each session has shown. Calls that need to know share one listing. */
@@ -56,8 +59,8 @@ export class SeenTools {
     if (remembered) return remembered.has(expected.version);
     for (let lists = 1; ; lists++) {
       const last = this.listings.get(session);
-      const listing = last && !last.found ? last : this.startListing(session, expected);
-      const versions = await call.wait(listing.versions);
+      const listing = last?.coming ? last : this.startListing(session, expected);
+      const versions = await call.wait(listing.coming!);
       const isCurrent = listing.changes === this.changes;
       if (isCurrent || lists === MAX_LISTS_PER_CALL) return versions.has(expected.version);
     }
@@ -67,15 +70,16 @@ export class SeenTools {
   beginListing(session: Session): (versions: ReadonlySet<string>) => void {
     const { changes } = this;
     return (versions) => {
-      const found = { versions, at: performance.now() };
-      this.listings.set(session, { changes, versions: Promise.resolve(versions), found });
+      this.listings.set(session, { changes, found: foundNow(versions) });
     };
   }
 
   private remembered(session: Session, version: string): ReadonlySet<string> | undefined {
     const listing = this.listings.get(session);
     if (!listing?.found || listing.changes !== this.changes) return undefined;
-    const { versions, at } = listing.found;
+    const { kept, at } = listing.found;
+    const versions = kept instanceof WeakRef ? kept.deref() : kept;
+    if (!versions) return undefined;
     const lasts = session.noticesRestart && versions.has(version);
     return lasts || performance.now() - at < SHORT_LIFE ? versions : undefined;
   }
@@ -84,14 +88,15 @@ export class SeenTools {
     const list = async (call: RemoteCall) => {
       // Listening comes first, so that no change falls between the list and the stream.
       await call.wait(session.listen());
-      const versions = expected.versionsOf((await listAll(session, 'tools', call)).items);
-      listing.found = { versions, at: performance.now() };
+      const versions = await expected.versionsOf(await listAll(session, 'tools', call));
+      listing.found = foundNow(versions);
+      listing.coming = undefined;
       return versions;
     };
     const listing: SessionListing = {
       changes: this.changes,
       // The listing has its own deadline, since one caller's cancellation must not fail the others.
-      versions: RemoteCall.within({ timeout: this.plan.timeout }, list).catch((error: unknown) => {
+      coming: RemoteCall.within({ timeout: this.plan.timeout }, list).catch((error: unknown) => {
         this.listings.delete(session);
         throw asNeverRan(error);
       }),
@@ -99,6 +104,11 @@ export class SeenTools {
     this.listings.set(session, listing);
     return listing;
   }
+}
+
+function foundNow(versions: ReadonlySet<string>) {
+  const kept = versions.size > MAX_KEPT_VERSIONS ? new WeakRef(versions) : versions;
+  return { kept, at: performance.now() };
 }
 
 /** Turns a failed listing into an error that says the call was not sent, so its approval is kept. */
