@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { startPostgres } from '../scripts/postgres.mjs';
 import { Bench } from './harness/bench.mjs';
 import { RESULTS_FILE, describe, table } from './harness/results.mjs';
+import { abuse, limits } from './scenarios/abuse.mjs';
 import { rules, search } from './scenarios/agents.mjs';
 import { calls, large, modern, sequential } from './scenarios/calls.mjs';
 import { consolePages } from './scenarios/console.mjs';
@@ -27,6 +28,8 @@ const SCENARIOS = {
   fleet,
   history,
   soak,
+  abuse,
+  limits,
   rules,
   search,
   console: consolePages,

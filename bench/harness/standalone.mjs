@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { until } from './measure.mjs';
+
+const COMMAND = join(import.meta.dirname, '../../dist/standalone/main.js');
+
+/** The standalone server with default settings and a heap of this many MiB. */
+export async function startStandalone(bench, { heap, databaseUrl }) {
+  const cwd = mkdtempSync(join(tmpdir(), 'mcp-bench-'));
+  bench.onCleanUp(() => rmSync(cwd, { recursive: true, force: true }));
+  const options = { cwd, env: { PORT: '0', ...(databaseUrl && { DATABASE_URL: databaseUrl }) } };
+  const flags = [`--max-old-space-size=${heap}`, COMMAND, '--allow-localhost'];
+  const child = spawn(process.execPath, flags, options);
+  const exited = once(child, 'exit');
+  bench.onCleanUp(() => (child.kill('SIGKILL'), exited));
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
+  const assertAlive = () =>
+    assert.equal(
+      child.exitCode ?? child.signalCode,
+      null,
+      `The server ended:\n${output.slice(-3000)}`,
+    );
+  await until('the server to start', () => (assertAlive(), output.includes('Listening on')));
+  const [, url] = /Listening on (\S+)/.exec(output);
+
+  return {
+    url,
+    assertAlive,
+    /** In MiB. Only Linux tells it. */
+    peakRss: () =>
+      parseInt(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024,
+    /** An admin's key for a new tenant, and requests with it. */
+    async tenant(name) {
+      const create = [COMMAND, 'keys', 'create', '--role', 'admin', '--tenant', name];
+      const key = (await promisify(execFile)(process.execPath, create, options)).stdout.trim();
+      const send = async (method, path, body) => {
+        const headers = { authorization: `Bearer ${key}` };
+        const response = await fetch(`${url}/mcp/api/${path}`, {
+          method,
+          headers,
+          body: JSON.stringify(body),
+        });
+        return { status: response.status, text: await response.text() };
+      };
+      const save = async (server, definition) => {
+        const { status, text } = await send('PUT', `mcp-servers/${server}`, {
+          requiresApproval: false,
+          ...definition,
+        });
+        assert.equal(status, 200, text);
+      };
+      const register = async (server, definition) => {
+        await save(server, definition);
+        await send('POST', `mcp-servers/${server}/refresh`);
+      };
+      return { key, send, save, register };
+    },
+  };
+}
