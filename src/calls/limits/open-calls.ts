@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { SECOND } from '../../core/common/duration';
 import { limitExceeded, shuttingDown } from '../../core/common/errors';
 import { within } from '../../core/common/waiting';
@@ -12,7 +12,7 @@ const DRAIN_TIME = 25 * SECOND;
 
 /** Counts the calls that have begun and not ended, and waits for them at shutdown. */
 @Injectable()
-export class OpenCalls implements BeforeApplicationShutdown {
+export class OpenCalls {
   private readonly perTenant = new Map<string, number>();
   private readonly shutdown = new AbortController();
   private onIdle?: () => void;
@@ -43,7 +43,8 @@ export class OpenCalls implements BeforeApplicationShutdown {
     if (this.perTenant.size === 0) this.onIdle?.();
   }
 
-  async beforeApplicationShutdown(): Promise<void> {
+  /** Refuses new calls, and waits for the open ones. */
+  async drain(): Promise<void> {
     this.shutdown.abort();
     if (this.perTenant.size > 0) {
       await within(DRAIN_TIME, new Promise<void>((resolve) => (this.onIdle = resolve)), () => {});

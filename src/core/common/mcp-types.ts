@@ -51,3 +51,6 @@ export type McpServerState =
 /** How a call ended. `unknown` means that the server may or may not have run it. */
 export type McpCallOutcome =
   'ok' | 'tool_error' | 'failed' | 'timeout' | 'cancelled' | 'denied' | 'unknown';
+
+/** The id of a JSON-RPC request. */
+export type RequestId = string | number;

@@ -7,7 +7,9 @@ const MAX_ID_LENGTH = 256;
 export function hasRole(caller: McpCaller, role: McpRole): boolean {
   // A confined caller with more rights could edit its own toolset, or look beyond it.
   const ceiling = caller.toolset === undefined ? Infinity : ROLES.indexOf('agent');
-  return Math.min(ROLES.indexOf(caller.role), ceiling) >= ROLES.indexOf(role);
+  return (
+    ROLES.includes(role) && Math.min(ROLES.indexOf(caller.role), ceiling) >= ROLES.indexOf(role)
+  );
 }
 
 /** Throws unless the caller has valid ids and this role. Every service method calls it first, so that no query runs without a tenant. */

@@ -5,7 +5,7 @@ import {
   createParamDecorator,
 } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import type { McpCaller, McpRole } from '../common/caller';
+import { type McpCaller, type McpRole, ROLES } from '../common/caller';
 import { McpCatalogError } from '../common/errors';
 import { Settings } from '../options/settings';
 import { asHttpRefusal } from './refusal';
@@ -18,7 +18,12 @@ interface GuardedRequest {
 }
 
 /** The least role that may use a route, or every route of a controller. The default is `admin`. */
-export const RequiredRole = Reflector.createDecorator<McpRole>();
+export const RequiredRole = Reflector.createDecorator<McpRole>({
+  transform(role) {
+    if (ROLES.includes(role)) return role;
+    throw new Error(`@RequiredRole() takes one of ${ROLES.join(', ')}.`);
+  },
+});
 
 /** Asks `resolveCaller` who is calling. Answers 401 if nobody is, and 403 below the `RequiredRole`. */
 @Injectable()
@@ -30,8 +35,10 @@ export class TenantGuard implements CanActivate {
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
     const request = context.switchToHttp().getRequest<GuardedRequest>();
+    if (!this.settings.resolveCaller)
+      throw new Error('TenantGuard needs the option resolveCaller.');
     try {
-      const resolved = await this.settings.resolveCaller?.(request);
+      const resolved = await this.settings.resolveCaller(request);
       if (!resolved) {
         throw new McpCatalogError('unauthenticated', 'Sign in, or send valid credentials.');
       }

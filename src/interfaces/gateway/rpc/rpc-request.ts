@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { McpCaller } from '../../../core/common/caller';
 import type { JsonObject } from '../../../core/common/json/json';
+import type { RequestId } from '../../../core/common/mcp-types';
 import { RPC } from '../../../core/common/rpc-codes';
 import { EventStream, acceptsEventStream } from '../../../core/http/event-stream';
 import { rawResponse, sendJson } from '../../../core/http/platform';
@@ -10,8 +11,6 @@ import type { GatewaySession } from '../sessions/gateway-session.repository';
 
 /** What we know of a client: from its session or, in 2026-07-28, from the request itself. */
 export type ClientProfile = Pick<GatewaySession, 'protocolVersion' | 'questionModes' | 'logLevel'>;
-
-export type RequestId = string | number;
 
 export type ReplyStream = Pick<EventStream, 'send' | 'end'>;
 

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Batcher } from '../../../core/common/batcher';
+import type { RequestId } from '../../../core/common/mcp-types';
 import { type Change, ChangeFeed } from '../../../core/events/change-feed';
 import { EventBus } from '../../../core/events/event-bus';
-import type { RequestId, RpcRequest } from '../rpc/rpc-request';
+import type { RpcRequest } from '../rpc/rpc-request';
 import type { GatewaySession } from './gateway-session.repository';
 
 const MAX_ID_LENGTH = 256;

@@ -68,7 +68,7 @@ import { SignedInTokens } from './tokens/signed-in-tokens';
     TokenEndpoint,
     UnfinishedWork,
   ],
-  exports: [McpOAuthService, OAuthTokens],
+  exports: [McpOAuthService, OAuthTokens, UnfinishedWork],
 })
 export class OAuthModule {
   constructor(rotation: KeyRotation) {

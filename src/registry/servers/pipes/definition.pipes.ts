@@ -35,10 +35,14 @@ export abstract class DefinitionPipe implements PipeTransform {
     protected readonly settings: Settings,
   ) {}
 
-  async transform<Value>(value: Value, { type }: ArgumentMetadata): Promise<Value> {
+  async transform<Value>(value: Value, { type, data }: ArgumentMetadata): Promise<Value> {
     if (value instanceof Submission) await this.checkSubmission(value);
-    // With `@UsePipes()` on a route, Nest also sends its other parameters here.
-    else if (type === 'body') this.checkHostBody(value);
+    // With `@UsePipes()` on a route, Nest also sends its path and query parameters here.
+    else if (type === 'body' || (type === 'custom' && isObject(value))) {
+      // As in `@Body('headers', HeaderRulesPipe)`.
+      const isOneField = typeof data === 'string' && Object.hasOwn(FIELDS, data);
+      this.checkHostBody(isOneField ? { [data]: value } : value);
+    }
     return value;
   }
 

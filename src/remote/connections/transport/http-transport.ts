@@ -1,14 +1,14 @@
 import { MINUTE, SECOND } from '../../../core/common/duration';
 import { isExactNumber } from '../../../core/common/json/exact-number';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
-import type { McpLogMessage, McpProgress } from '../../../core/common/mcp-types';
+import type { McpLogMessage, McpProgress, RequestId } from '../../../core/common/mcp-types';
 import { scrubJson } from '../../../core/common/scrub';
 import { type ResponseHeaders, headerOf } from '../../../core/outbound/exchange';
 import type { Dialect } from '../connection';
 import type { RemoteCall } from '../remote-call';
 import type { Endpoint } from './endpoint';
 import { type ExchangeListener, McpExchange, type McpRequest } from './mcp-exchange';
-import { PendingRequest, type RequestId } from './pending-request';
+import { PendingRequest } from './pending-request';
 import { sessionGone } from './refusal';
 
 const POST_HEADERS = [

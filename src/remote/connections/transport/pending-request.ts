@@ -1,5 +1,6 @@
 import { McpCatalogError, hasCode } from '../../../core/common/errors';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
+import type { RequestId } from '../../../core/common/mcp-types';
 import type { ResponseHeaders } from '../../../core/outbound/exchange';
 import { reasonOf, unreachable } from '../../../core/outbound/http-errors';
 import type { RemoteCall, Step } from '../remote-call';
@@ -11,8 +12,6 @@ import { prepareResult } from './server-messages';
 /** Tries in a row to pick a dropped reply stream up again, without getting a new event. */
 const MAX_RESUMES = 3;
 const RESUME_DELAY = 100;
-
-export type RequestId = string | number;
 
 /** A JSON-RPC request from the moment it is posted until it is answered, lost or given up. */
 export class PendingRequest implements ExchangeListener, Step {

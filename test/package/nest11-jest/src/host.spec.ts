@@ -4,7 +4,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import type { INestApplication } from '@nestjs/common';
+import { Global, type INestApplication, Injectable, Module } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import {
@@ -12,6 +12,7 @@ import {
   McpDiscoveryService,
   McpModule,
   McpServersService,
+  McpToolsService,
 } from 'nestjs-mcp-catalog';
 import {
   ScriptedMcpServer,
@@ -71,4 +72,25 @@ it('serves a 2026-07-28 server to gateway clients of both eras', async () => {
     await Promise.all([legacy.close(), modern.close()]);
     await server.stop();
   }
+});
+
+it("lets a late module's shutdown hook call a tool", async () => {
+  const statuses: string[] = [];
+  @Injectable()
+  class Farewell {
+    constructor(private readonly tools: McpToolsService) {}
+    async beforeApplicationShutdown() {
+      statuses.push((await this.tools.call(testCaller(), 'bye')).status);
+    }
+  }
+  @Global()
+  @Module({ providers: [Farewell] })
+  class Late {}
+
+  const options = testOptions({ http: false, tools: [{ name: 'bye', handler: () => 'bye' }] });
+  const module = await Test.createTestingModule({
+    imports: [McpModule.forRoot(options), Late],
+  }).compile();
+  await (await module.init()).close();
+  expect(statuses).toEqual(['completed']);
 });

@@ -1,8 +1,8 @@
-import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 
 /** Holds up a shutdown for work that must not be cut short, such as storing a rotated token. */
 @Injectable()
-export class UnfinishedWork implements BeforeApplicationShutdown {
+export class UnfinishedWork {
   private readonly running = new Set<Promise<unknown>>();
 
   track<Result>(work: Promise<Result>): Promise<Result> {
@@ -10,7 +10,7 @@ export class UnfinishedWork implements BeforeApplicationShutdown {
     return work.finally(() => this.running.delete(work));
   }
 
-  async beforeApplicationShutdown(): Promise<void> {
+  async drain(): Promise<void> {
     while (this.running.size > 0) await Promise.allSettled(this.running);
   }
 }
