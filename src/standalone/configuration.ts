@@ -63,7 +63,10 @@ export function postgresAt(url: string): { url: string } {
   throw new Error('DATABASE_URL must look like postgres://user:password@host:5432/database.');
 }
 
-/** In the wrong folder, a command would make an empty database and report success on that. */
+/**
+ * Throws if there is no embedded database here. A command run in the wrong folder would otherwise
+ * create an empty one and report success.
+ */
 export function requireExisting(options: Settings['database']): void {
   if (!('embedded' in options) || existsSync(clusterIn(options.embedded))) return;
   throw new Error(

@@ -21,7 +21,10 @@ interface Question {
   input: TaskInput<TaskName>;
 }
 
-/** Only for the process that holds the database, since it replaces a socket left by a killed one. */
+/**
+ * Serves the control socket. Call it only while holding the database, since it replaces any socket
+ * that is already there.
+ */
 export async function serveControl(
   dataDir: string,
   administration: Administration,

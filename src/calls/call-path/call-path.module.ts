@@ -32,6 +32,6 @@ import { Elicitations } from './elicitations';
     RestrictionsModule,
   ],
   providers: [CallFinder, CallPath, CallPermissions, CallSender, Elicitations],
-  exports: [MemoryModule, CallFinder, CallPath, CallPermissions, Elicitations],
+  exports: [CallFinder, CallPath, CallPermissions, Elicitations],
 })
 export class CallPathModule {}

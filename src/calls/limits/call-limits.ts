@@ -82,7 +82,7 @@ async function consume(limiter: RateLimiterMemory, key: string, option: keyof Se
     await limiter.consume(key);
   } catch (refusal) {
     if (!(refusal instanceof RateLimiterRes)) throw refusal;
-    // The library counts what it refuses too.
+    // rate-limiter-flexible also counts a refused call, so give that point back.
     await limiter.reward(key);
     const retryAfter = Math.max(1, Math.ceil(refusal.msBeforeNext / SECOND));
     const message = `The limit of ${limiter.points} calls a minute (${option}) is reached. Try again in ${retryAfter} s.`;

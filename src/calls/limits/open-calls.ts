@@ -7,7 +7,9 @@ import { CallLog } from '../log/call-log';
 
 /** Calls that run, are queued or wait for approval all count, so that no tenant can fill a replica. */
 const MAX_OPEN_CALLS_PER_TENANT = 5000;
-/** Within the 30 s that orchestrators commonly allow between SIGTERM and SIGKILL. */
+/**
+ * How long shutdown waits for open calls. Orchestrators commonly kill a process 30 s after SIGTERM.
+ */
 const DRAIN_TIME = 25 * SECOND;
 
 /** Counts the calls that have begun and not ended, and waits for them at shutdown. */

@@ -94,7 +94,10 @@ function tooLate(): McpCatalogError {
   return new McpCatalogError('server_timeout', message);
 }
 
-/** One resource's failure is part of the result. A cancellation, or a fault of ours, is not. */
+/**
+ * Turns a failed read into that resource's `error`. A cancellation or an unexpected error is thrown
+ * again.
+ */
 function failureOf(error: unknown): McpContextResource['error'] {
   if (!(error instanceof McpCatalogError)) throw error;
   const { code, message } = error;

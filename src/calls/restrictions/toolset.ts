@@ -26,7 +26,7 @@ export interface McpToolsetOption {
   toolset?: McpToolsetRef;
 }
 
-/** All that an agent needs to start. */
+/** A toolset's tools, with its resources read into text for a model. */
 export interface McpResolvedToolset {
   tools: McpToolInfo[];
   context: McpContext;

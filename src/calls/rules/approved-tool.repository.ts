@@ -67,7 +67,10 @@ export class ApprovedToolRepository {
   }
 }
 
-/** Where each user signs in, no user is shown what the server told another. */
+/**
+ * The owner whose credentials listed this tool. Copies are kept by owner, so that no user sees what
+ * a server told another.
+ */
 export function ownerIdOf(tool: CatalogTool): string {
   return (tool.source?.owner ?? TENANT_OWNER).id;
 }

@@ -3,7 +3,9 @@ import type { Catalog } from '../../remote/catalog/catalog';
 import { type McpApprovalRule, type Rule, endOf } from './rule';
 import { coverageOf } from './rule-coverage';
 
-/** What deny and ask rules can name in a catalog, in lower case, as they are matched. */
+/**
+ * Each catalog's tool and server names in lower case, which is how deny and ask rules match them.
+ */
 const names = new WeakMap<Catalog, Record<'tools' | 'servers', Set<string>>>();
 
 /** A rule as the API shows it, with whether it applies to this catalog. */

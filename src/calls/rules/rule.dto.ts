@@ -13,7 +13,7 @@ import { EFFECTS, type McpRuleCondition } from './rule';
 
 const MAX_VERSIONS = 10_000;
 
-/** What narrows a rule, whether an admin writes it or a decision is remembered. */
+/** The fields that narrow a rule. An admin's rule and a remembered decision both take them. */
 class RuleLimitsDto {
   /** Tests of the arguments, all of which must hold. Default none. */
   @Allow()

@@ -17,7 +17,7 @@ export interface McpRuleCondition {
   max?: number;
 }
 
-/** What a rule says, and of which calls. */
+/** A rule's effect, and the calls that it applies to. */
 export interface RuleTerms {
   effect: ApprovalEffect;
   /** A tool's name in the catalog. Null in a rule for a whole server. */

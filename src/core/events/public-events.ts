@@ -25,7 +25,7 @@ export type McpEvent<Type extends McpEventType = McpEventType> = {
 
 /** An event tells a caller no more than the routes open to that caller would. */
 export function isVisibleTo(caller: McpCaller, event: McpEvent): boolean {
-  // A confined caller cannot see servers.
+  // A caller who is confined to a toolset may not list servers, so gets no events about them.
   if (caller.toolset !== undefined && 'serverId' in event) return false;
   if ('owner' in event) return event.owner === TENANT_OWNER.id || event.owner === caller.userId;
   if ('userId' in event) {

@@ -54,7 +54,7 @@ export class Answer<Body> {
   ) {}
 }
 
-/** What a handler returns when it has answered through `@Reply()` itself. */
+/** A handler returns this after it has written the response itself, through `@Reply()`. */
 export const SENT = Symbol('sent');
 
 /**

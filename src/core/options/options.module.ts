@@ -70,7 +70,10 @@ export class OptionsModule implements OnModuleInit {
     };
   }
 
-  /** The scope would spread to discovery and the call path, which would then silently never start. */
+  /**
+   * Refuses a request-scoped extension. Its scope would spread to discovery and the call path,
+   * which would then never start.
+   */
   onModuleInit(): void {
     const extensions = { secretResolver: HOST_SECRET_RESOLVER, approvalPolicy: ApprovalPolicy };
     for (const [option, token] of Object.entries(extensions)) {

@@ -164,7 +164,9 @@ export abstract class Settings {}
 // oxlint-disable-next-line typescript/no-unsafe-declaration-merging
 export interface Settings extends Readonly<z.output<typeof schema>> {}
 
-/** Without the fields that are undefined, which must not hide a value from elsewhere. */
+/**
+ * Drops undefined fields, so that merging the result cannot overwrite a value from another source.
+ */
 export function given<Fields extends object>(fields: Fields): Partial<Fields> {
   const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
   return Object.fromEntries(entries) as Partial<Fields>;
@@ -173,7 +175,8 @@ export function given<Fields extends object>(fields: Fields): Partial<Fields> {
 /** Throws one error that names every bad or unknown option. */
 export function resolveSettings(options: McpOptions, configured: JsonObject = {}): Settings {
   const input: JsonObject = { ...configured, ...given(options) };
-  // So that `{ url, embedded }` may be filled from two variables of which one is set.
+  // A host may fill `{ url, embedded }` from two variables and set only one, so drop the undefined
+  // field.
   if (isObject(input.database)) input.database = given(input.database);
   const { data, error } = schema.safeParse(input);
   const problems = [

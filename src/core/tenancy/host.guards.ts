@@ -14,7 +14,9 @@ import { Settings } from '../options/settings';
 /** The instances of the `guards` option, made once for all of our controllers. */
 @Injectable()
 export class HostGuardChain implements CanActivate, OnModuleInit {
-  /** A class stands for a guard that is made for each request. */
+  /**
+   * Guard instances. A request-scoped guard stays a class here, and is resolved for each request.
+   */
   private guards?: Settings['guards'];
 
   constructor(

@@ -4,7 +4,10 @@ import { Settings } from '../options/settings';
 
 const API_OR_GATEWAY = /^\/(api|gateway)(\/|$)/i;
 
-/** Where our routes are. The host sets its part after we are constructed, so nothing is cached. */
+/**
+ * The path of our routes. It is never cached, because the host sets its global prefix after this is
+ * constructed.
+ */
 @Injectable()
 export class RoutePrefix {
   constructor(

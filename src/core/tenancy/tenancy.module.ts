@@ -2,6 +2,6 @@ import { Module } from '@nestjs/common';
 import { HostGuardChain } from './host.guards';
 import { RoutePrefix } from './route-prefix';
 
-/** Who is calling, and where our routes are. */
+/** Provides the host's `guards` and the path of our routes. */
 @Module({ providers: [HostGuardChain, RoutePrefix], exports: [HostGuardChain, RoutePrefix] })
 export class TenancyModule {}

@@ -6,7 +6,10 @@ import { trimToBytes } from '../../core/common/text';
 
 const DEFAULT_OUTPUT_BYTES = 65_536;
 const DEFAULT_IMAGES = 8;
-/** In base64. With this and the types below, every major provider accepts an image. */
+/**
+ * The longest image, in base64 characters. Every major provider accepts this size in the types
+ * below.
+ */
 const MAX_IMAGE_LENGTH = 5_000_000;
 const IMAGE_TYPES = new Set<unknown>(['image/png', 'image/jpeg', 'image/gif', 'image/webp']);
 
@@ -30,7 +33,7 @@ export function modelOutput(
 ): { text: string; images: ModelImage[] } {
   const texts: string[] = [];
   const images: ModelImage[] = [];
-  // A server's blocks reach us unchecked.
+  // Nothing has validated the server's content blocks, so check the type of each field.
   for (const block of (result.content as unknown[]).filter(isObject)) {
     const { text, blob, data = blob, mimeType } = isObject(block.resource) ? block.resource : block;
     if (typeof text === 'string') texts.push(text);

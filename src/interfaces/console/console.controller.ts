@@ -21,7 +21,7 @@ const POLICY = [
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
-  // No string can become markup, whatever a future change or a library tries.
+  // Trusted Types stop any script, ours or a library's, from turning a string into markup.
   "require-trusted-types-for 'script'",
   "trusted-types 'none'",
 ].join('; ');
@@ -60,7 +60,7 @@ export class ConsoleController implements OnModuleInit {
       return send(reply, 200, { ...headers, 'content-type': type }, page);
     }
     const { type, body } = await this.require(name);
-    // Each name holds a hash of the content.
+    // An asset's file name includes a hash of its content, so browsers may cache it for good.
     const caching = { 'cache-control': 'public, max-age=31536000, immutable' };
     send(reply, 200, { ...headers, ...caching, 'content-type': type }, body);
   }

@@ -14,7 +14,7 @@ export type Credential = {
   masked?: boolean;
 };
 
-/** What one entry says about a server, with its credentials taken out. */
+/** The server that one entry of a config file describes, with its credentials taken out. */
 export interface Draft {
   definition: McpServerInput;
   credentials: Credential[];

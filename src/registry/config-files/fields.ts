@@ -24,7 +24,7 @@ export class Fields {
     return textOf(this.get(...names)) || undefined;
   }
 
-  /** One text counts as a list of one. */
+  /** Reads a field as a list of strings. A single string becomes a list of one. */
   list(...names: string[]): string[] | undefined {
     const value = this.get(...names);
     return value === undefined ? undefined : [value].flat().map(textOf).filter(Boolean);

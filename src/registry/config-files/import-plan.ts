@@ -16,7 +16,7 @@ export interface ImportStep {
   outcome: McpImportOutcome;
   reason: string | null;
   definition: McpServerDefinition;
-  /** What each configuration key must hold. */
+  /** For each configuration key, a description of the value that it must hold. */
   hints: Map<string, string>;
   changes: McpImportChange[];
   notes: string[];

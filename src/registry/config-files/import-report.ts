@@ -25,7 +25,7 @@ export interface McpImportEntry {
   /** The server's name here. Null if the entry describes none that can be stored. */
   name: string | null;
   outcome: McpImportOutcome;
-  /** Why, where the outcome alone does not say. */
+  /** The reason for the outcome, or null if it needs none. */
   reason: string | null;
   /** Without any credential. Null if the entry was skipped. */
   endpoint: string | null;

@@ -8,7 +8,10 @@ export function hasPlaceholder(text: string): boolean {
   return PLACEHOLDER.test(text);
 }
 
-/** For a header or parameter: a variable, a token, or JSON or a URL with a credential inside. */
+/**
+ * Whether a header's or parameter's value may be secret: a placeholder, a token, or JSON or a URL
+ * that holds a credential.
+ */
 export function mayBeSecret(value: string): boolean {
   const innerNames = value.match(/(?<![\w-])[\w-]+(?="?[:=])/g) ?? [];
   return hasPlaceholder(value) || looksLikeToken(value) || innerNames.some(looksLikeCredential);

@@ -7,9 +7,9 @@ import type { ListedTool } from './tool-checks';
 
 /** A server as one owner sees it. Immutable, like all of a catalog. */
 export interface CatalogServer extends ConnectionTarget {
-  /** As of the last change; `lastListedAt` may be behind. */
+  /** The status when the catalog was built. Its `lastListedAt` may be out of date. */
   status: McpServerStatus;
-  /** Empty while nothing is served. */
+  /** What the server supports. Empty while the catalog has no usable listing of it. */
   capabilities: ServerProfile['capabilities'];
   tools: CatalogTool[];
   /** All that it lists. Keeping the list lets other catalogs share it. */

@@ -52,7 +52,7 @@ export class Catalog {
     );
   }
 
-  /** The one server whose prefix a tool name has. */
+  /** Finds the server whose name is the prefix of this tool name. There is at most one. */
   serverOf(toolName: string): CatalogServer | undefined {
     for (const { index } of toolName.slice(0, 64).matchAll(/_/g)) {
       const entry = this.servers.get(toolName.slice(0, index));

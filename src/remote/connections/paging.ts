@@ -87,7 +87,7 @@ async function readPages(
         if (cursor === undefined && remoteCode(error) === RPC.methodNotFound) return { [kind]: [] };
         throw error;
       });
-    // Go writes an empty list as null.
+    // Servers written in Go often send null for an empty list.
     const listed = page[kind] === null ? [] : page[kind];
     if (!Array.isArray(listed)) throw invalidReply(`it has no list of ${kind}`);
 

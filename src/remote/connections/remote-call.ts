@@ -7,7 +7,7 @@ export const MAX_EXTENSION = 10;
 /** The most that one call waits for people to answer, over all its questions. */
 export const MAX_ANSWER_WAIT = 10 * MINUTE;
 
-/** Whatever a call is waiting for at the moment. */
+/** The operation that a call is waiting for, which a time-out or a cancellation must interrupt. */
 export interface Step {
   /** Gives up, and rejects with the call's `failure()`. */
   interrupt(): void;

@@ -77,7 +77,8 @@ export class DiscoveryRunner {
   private async startQueued(): Promise<void> {
     if (this.isStartingQueued) return;
     this.isStartingQueued = true;
-    // Jobs that arrive together share one claim.
+    // Wait one turn of the event loop, so that jobs that arrive together claim their leases in one
+    // query.
     await new Promise(setImmediate);
     for (let jobs = this.admit(); jobs.length > 0; jobs = this.admit()) {
       const claims = this.claim(jobs);

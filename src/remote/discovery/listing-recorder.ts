@@ -37,7 +37,7 @@ interface ListingUpdate {
   claim: Claim;
   before: Listing;
   after: ReturnType<typeof listingAfter>;
-  /** Set if it differs from the list before. */
+  /** The tool list, only if it differs from the previous one. */
   newList?: ToolList;
   attempt: FinishedAttempt;
 }

@@ -11,7 +11,7 @@ import { isUnstableToolMessage } from './unstable-tools';
 const FIRST_RETRY = 5 * SECOND;
 const MAX_ERROR_LENGTH = 1000;
 
-/** The failures that waiting will not mend. */
+/** The server state for each error that a retry cannot fix. */
 const STATE_OF: Partial<Record<McpErrorCode, McpServerState>> = {
   server_misconfigured: 'misconfigured',
   oauth_not_configured: 'misconfigured',

@@ -5,7 +5,9 @@ import type { ListedTool } from '../catalog/tool-checks';
 import { diffTools } from '../catalog/tool-diff';
 import type { McpHeldTool } from './pins.dto';
 
-/** One server's tools as pinning sees them. Where each user signs in, it spans all their lists. */
+/**
+ * One server's accepted and current tools. On a per-user server it covers every user's tool list.
+ */
 export interface PinState {
   /** In the order of their acceptance. */
   accepted: readonly ListedTool[];

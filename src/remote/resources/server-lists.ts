@@ -63,7 +63,10 @@ export class ServerLists {
     events.on('cache.reset', () => this.lists.clear());
   }
 
-  /** With `newerThan`, a list asked for before that moment is asked for again, if the rate allows. */
+  /**
+   * Returns a cached list. One that was fetched before `newerThan` is fetched again, if the rate
+   * limit allows.
+   */
   get<Of extends Kind>(target: UserTarget, kind: Of, newerThan?: number): Promise<Items<Of>> {
     const { server, owner, userId } = target;
     const connection = this.pool.get(target, userId);

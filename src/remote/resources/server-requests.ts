@@ -8,7 +8,7 @@ import { Catalogs } from '../catalog/catalogs';
 import type { Connection, RequestOptions, UserTarget } from '../connections/connection';
 import { ConnectionPool } from '../connections/pool/connection-pool';
 
-/** A server as one caller reaches it. */
+/** A server, with what one caller needs in order to send it a request. */
 export interface ServerAccess {
   caller: McpCaller;
   source: CatalogServer & UserTarget;

@@ -52,7 +52,7 @@ export class TokenVerifier {
 
   private async claimsOf(token: string) {
     const { decodeJwt, jwtVerify } = await import('jose');
-    // What is no JWT at all is refused without asking the issuer.
+    // Decoding throws if the token is not a JWT, which saves a request to the issuer.
     decodeJwt(token);
     const { name, keys } = await this.discover();
     const { payload } = await jwtVerify(token, keys, {

@@ -11,7 +11,7 @@ export function addServeCommand(program: Command): void {
     .command('serve', { isDefault: true })
     .description('run the server (the default)')
     .option('--demo', 'also start and register a sample MCP server')
-    // As the default command it also receives a mistyped one.
+    // `serve` is the default command, so a mistyped command arrives here as an argument.
     .allowExcessArguments()
     .action(async (_, command: Command) => {
       const [unknown] = command.args;

@@ -2,7 +2,7 @@
 export function demoCommands(api: string, key: string): string {
   const curl = 'curl -s -w "\\n" -H "Authorization: Bearer $KEY"';
   const call = `${curl} $API/tools/demo_echo/call -d '{"arguments":{"message":"hello"}}'`;
-  // No comments: an interactive zsh would run them.
+  // The printed commands have no `#` comments, because an interactive zsh would try to run them.
   return `A sample server is registered as "demo". In another terminal, list its tools:
 
   KEY=${key} API=${api}

@@ -28,7 +28,8 @@ export class Demo {
       .then((port) => listen(HOST, Number(port), handler))
       .catch(() => listen(HOST, 0, handler));
     const { host, port } = new URL(url);
-    // It ends with the process. Closing it sooner would wait for the catalog's own open stream.
+    // The sample server stops with the process. Closing it earlier would wait for the stream that
+    // the catalog holds open to it.
     server.unref();
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     await writeFile(portFile, port);

@@ -79,7 +79,7 @@ async function createApp(
 async function initialise(app: INestApplication, format: ServeFlags['logFormat']): Promise<void> {
   const json = format === 'json';
   const colors = !json && process.stdout.isTTY === true && process.stdout.hasColors();
-  // At first without the level at which Nest lists every route.
+  // Start at the level `warn`, so that Nest does not log every route during start-up.
   const logger = new ConsoleLogger({ json, colors, logLevels: ['warn'] });
   app.useLogger(logger);
   await app.init();

@@ -7,7 +7,7 @@ import { parseAddress } from '../../core/outbound/address-rules';
 
 /** Longer than a load balancer's usual 60 s, so that it never reuses a connection as we close it. */
 const KEEP_ALIVE = 65 * SECOND;
-/** For the answers still being written once calls have drained. */
+/** How long responses may take to finish being written, once open calls have ended. */
 const CLOSE_GRACE = 2 * SECOND;
 const EVERY_INTERFACE = new Map(Object.entries({ '0.0.0.0': '127.0.0.1', '::': '::1' }));
 

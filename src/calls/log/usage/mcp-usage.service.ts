@@ -52,7 +52,10 @@ export class McpUsageService {
     };
   }
 
-  /** One report at a time: a few long scans at once would take the connections that calls need. */
+  /**
+   * Runs one usage query at a time, since several long scans would take the database connections
+   * that calls need.
+   */
   private inTurn<Result>(tenantId: string, scan: () => Promise<Result>): Promise<Result> {
     if (this.waiting.of(tenantId).size >= MAX_WAITING_PER_TENANT) {
       throw limitExceeded(

@@ -14,7 +14,10 @@ class ArgumentNode<Item> {
   private readonly within = new Map<string, ArgumentNode<Item>>();
   private readonly byValue = new Map<unknown, Item[]>();
   private readonly ranges: Range<Item>[] = [];
-  /** By the types that they expect here. A value of any other type puts them in doubt. */
+  /**
+   * The items, grouped by the JSON types that their conditions expect here. For a value of another
+   * type, their outcome is unknown.
+   */
   private readonly byTypes = new Map<string, { types: ReadonlySet<string>; items: Item[] }>();
   private tree?: RangeTree<Item>;
 

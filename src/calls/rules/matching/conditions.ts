@@ -36,7 +36,10 @@ export function compileCondition(condition: McpRuleCondition): Condition {
   return { key, segments, types, values: values && new Set(values), min, max };
 }
 
-/** One condition that certainly fails settles it, whatever doubt there is about the others. */
+/**
+ * Combines the conditions. If one certainly fails the result is no match, even if others cannot be
+ * evaluated.
+ */
 export function matchAll(conditions: readonly Condition[], args: JsonObject): Match {
   let all: Match = 'yes';
   for (const condition of conditions) {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type HttpRequest, rawRequest } from '../../../core/http/platform';
 import { Settings } from '../../../core/options/settings';
 
-/** Where clients reach this app. */
+/** Works out this app's public URL. */
 @Injectable()
 export class PublicAddress {
   readonly configured?: URL;

@@ -52,7 +52,10 @@ interface HeldCallReport {
  */
 @Injectable()
 export class InputRounds implements OnModuleDestroy {
-  /** By tenant, the functions that give up on the calls which wait for a client. */
+  /**
+   * For each tenant, one function for every call that waits for a client's answer. Calling it gives
+   * up that call.
+   */
   private readonly held = new Groups<() => void>();
   private isClosing = false;
 

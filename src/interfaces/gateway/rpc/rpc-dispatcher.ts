@@ -26,7 +26,7 @@ import { RpcError } from './rpc-error';
 import { type ClientProfile, type ReplyStream, RpcRequest, questionModesOf } from './rpc-request';
 import { SharedServer } from './shared-server';
 
-/** What the protocol says to assume of a client that names no version. */
+/** The version that the protocol says to assume when a client names none. */
 const UNNAMED_VERSION = '2025-03-26';
 const LAST_VERSION_WITH_BATCHES = '2025-03-26';
 /** Kept small, because a host's rate limit counts a whole batch as one request. */

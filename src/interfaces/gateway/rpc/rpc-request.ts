@@ -9,7 +9,10 @@ import type { UrlTarget } from '../catalog/url-target';
 import type { GatewayRequest } from '../http/gateway-request';
 import type { GatewaySession } from '../sessions/gateway-session.repository';
 
-/** What we know of a client: from its session or, in 2026-07-28, from the request itself. */
+/**
+ * The client's protocol version and abilities. They come from its session or, in 2026-07-28, from
+ * the request.
+ */
 export type ClientProfile = Pick<GatewaySession, 'protocolVersion' | 'questionModes' | 'logLevel'>;
 
 export type ReplyStream = Pick<EventStream, 'send' | 'end'>;

@@ -24,7 +24,7 @@ import { OAuthAddresses } from './oauth-addresses';
 import { type McpOAuthOutcome, SignInFinisher } from './sign-in/sign-in-finisher';
 import { type McpOAuthStart, SignInStarter } from './sign-in/sign-in-starter';
 
-/** For each user, on each replica. Every start makes requests and leaves a row. */
+/** Sign-ins that one user may start on one replica. Each start sends requests and stores a row. */
 const MAX_STARTS_PER_MINUTE = 30;
 
 /** The sign-in that a caller's calls to a server use. It never holds a token. */

@@ -18,7 +18,7 @@ export function headerProblems(definition: Partial<McpServerDefinition>): FieldP
   for (const map of ['headers', 'headerConfigurationKeys'] as const) {
     for (const [name, value] of Object.entries(definition[map] ?? {})) {
       if (!HEADER_NAME.test(name)) {
-        // Not repeated in the error: it may be a whole pasted header, secret and all.
+        // The error leaves the name out, because it may be a whole pasted header with its secret.
         problems.push({ field: map, message: 'has a name that is not a valid header name' });
         continue;
       }

@@ -26,7 +26,7 @@ export class SdkTransport implements Transport {
   onclose?: () => void;
   /** The call under which the SDK's own `initialize` runs. */
   handshake: RemoteCall | undefined;
-  /** What the server answered to it. */
+  /** The server's answer to `initialize`. */
   initializeResult: JsonObject | undefined;
 
   constructor(private readonly http: HttpTransport) {}

@@ -85,7 +85,8 @@ export class SessionKeeper {
           // page.
           if (error instanceof Refusal) this.plan.endpoint.forgetRedirect();
           if (expired && attempt === 0 && !call.sent) continue;
-          // One request's refusal, or one caller's short deadline, says nothing of the server.
+          // A refused request or a caller's short deadline does not mean that the server is down,
+          // so neither starts a back-off.
           const isOwn = call.stopped || (error instanceof Refusal && error.code !== 'server_busy');
           if (!isOwn) availability.failed(error);
           throw error;

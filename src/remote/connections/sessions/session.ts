@@ -8,7 +8,7 @@ import type { HttpTransport } from '../transport/http-transport';
 /** How long a stream for the server's own messages may take to open before we go on without it. */
 export const OPENING_WAIT = SECOND;
 
-/** What a connection is told of its sessions. */
+/** The callbacks through which a session reports to its connection. */
 export interface SessionListener {
   onOpened(session: Session): void;
   onNotification(method: string, params: unknown): void;

@@ -168,7 +168,8 @@ export class HttpTransport {
    */
   private ownerOf(via: PendingRequest | undefined): RemoteCall | undefined {
     if (via) return via.call;
-    // Without a session, the GET stream also carries what other replicas' calls cause.
+    // Without a session, the GET stream also carries messages about other replicas' calls, so none
+    // can be matched to a call.
     if (!this.inSession || this.abandonedCallUntil > Date.now()) return undefined;
     const [only, another] = [...this.pending.values()].filter(({ call }) => call.forUser);
     return another ? undefined : only?.call;

@@ -73,7 +73,9 @@ export class PendingRequest implements ExchangeListener, Step {
     else this.resolve(result);
   }
 
-  /** No reply can come any more. What the caller is told depends on how far the request got. */
+  /**
+   * Fails the request because no reply can arrive. The error depends on whether it had been sent.
+   */
   lose(error: unknown): void {
     if (!this.sent) return this.fail(unreachable(this.transport.endpoint.origin, error));
     if (this.settled) return;

@@ -41,7 +41,7 @@ export class Refusal extends McpCatalogError {
   }
 }
 
-/** A response that holds no reply. */
+/** An HTTP response that holds no JSON-RPC reply. */
 interface RefusedResponse {
   status: number;
   headers: ResponseHeaders;

@@ -9,7 +9,7 @@ import { TokenEndpoint } from '../issuers/token-endpoint';
 import { type Grant, GrantRepository, type GrantRow } from './grant.repository';
 import { UnfinishedWork } from './unfinished-work';
 
-/** For all the grants of one removal together. */
+/** The time limit for revoking all the grants that one disconnection removes. */
 const REVOCATION_TIMEOUT = 5 * SECOND;
 const REVOCATIONS_AT_ONCE = 16;
 
@@ -54,7 +54,8 @@ export class Revocation {
       return (await this.endpoint.post(address, proof, { token }, signal)).ok;
     };
     const accepted = await revoke(tokens.refresh ?? tokens.access.value);
-    // Not every issuer ends access tokens with their refresh token, and not every one can end them.
+    // Some issuers keep an access token alive after its refresh token is revoked, so try it too.
+    // Not all can revoke one, so a refusal is ignored.
     if (tokens.refresh) await revoke(tokens.access.value);
     if (!accepted) throw new Error('The issuer refused.');
   }

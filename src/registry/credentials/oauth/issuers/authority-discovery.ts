@@ -21,7 +21,7 @@ const NO_SUCH_ROUTE = [403, 404, 405];
 
 export interface Discovered {
   authority: Authority;
-  /** What to ask for at first. */
+  /** The scopes that the first sign-in asks for. */
   scopes: string[];
   offersOfflineAccess: boolean;
 }
@@ -35,7 +35,10 @@ export class AuthorityDiscovery {
     private readonly credentials: ConfiguredCredentials,
   ) {}
 
-  /** Of several issuers, the `known` one is taken if it is among them, and else the first. */
+  /**
+   * Finds the server's issuer. If it names several, `known` is used if it is among them, and
+   * otherwise the first.
+   */
   async discover(server: Server, known = ''): Promise<Discovered> {
     const demand = await this.requestChallenge(server);
     const published = await this.resourceMetadata(server, demand);

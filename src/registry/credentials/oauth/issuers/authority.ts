@@ -23,12 +23,18 @@ export const IssuerMetadata = z.object({
 });
 export type IssuerMetadata = z.output<typeof IssuerMetadata>;
 
-/** Who issues a server's tokens, and the `resource` by which it knows the server. */
+/**
+ * The authorization server that issues an MCP server's tokens, and the `resource` by which it knows
+ * that server.
+ */
 export interface Authority extends IssuerMetadata {
   resource: string;
 }
 
-/** Who we are to an authority. A configured secret is not here: it is read at each use. */
+/**
+ * Our OAuth client at an issuer. A secret from configuration is not kept here, but read at each
+ * use.
+ */
 export interface OAuthClient {
   client_id: string;
   client_secret?: string;

@@ -4,7 +4,9 @@ import { misconfigured } from '../../../../core/common/errors';
 import type { Authority } from './authority';
 import { quirksOf } from './provider-quirks';
 
-/** By a key's curve, or else its type. The first that the issuer supports is used. */
+/**
+ * The signing algorithms for each curve or key type. The first that the issuer supports is used.
+ */
 const ALGORITHMS: Record<string, string[] | undefined> = {
   rsa: ['RS256', 'PS256', 'RS384', 'PS384', 'RS512', 'PS512'],
   prime256v1: ['ES256'],

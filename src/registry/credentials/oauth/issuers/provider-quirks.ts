@@ -1,12 +1,17 @@
 /** How a provider departs from the standards, where its metadata cannot tell us. */
 export interface Quirks {
-  /** It supports PKCE with S256, and does not list it. */
+  /** This provider supports PKCE with S256, although its metadata does not say so. */
   unlistedPkce?: true;
-  /** Its metadata at an alias, such as `organizations`, has a template in place of the issuer. */
+  /**
+   * At an alias such as `organizations`, this provider's metadata has a template in place of the
+   * issuer's URL.
+   */
   issuerAliases?: true;
   /** `prompt=consent` would stop a user whose administrator has consented for everyone. */
   noConsentPrompt?: true;
-  /** Without these in the authorization URI it issues no refresh token. */
+  /**
+   * Parameters that this provider needs in the authorization URI before it issues a refresh token.
+   */
   offlineParameters?: Record<string, string>;
   /** An assertion must name the endpoint that it is sent to, and not the issuer. */
   endpointAudience?: true;

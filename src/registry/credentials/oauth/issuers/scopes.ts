@@ -9,7 +9,7 @@ export function scopesOf(...sources: (string | readonly string[] | null | undefi
   return [...new Set(names.filter((name) => SCOPE.test(name)))].slice(0, MAX_SCOPES);
 }
 
-/** What asking for `wanted` as well would add to `held`. */
+/** The scopes in `wanted` that `held` lacks. */
 export function addedScopes(held: readonly string[], wanted: readonly string[]): string[] {
   return scopesOf(held, wanted).filter((scope) => !held.includes(scope));
 }

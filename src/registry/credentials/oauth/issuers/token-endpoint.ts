@@ -21,7 +21,7 @@ const SIGN_IN_ENDED_ERRORS = [
 const TEMPORARY_ERRORS = ['server_error', 'temporarily_unavailable'];
 
 const Issued = z.object({
-  // It goes into a header as it is.
+  // The token is sent in a header unescaped, so only characters that are safe there are accepted.
   access_token: z
     .string()
     .max(MAX_TOKEN_LENGTH)
@@ -39,9 +39,9 @@ const Refusal = z.object({ error: z.string(), error_description: z.string().catc
 /** Times are absent when the issuer names no lifetime. */
 export interface AccessToken {
   value: string;
-  /** From then on it is renewed in the background. */
+  /** The time after which the token is renewed in the background. */
   renewAt?: number;
-  /** From then on it is not sent, since it could expire on the way. */
+  /** The time after which the token is no longer sent, since it could expire on the way. */
   usableUntil?: number;
 }
 

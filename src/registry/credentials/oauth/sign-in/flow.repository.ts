@@ -68,7 +68,8 @@ export class FlowRepository {
   /** Names no tenant: a browser that comes back has only the key, and the flow says whose it is. */
   take(key: FlowKey): Promise<Flow | undefined> {
     const id = contentHash(key);
-    // In a transaction, so that a replica which lacks the encryption key uses nothing up.
+    // If this replica lacks the encryption key, the transaction rolls back and another can still
+    // finish the sign-in.
     return this.database.transaction(async (tx) => {
       const [row] = await tx.query<{ sealed: string }>(
         'DELETE FROM mcp.oauth_flows WHERE id = $1 AND expires_at > now() RETURNING sealed',

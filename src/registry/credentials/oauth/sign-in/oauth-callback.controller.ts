@@ -29,7 +29,10 @@ export class OAuthCallbackController {
     return show(reply, this.oauth.callback(name, new URLSearchParams(query), browserSecret));
   }
 
-  /** Not a POST to the callback, which an issuer could make by itself with `form_post`. */
+  /**
+   * Confirmation has its own path, because an issuer that uses `form_post` could POST to the
+   * callback without the user.
+   */
   @Post('confirm')
   confirm(
     @Param('name') name: string,

@@ -15,9 +15,12 @@ export interface Challenge {
   token: string | undefined;
 }
 
-/** One owner's access to one server, as a transport uses it. */
+/**
+ * Supplies the transport with one owner's access token for one server, and renews it when the
+ * server refuses it.
+ */
 export interface Authorizer {
-  /** Synchronous while a good token is at hand. */
+  /** Returns the access token: at once if a usable one is cached, and otherwise as a promise. */
   token(): string | Promise<string>;
   /** True to send the request again with a fresh `token()`, false if no token would help. */
   challenged(challenge: Challenge): Promise<boolean>;
@@ -100,7 +103,10 @@ export class RenewingAuthorizer implements Authorizer {
       .finally(() => (this.renewal = undefined)));
   }
 
-  /** Only a renewal that succeeds counts, or an outage of the issuer would be blamed on the server. */
+  /**
+   * Renews a token that the server refused. Only successes count towards the limit, so that an
+   * issuer's outage is not blamed on the server.
+   */
   private async force(refusal: Demand): Promise<void> {
     if (Date.now() - this.forced.since > MINUTE) this.forced = { since: Date.now(), count: 0 };
     if (this.forced.count >= MAX_FORCED_RENEWALS_PER_MINUTE) {

@@ -36,7 +36,10 @@ export class MachineTokens {
 
   source(server: Server): TokenSource {
     let discovered: Discovered | undefined;
-    /** What the current token was asked for with, and what the server has demanded on top. */
+    /**
+     * `asked` holds the scopes requested for the current token, and `demanded` those that the
+     * server has required since.
+     */
     let asked: string[] = [];
     let demanded: string[] = [];
     let denied: string[] = [];

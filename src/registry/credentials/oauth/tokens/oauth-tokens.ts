@@ -13,7 +13,10 @@ const MAX_CACHED_MACHINE_TOKENS = 10_000;
 /** Gives each connection its access to a server that has `oauthEnabled`. */
 @Injectable()
 export class OAuthTokens {
-  /** By connection id, so that reconnecting to a failing server costs no new token. */
+  /**
+   * Client-credentials tokens by connection id, so that reconnecting to a failing server needs no
+   * new token.
+   */
   private readonly machines = new LRUCache<string, Authorizer>({ max: MAX_CACHED_MACHINE_TOKENS });
 
   constructor(
