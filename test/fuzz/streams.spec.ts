@@ -6,7 +6,8 @@ import { McpExactNumber, wouldChange } from '../../src/core/common/json/exact-nu
 import { EventStreamReader } from '../../src/remote/connections/transport/event-stream-reader';
 import {
   prepareResult,
-  readMessages,
+  messagesIn,
+  parseMessages,
 } from '../../src/remote/connections/transport/server-messages';
 import { fuzz, textOf } from './fuzz';
 
@@ -133,12 +134,12 @@ fuzz(
   300,
   fc.property(json, fc.nat(200), fc.nat(3), (inner, at, length) => {
     const text = `{"jsonrpc":"2.0","id":1,"result":{"value":${inner}}}`;
-    const [message] = readMessages(text);
+    const [message] = messagesIn(parseMessages(text));
     expect(stringifyExactJson(message)).toBe(stringifyExactJson(parseExactJson(text)));
     expect(prepareResult('tools/list', message.result, text.length)).toBeUndefined();
     expect(stringifyExactJson(message.result)).toBe(JSON.stringify(JSON.parse(text).result));
     for (const other of [inner, text.slice(0, at) + text.slice(at + length)]) {
-      for (const read of readMessages(other)) expect(read).toBeTypeOf('object');
+      for (const read of messagesIn(parseMessages(other))) expect(read).toBeTypeOf('object');
     }
   }),
 );

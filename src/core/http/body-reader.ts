@@ -4,19 +4,16 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import getRawBody from 'raw-body';
 import { McpCatalogError, invalid } from '../common/errors';
-import { changedNumbersIn } from '../common/json/changed-numbers';
-import { parseExactJson } from '../common/json/exact-json';
-import { isExactNumber, mayHaveChanged } from '../common/json/exact-number';
-import { MAX_ARGUMENT_BYTES, findFlaw, inexactNumberAt } from '../common/json/value-checks';
+import { mayHaveChanged } from '../common/json/exact-number';
+import { MAX_ARGUMENT_BYTES } from '../common/json/value-checks';
 import { RoutePrefix } from '../tenancy/route-prefix';
+import { refuseNumbers } from './body-numbers';
 import { type Fastify, type HttpRequest, pathOf, rawRequest } from './platform';
 
 /** The largest allowed arguments, plus room for the rest of the request. */
 const MAX_BODY_BYTES = MAX_ARGUMENT_BYTES + 64 * 1024;
 /** A longer body is read only once the caller is known, and there is room for it. */
 const MAX_EARLY_BYTES = 64 * 1024;
-/** Deeper than any route accepts, and shallow enough to be written as text again. */
-const MAX_PARSED_DEPTH = 128;
 const BODY = Symbol('McpBody');
 
 /** The headers of a body that is still to be read. */
@@ -156,31 +153,4 @@ function readByHost(request: HttpRequest): string {
   }
   refuseNumbers(body, mayHaveChanged);
   return JSON.stringify(body);
-}
-
-/** The body as JSON, whatever its Content-Type says. An empty one is `{}`. */
-export function bodyJson(request: HttpRequest): unknown {
-  const text = bodyText(request);
-  let body: unknown;
-  try {
-    body = text.trim() === '' ? {} : JSON.parse(text);
-  } catch (error) {
-    // The parser's own message quotes the body, which may hold a secret.
-    const where = /at position \d+/.exec((error as Error).message)?.[0];
-    throw invalid([{ field: 'body', message: `is not valid JSON${where ? ` ${where}` : ''}` }]);
-  }
-  refuseChangedNumbers(text);
-  return body;
-}
-
-/** JavaScript would silently turn a 19-digit id into another, and a tool would act on that one. */
-export function refuseChangedNumbers(json: string): void {
-  if (changedNumbersIn(json).length > 0) refuseNumbers(parseExactJson(json), isExactNumber);
-}
-
-function refuseNumbers(body: unknown, isRefused: (value: unknown) => boolean): void {
-  const flaw = findFlaw(body, MAX_PARSED_DEPTH, isRefused);
-  if (!flaw) return;
-  const message = `must be nested at most ${MAX_PARSED_DEPTH} levels deep`;
-  throw invalid([flaw.isTooDeep ? { field: 'body', message } : inexactNumberAt(flaw.path)]);
 }

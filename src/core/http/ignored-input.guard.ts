@@ -2,7 +2,7 @@ import { type CanActivate, type ExecutionContext, Injectable, SetMetadata } from
 import { type FieldProblem, invalid } from '../common/errors';
 import { isObject } from '../common/json/json';
 import { excerpt } from '../common/text';
-import { bodyJson } from './body-reader';
+import { bodyJson } from './body-json';
 import { type HttpRequest, queryOf, rawRequest } from './platform';
 
 const MAX_PROBLEMS = 20;

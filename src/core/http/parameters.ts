@@ -1,5 +1,6 @@
 import { type ExecutionContext, createParamDecorator } from '@nestjs/common';
-import { bodyJson, bodyText } from './body-reader';
+import { bodyJson } from './body-json';
+import { bodyText } from './body-reader';
 import { Reads } from './ignored-input.guard';
 import { type HttpReply, type HttpRequest, queryOf } from './platform';
 

@@ -3,8 +3,10 @@ import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/com
 import { McpCatalogError, cancelled } from '../common/errors';
 import { MemoryBudget, TenantMemory } from '../memory/memory-budget';
 import { MemoryLease } from '../memory/memory-lease';
-import { parsedSize } from '../memory/parsed-size';
+import { hasManyValues, parseInTurns } from '../memory/parse-in-turns';
+import { parsedSize, textSize } from '../memory/parsed-size';
 import { callerOf } from '../tenancy/tenant.guard';
+import { parseAhead } from './body-json';
 import { bodyText, discardBody, postponedBytes, readPostponedBody } from './body-reader';
 import { type HttpReply, type HttpRequest, rawRequest, rawResponse } from './platform';
 import { countOutputAgainst, whenClosed } from './unsent-output';
@@ -38,9 +40,17 @@ export class RequestMemoryGuard implements CanActivate {
         await lease.reserve(unread);
         await readPostponedBody(request);
       }
-      const size = parsedSize(bodyText(request));
+      const text = bodyText(request);
+      await memory.turn(textSize(text.length));
+      const size = parsedSize(text);
       await lease.reserve(size);
       await memory.turn(size);
+      if (hasManyValues(text, size)) {
+        await parseAhead(
+          request,
+          parseInTurns(text, memory, () => !response.destroyed),
+        );
+      }
     } catch (error) {
       if (error instanceof McpCatalogError) discardBody(request, error);
       throw error;

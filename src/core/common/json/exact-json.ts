@@ -58,10 +58,10 @@ export function forEachLeaf(
 ): void {
   const holders = [root as JsonObject];
   for (let holder; (holder = holders.pop());) {
-    for (const key of Object.keys(holder)) {
+    for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
       const item = holder[key];
       if (isContainer(item)) holders.push(item as JsonObject);
-      else visit(item, holder, key);
+      else visit(item, holder, String(key));
     }
   }
 }

@@ -1,6 +1,6 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter } from '@nestjs/common';
 import { isObject } from '../../../core/common/json/json';
-import { bodyJson } from '../../../core/http/body-reader';
+import { bodyJson } from '../../../core/http/body-json';
 import {
   type HttpReply,
   type HttpRequest,

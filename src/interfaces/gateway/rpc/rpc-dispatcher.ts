@@ -14,7 +14,7 @@ import {
 import { isObject } from '../../../core/common/json/json';
 import { RPC } from '../../../core/common/rpc-codes';
 import { excerpt } from '../../../core/common/text';
-import { bodyText, refuseChangedNumbers } from '../../../core/http/body-reader';
+import { parseBody } from '../../../core/http/body-json';
 import { EventStream } from '../../../core/http/event-stream';
 import { rawRequest, rawResponse, send } from '../../../core/http/platform';
 import { STATELESS_VERSION } from '../../../remote/connections/sessions/stateless-session';
@@ -55,7 +55,7 @@ export class RpcDispatcher {
   async post(http: GatewayRequest): Promise<void> {
     const { headers } = rawRequest(http.request);
     const version = headers['mcp-protocol-version'] as string | undefined;
-    const body = parseBody(http);
+    const body = parseBody(http.request, notJson);
     if (isPlainlyLegacy(body, version)) return this.postLegacy(http, body, version);
     if (isPlainlyModernCall(body, version)) return this.serveModern(http, body);
     const route = classifyInboundRequest({
@@ -159,16 +159,8 @@ export class RpcDispatcher {
   }
 }
 
-function parseBody({ request }: GatewayRequest): unknown {
-  const text = bodyText(request);
-  let message: unknown;
-  try {
-    message = JSON.parse(text);
-  } catch {
-    throw new RpcError(RPC.parseError, 'The body is not valid JSON.');
-  }
-  refuseChangedNumbers(text);
-  return message;
+function notJson(): RpcError {
+  return new RpcError(RPC.parseError, 'The body is not valid JSON.');
 }
 
 function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {

@@ -1,6 +1,6 @@
 import { createParamDecorator } from '@nestjs/common';
 import { isObject } from '../../../core/common/json/json';
-import { bodyJson } from '../../../core/http/body-reader';
+import { bodyJson } from '../../../core/http/body-json';
 import { Reads } from '../../../core/http/ignored-input.guard';
 import { type HttpRequest, rawRequest } from '../../../core/http/platform';
 import { callerOf } from '../../../core/tenancy/tenant.guard';

@@ -14,7 +14,7 @@ import type { Endpoint } from './endpoint';
 import { EventStreamReader, type ResumePoint } from './event-stream-reader';
 import { MessageIntake, NOTIFICATIONS_PER_TURN, SMALL_MESSAGE } from './message-intake';
 import { invalidReply, refusalOf } from './refusal';
-import { isTooDeepToRelay, readMessages } from './server-messages';
+import { isTooDeepToRelay, messagesIn, parseMessages } from './server-messages';
 
 /** One retry for a new token and one for more scopes. After that the refusal stands. */
 const MAX_REAUTHORIZATIONS = 2;
@@ -148,8 +148,8 @@ export class McpExchange implements Receiver {
     this.events?.end();
     if (this.events) return this.closeInOrder();
     const body = this.body();
-    this.admit(body, () =>
-      this.close(this.deliver(body, this.bytes) ? undefined : this.refusal(body)),
+    this.admit(body, (parsed) =>
+      this.close(this.deliver(parsed, this.bytes) ? undefined : this.refusal(body)),
     );
   }
 
@@ -211,13 +211,13 @@ export class McpExchange implements Receiver {
     else if (event === 'endpoint') this.listener.onEndpoint?.(data);
     else if (event !== 'message' || bytes === 0)
       this.notifications += 1 + bytes / BYTES_OF_A_NOTIFICATION;
-    else this.admit(data, () => this.deliver(data, bytes) || this.events?.countNoise());
+    else this.admit(data, (parsed) => this.deliver(parsed, bytes) || this.events?.countNoise());
   }
 
   /** Runs `deliver` at once for a small message, and for a large one when there is room for it. */
-  private admit(text: string, deliver: () => unknown): void {
+  private admit(text: string, deliver: (parsed: unknown) => unknown): void {
     if (this.intake || text.length > SMALL_MESSAGE) this.openIntake().take(text, deliver);
-    else deliver();
+    else deliver(parseMessages(text));
   }
 
   private openIntake(): MessageIntake {
@@ -235,8 +235,8 @@ export class McpExchange implements Receiver {
   }
 
   /** False if the text holds no JSON-RPC message. */
-  private deliver(text: string, bytes: number): boolean {
-    const messages = readMessages(text);
+  private deliver(parsed: unknown, bytes: number): boolean {
+    const messages = messagesIn(parsed);
     if (messages.length <= MAX_BATCH) for (const message of messages) this.pass(message, bytes);
     else this.close(invalidReply(`it is a batch of more than ${MAX_BATCH} messages`));
     return messages.length > 0;

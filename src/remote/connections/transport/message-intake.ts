@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../../../core/common/duration';
 import { McpCatalogError, messageOf } from '../../../core/common/errors';
+import { resultTooDeep } from '../../../core/common/json/value-checks';
 import { HEAVY_SIZE } from '../../../core/memory/heavy-work';
 import { TenantMemory } from '../../../core/memory/memory-budget';
 import { MemoryLease } from '../../../core/memory/memory-lease';
+import { hasManyValues, parseInTurns } from '../../../core/memory/parse-in-turns';
 import { parsedSize, textSize } from '../../../core/memory/parsed-size';
 import { Exchange } from '../../../core/outbound/exchange';
+import { parseMessages } from './server-messages';
 
 /** A message of up to this many bytes is parsed at once, without being counted. */
 export const SMALL_MESSAGE = 16 * 1024;
@@ -39,16 +42,27 @@ export class MessageIntake {
     this.after(() => this.reserve(textSize(bytes)));
   }
 
-  /** Calls `deliver` once there is room to parse this text. */
-  take(text: string, deliver: () => void): void {
+  /** Parses this text once there is room for it, and passes its value to `deliver`. */
+  take(text: string, deliver: (parsed: unknown) => void): void {
+    let size = 0;
+    let parsed: unknown;
     if (text.length > SMALL_MESSAGE) {
-      const size = parsedSize(text);
-      this.after(() => this.reserve(size));
+      this.after(() => this.memory.turn(textSize(text.length)));
+      this.after(() => this.reserve((size = parsedSize(text))));
       this.after(() => this.memory.turn(size));
     }
     this.after(() => {
+      if (!hasManyValues(text, size)) return void (parsed = parseMessages(text));
+      return parseInTurns(text, this.memory, () => !this.isClosed).then(
+        (value) => void (parsed = value),
+        (error: unknown) => {
+          if (error instanceof RangeError) throw resultTooDeep();
+        },
+      );
+    });
+    this.after(() => {
       this.releaseSoon();
-      deliver();
+      deliver(parsed);
     });
   }
 

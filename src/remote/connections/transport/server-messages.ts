@@ -6,15 +6,18 @@ import { MAX_RESULT_DEPTH, findFlaw, resultTooDeep } from '../../../core/common/
 /** The methods whose results are passed on to a caller. The rest describe the server. */
 const RELAYED = new Set(['tools/call', 'resources/read', 'prompts/get', 'completion/complete']);
 
-/** The JSON-RPC messages in a text, with their numbers exact. */
-export function readMessages(text: string): JsonObject[] {
-  let parsed: unknown;
+/** The value of a text with its numbers exact, or undefined if it is not JSON. */
+export function parseMessages(text: string): unknown {
   try {
-    parsed = JSON.parse(text);
-    if (!isResultWithoutNumbers(parsed)) parsed = parseExactJson(text, parsed);
+    const parsed: unknown = JSON.parse(text);
+    return isResultWithoutNumbers(parsed) ? parsed : parseExactJson(text, parsed);
   } catch {
-    return [];
+    return undefined;
   }
+}
+
+/** The JSON-RPC messages in a parsed text. */
+export function messagesIn(parsed: unknown): JsonObject[] {
   const messages = (Array.isArray(parsed) ? parsed : [parsed]).filter(isMessage);
   for (const { method, params } of messages) {
     if (method === 'elicitation/create' && isObject(params)) roundQuestions(params);

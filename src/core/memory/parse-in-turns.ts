@@ -1,0 +1,31 @@
+import { JoinedJson, piecesOf } from '../common/json/json-pieces';
+import { HEAVY_SIZE } from './heavy-work';
+import type { TenantMemory } from './memory-budget';
+import { textSize } from './parsed-size';
+
+/** Making this much of objects and lists holds the event loop for about 50 ms. */
+const MOST_AT_ONCE = 32 * 2 ** 20;
+const PIECE_LENGTH = 256 * 1024;
+
+/** Whether a text of this parsed size has too many values to parse in one step. Long strings are quick. */
+export function hasManyValues(json: string, size: number): boolean {
+  return size - textSize(json.length) > MOST_AT_ONCE;
+}
+
+/**
+ * Parses as `parseExactJson` does, and lets other tenants go between the pieces. It stops early once
+ * the value is no longer wanted, since its memory is then no longer counted.
+ */
+export async function parseInTurns(
+  json: string,
+  memory: TenantMemory,
+  isWanted: () => boolean,
+): Promise<unknown> {
+  const joined = new JoinedJson();
+  for (const piece of piecesOf(json, PIECE_LENGTH)) {
+    if (!isWanted()) return undefined;
+    joined.add(piece);
+    await memory.turn(HEAVY_SIZE);
+  }
+  return joined.value;
+}
