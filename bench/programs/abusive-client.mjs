@@ -26,6 +26,7 @@ const ABUSES = {
   'arguments of empty objects on REST': [16, rest('results_slow', EMPTY_OBJECTS)],
   'arguments of empty objects at the gateway': [9, gateway('results_slow', EMPTY_OBJECTS)],
   'large results': [64, rest('results_text')],
+  'results of empty objects, with an output schema': [4, rest('checked_objects')],
   'the list of servers': [1, { path: 'api/mcp-servers' }],
   'the list of tools': [1, { path: 'api/tools' }],
 };

@@ -10,6 +10,7 @@ const OBJECT = { type: 'object' };
 const names = (count) => range(count).map((index) => index.toString(36));
 const emptyObjects = (bytes) => `[${'{},'.repeat(Math.floor(bytes / 3))}{}]`;
 
+const LIST = { ...OBJECT, properties: { a: { type: 'array', items: OBJECT } } };
 const SCHEMAS = {
   dependent: { ...OBJECT, dependentRequired: { a: names(20_000) } },
   pattern: { ...OBJECT, properties: { a: { pattern: '^((a{1,30}){1,30})+$' } } },
@@ -39,6 +40,7 @@ const TOOLS = {
       },
     ]),
   results: () => plain('text', 'slow', 'largest_text', 'largest_objects'),
+  checked: () => JSON.stringify([{ name: 'objects', inputSchema: OBJECT, outputSchema: LIST }]),
   meta: (path) =>
     `[${range(100)
       .map((n) => `{"name":"t${n}","description":"${path}","_meta":{"a":${emptyObjects(80_000)}}}`)
@@ -48,12 +50,13 @@ const TOOLS = {
 
 const textResult = (bytes) =>
   Buffer.from(`{"content":[{"type":"text","text":"${'x'.repeat(bytes)}"}]}`);
+const objectsResult = (bytes) =>
+  Buffer.from(`{"content":[],"structuredContent":{"a":${emptyObjects(bytes)}}}`);
 const RESULTS = {
   text: textResult(15 * MIB),
   largest_text: textResult(16 * MIB - 200),
-  largest_objects: Buffer.from(
-    `{"content":[],"structuredContent":{"a":${emptyObjects(16 * MIB - 200)}}}`,
-  ),
+  objects: objectsResult(4 * MIB),
+  largest_objects: objectsResult(16 * MIB - 200),
 };
 const FLOOD = Buffer.from(
   'data: {"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n\n'.repeat(1000),

@@ -22,6 +22,7 @@ export async function* abuse(bench) {
   await loud.register('schemas', { endpoint: `${remote}/schemas`, requiresApproval: true });
   for (const name of ['results', 'unread'])
     await loud.register(name, { endpoint: `${remote}/results` });
+  await loud.register('checked', { endpoint: `${remote}/checked` });
   const alone = await quietCalls(quiet, 3);
 
   const [{ times, failures }, statuses] = await Promise.all([

@@ -38,6 +38,18 @@ describe.each(PLATFORMS)('memory on %s', (platform) => {
       .set(callerHeaders(tenant.caller('agent')))
       .send(body);
 
+  it('passes arguments and results with very many values on whole', async () => {
+    const roomy = await startApp({}, { platform });
+    onTestFinished(() => roomy.close());
+    const echo = { name: 'echo', handler: (args) => ({ content: [], structuredContent: args }) };
+    const tenant = roomy.tenant();
+    await tenant.register('s', await startServer({ tools: [echo] }));
+    const args = { rows: Array.from({ length: 250_000 }, (_, id) => ({ id })) };
+
+    const { text } = await tenant.call('s_echo', args).expect(200);
+    expect(text.includes(JSON.stringify(args))).toBe(true);
+  });
+
   it('refuses arguments past the share, in every interface, and serves other tenants', async () => {
     const held = gate();
     const { server, tenant } = await tenantWith({

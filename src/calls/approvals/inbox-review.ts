@@ -113,9 +113,9 @@ export class InboxReview {
       const entry = catalog.servers.get(server);
       if (!entry) return 'The server has been deleted.';
       if (!entry.server.definition.enabled) return 'The server has been disabled.';
-      return entry.server.connectionId === connectionId
-        ? 'The tool is no longer in the catalog.'
-        : SERVER_CHANGED;
+      if (entry.server.connectionId !== connectionId) return SERVER_CHANGED;
+      // A server that does not fit in this replica's memory may fit in another's.
+      return entry.leftOut ? undefined : 'The tool is no longer in the catalog.';
     }
     const isSameConnection =
       connectionId === null || connectionId === tool.source?.server.connectionId;

@@ -5,6 +5,7 @@ import type { McpToolResult } from '../../core/common/mcp-types';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { leaseOf } from '../../core/memory/counted-arguments';
 import { HEAVY_SIZE } from '../../core/memory/heavy-work';
+import { heldSize } from '../../core/memory/held-size';
 import { MemoryBudget } from '../../core/memory/memory-budget';
 import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
 import type { McpApproval } from '../approvals/approval';
@@ -177,7 +178,9 @@ export class CallPath {
           target.tool,
           result as McpToolResult,
         );
-        record.warn(warning instanceof Promise ? await warning : warning);
+        record.warn(
+          warning instanceof Promise ? await this.holding(request, result, warning) : warning,
+        );
       }
       record.succeed(result);
       return { status: 'completed', callId: record.callId, result };
@@ -186,6 +189,13 @@ export class CallPath {
       if (isUnsent || neverRan(error)) await this.permissions.giveBack(permission, call);
       throw error;
     }
+  }
+
+  /** A result that has to wait for something counts against its tenant's share until then. */
+  private holding<Value>({ caller }: CallRequest, result: CallResult, waiting: Promise<Value>) {
+    const lease = this.memory.lease(caller.tenantId);
+    lease.charge(heldSize(result));
+    return waiting.finally(() => setImmediate(() => lease.release()));
   }
 
   /** Hashing or writing large arguments holds the event loop, so it waits its turn. */

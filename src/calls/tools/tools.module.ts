@@ -9,14 +9,14 @@ import { ToolsController } from './tools.controller';
 
 /** Listing, searching and calling tools. */
 @Module({
-  imports: [RestrictionsModule, CallPathModule],
+  imports: [MemoryModule, RestrictionsModule, CallPathModule],
   providers: [McpToolsService],
   exports: [McpToolsService],
 })
 export class ToolsModule {}
 
 @Module({
-  imports: [MemoryModule, HttpModule, ToolsModule, RestrictionsModule, CallPathModule],
+  imports: [HttpModule, ToolsModule, RestrictionsModule, CallPathModule],
   controllers: [CallController, ToolsController],
 })
 export class ToolsRoutesModule {}

@@ -8,6 +8,7 @@ const BRIEF_WAIT = 2 * SECOND;
 /** The memory that one body, call or reply holds. Sizes are in bytes of heap, as `parsedSize` counts. */
 export class MemoryLease {
   size = 0;
+  isHalfRead = false;
   /** Set while it waits for room. */
   stopWaiting: (() => void) | undefined;
   private holders = 1;
@@ -19,11 +20,12 @@ export class MemoryLease {
 
   /**
    * Brings the lease to this size. It returns a promise only if it must wait for room, and that
-   * rejects with `limit_exceeded` if there is none within the time.
+   * rejects with `limit_exceeded` if there is none within the time. `isHalfRead` says that it is for
+   * a text which has not been parsed yet.
    */
-  reserve(size: number, time = BRIEF_WAIT): Promise<void> | undefined {
-    if (this.holders === 0 || this.memory.tryResize(this, size)) return undefined;
-    return this.memory.wait(this, size, time).then((granted) => {
+  reserve(size: number, time = BRIEF_WAIT, isHalfRead = false): Promise<void> | undefined {
+    if (this.holders === 0 || this.memory.tryResize(this, size, isHalfRead)) return undefined;
+    return this.memory.wait(this, size, time, isHalfRead).then((granted) => {
       if (!granted) throw this.refusal(size);
     });
   }
@@ -47,7 +49,11 @@ export class MemoryLease {
   }
 
   private refusal(size: number): McpCatalogError {
-    const message = `This needs ${mebibytes(size)} of memory, and this tenant's share of the ${mebibytes(this.memory.limit)} for requests (maxMemoryBytes) has no room for that now. `;
+    const needs = `This needs ${mebibytes(size)} of memory`;
+    const all = `the ${mebibytes(this.memory.limit)} for requests`;
+    const message = this.memory.couldEverHold(size)
+      ? `${needs}, and this tenant's share of ${all} (maxMemoryBytes) has no room for that now.`
+      : `${needs}, which is more than one request can have of ${all}. Raise maxMemoryBytes or the heap's limit.`;
     return limitExceeded(message, 1);
   }
 }

@@ -11,8 +11,8 @@ const FRACTION = 16;
 const CHARACTER = 3;
 
 /** The most that one character can add. A short text is counted at this rate, without reading it. */
-const WORST_CHARACTER = 32;
-const SHORT_TEXT = 4096;
+const WORST_CHARACTER = 36;
+const SHORT_TEXT = 1024;
 
 const QUOTE = 0x22;
 const COSTS = new Uint8Array(128);

@@ -53,6 +53,20 @@ describe('RequestMemory', () => {
     });
   });
 
+  it('keeps room to parse one reply, however many are half read', () => {
+    const { memory } = setUp();
+    const replies = Array.from({ length: 6 }, () => new MemoryLease(memory, 'a'));
+    const reading = replies.filter((lease) => memory.tryResize(lease, 10 * MB, true));
+    expect(reading).toHaveLength(2);
+    expect(memory.tryResize(reading[1], 75 * MB)).toBe(true);
+  });
+
+  it('does not let a long call keep the first place once its tenant is within its share', () => {
+    const { take, fill } = setUp();
+    for (const lease of fill('a').slice(0, -1)) lease.release();
+    expect(take('a', 80 * MB)).toBeDefined();
+  });
+
   it('holds a retained lease until its last holder lets go', () => {
     const { take } = setUp();
     const lease = take('a', 80 * MB).retain();

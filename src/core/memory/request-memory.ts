@@ -7,6 +7,8 @@ const LARGEST_EXCEPTION = 0.85;
 const SMALL_LEASE = 64 * 1024;
 /** Ordinary calls go on while a tenant's large ones fill its share, until it holds this many times what is free. */
 const SMALL_LEASE_SLACK = 3;
+/** How much a tenant's half-read texts may hold. The rest of its share is left for parsing them. */
+const HALF_READ_SHARE = 0.12;
 /** How long the lease that goes first waits for other tenants before it gives up. */
 const FIRST_IN_LINE_WAIT = 5 * SECOND;
 
@@ -14,11 +16,14 @@ const FIRST_IN_LINE_WAIT = 5 * SECOND;
 interface Claim {
   readonly tenantId: string;
   size: number;
+  /** Whether it holds a text that is still arriving, and so will need more. */
+  isHalfRead: boolean;
   stopWaiting: (() => void) | undefined;
 }
 
 interface Account {
   held: number;
+  halfRead: number;
   /** The one lease that may go past the tenant's share, so that some request can always finish. */
   exception: Claim | undefined;
 }
@@ -26,9 +31,10 @@ interface Account {
 interface Waiter {
   lease: Claim;
   size: number;
+  isHalfRead: boolean;
   settle(granted: boolean): void;
   /** Set once it is first in its tenant's line. */
-  lastChance?: NodeJS.Timeout;
+  lastChance?: NodeJS.Timeout | undefined;
 }
 
 /**
@@ -44,31 +50,36 @@ export class RequestMemory {
   constructor(readonly limit: number) {}
 
   /** Brings a lease to this size if there is room. */
-  tryResize(lease: Claim, size: number): boolean {
+  tryResize(lease: Claim, size: number, isHalfRead = false): boolean {
     const growth = size - lease.size;
     if (growth > 0) {
       const account = this.accounts.get(lease.tenantId);
       const held = account?.held ?? 0;
       const free = this.limit - this.held;
       const isSmall = size <= SMALL_LEASE;
-      if (held + growth > (free - growth) * (isSmall ? SMALL_LEASE_SLACK : 1)) {
-        const mayGoFirst =
+      const isPastShare =
+        held + growth > (free - growth) * (isSmall ? SMALL_LEASE_SLACK : 1) ||
+        (isHalfRead &&
           !isSmall &&
-          (account?.exception ?? lease) === lease &&
-          held - lease.size <= this.limit / 2;
+          (account?.halfRead ?? 0) + growth > this.limit * HALF_READ_SHARE);
+      if (isPastShare) {
+        const mayGoFirst =
+          !isSmall && this.isFirstInLine(lease) && held - lease.size <= this.limit / 2;
         if (!mayGoFirst || size > (free + lease.size) * LARGEST_EXCEPTION) return false;
         this.accountOf(lease).exception = lease;
       }
     }
-    this.resize(lease, size);
+    this.resize(lease, size, isHalfRead);
     return true;
   }
 
   /** The same whether or not there is room, for memory that is already in use. */
-  resize(lease: Claim, size: number): void {
+  resize(lease: Claim, size: number, isHalfRead = false): void {
     const account = this.accountOf(lease);
     const growth = size - lease.size;
+    account.halfRead += (isHalfRead ? size : 0) - (lease.isHalfRead ? lease.size : 0);
     lease.size = size;
+    lease.isHalfRead = isHalfRead;
     account.held += growth;
     this.held += growth;
     if (size === 0 && account.exception === lease) account.exception = undefined;
@@ -77,12 +88,13 @@ export class RequestMemory {
   }
 
   /** Resolves to whether the lease got this size within the time. */
-  wait(lease: Claim, size: number, time: number): Promise<boolean> {
-    if (size > this.limit * LARGEST_EXCEPTION) return Promise.resolve(false);
+  wait(lease: Claim, size: number, time: number, isHalfRead: boolean): Promise<boolean> {
+    if (!this.couldEverHold(size)) return Promise.resolve(false);
     return new Promise((resolve) => {
       const waiter: Waiter = {
         lease,
         size,
+        isHalfRead,
         settle: (granted) => {
           clearTimeout(timer);
           clearTimeout(waiter.lastChance);
@@ -98,6 +110,18 @@ export class RequestMemory {
     });
   }
 
+  couldEverHold(size: number): boolean {
+    return size <= this.limit * LARGEST_EXCEPTION;
+  }
+
+  /** A lease that has all it needs keeps the first place only while its tenant is past its share. */
+  private isFirstInLine(lease: Claim): boolean {
+    const account = this.accounts.get(lease.tenantId);
+    const first = account?.exception;
+    if (!first || first === lease) return true;
+    return !first.isHalfRead && account.held <= this.limit - this.held;
+  }
+
   /** Once for all that is freed in one turn of the event loop. */
   private serveSoon(): void {
     if (this.isServing) return;
@@ -105,7 +129,7 @@ export class RequestMemory {
     setImmediate(() => {
       this.isServing = false;
       for (const waiter of this.waiters) {
-        if (this.tryResize(waiter.lease, waiter.size)) waiter.settle(true);
+        if (this.tryResize(waiter.lease, waiter.size, waiter.isHalfRead)) waiter.settle(true);
         else this.watchForDeadlock(waiter);
       }
     });
@@ -113,12 +137,12 @@ export class RequestMemory {
 
   /** If even the lease that may go first has no room, those that hold the room may be waiting for it. */
   private watchForDeadlock(waiter: Waiter): void {
-    const exception = this.accounts.get(waiter.lease.tenantId)?.exception ?? waiter.lease;
-    if (exception !== waiter.lease) return;
-    waiter.lastChance ??= setTimeout(() => waiter.settle(false), FIRST_IN_LINE_WAIT);
+    if (this.isFirstInLine(waiter.lease)) {
+      waiter.lastChance ??= setTimeout(() => waiter.settle(false), FIRST_IN_LINE_WAIT);
+    } else waiter.lastChance = void clearTimeout(waiter.lastChance);
   }
 
   private accountOf({ tenantId }: Claim): Account {
-    return entryOf(this.accounts, tenantId, () => ({ held: 0, exception: undefined }));
+    return entryOf(this.accounts, tenantId, () => ({ held: 0, halfRead: 0, exception: undefined }));
   }
 }

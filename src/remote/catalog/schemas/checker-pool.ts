@@ -69,6 +69,11 @@ export class CheckerPool {
     });
   }
 
+  /** True if the last attempt to start a checker failed, as it does in a bundled host. */
+  get cannotStart(): boolean {
+    return this.restartDelay > 0;
+  }
+
   close(): void {
     this.isClosed = true;
     for (const checker of [...this.idle.keys(), ...this.busy]) checker.stop();

@@ -32,6 +32,8 @@ export interface CheckerReply {
   codeSize?: number;
 }
 
+/** What Node may need in order to start. The host's other variables hold secrets. */
+const INHERITED = ['NODE_PATH', 'SystemRoot', 'LD_LIBRARY_PATH', 'ELECTRON_RUN_AS_NODE'];
 const HEAP_MEBIBYTES = 256;
 const MAX_CACHE_BYTES = 48 * 2 ** 20;
 const START_TIME = 20 * SECOND;
@@ -56,7 +58,10 @@ export class CheckerProcess {
     const NODE_OPTIONS = process.versions.pnp ? process.env.NODE_OPTIONS : '';
     this.child = fork(join(__dirname, 'checker-main.js'), [`${limits.time}`, `${cacheBytes}`], {
       execArgv: [`--max-old-space-size=${HEAP_MEBIBYTES}`],
-      env: { ...process.env, NODE_OPTIONS },
+      env: {
+        ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
+        NODE_OPTIONS,
+      },
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });

@@ -28,6 +28,11 @@ export class InlineCheck {
     return capacity > 0 ? new InlineCheck(schema, trusted, capacity) : undefined;
   }
 
+  /** For the host's own schemas, where there is no checker. It takes a value of any size. */
+  static trusting(schema: JsonObject): InlineCheck {
+    return new InlineCheck(schema, true, Infinity);
+  }
+
   private constructor(
     schema: JsonObject,
     trusted: boolean,

@@ -119,7 +119,10 @@ export class SchemaChecks implements OnApplicationShutdown {
     const task = { kind: 'check', schema: json, key, trusted } as const;
     return this.checkers.run(tenantId, task, value, PATIENCE[side]).then((reply) => {
       if (reply?.hasFailed && !trusted) this.failures.set(attempt, true);
-      return reply ? reply.problems : 'busy';
+      if (reply) return reply.problems;
+      if (!trusted || !this.checkers.cannotStart) return 'busy';
+      const found = InlineCheck.trusting(tool.definition[side]!).check(value);
+      return found === TOO_COSTLY ? undefined : found;
     });
   }
 }

@@ -39,7 +39,7 @@ export class MessageIntake {
 
   /** This many bytes of the next message have arrived. */
   grow(bytes: number): void {
-    this.after(() => this.reserve(textSize(bytes)));
+    this.after(() => this.reserve(textSize(bytes), true));
   }
 
   /** Parses this text once there is room for it, and passes its value to `deliver`. */
@@ -104,9 +104,9 @@ export class MessageIntake {
     }
   }
 
-  private reserve(size: number): Promise<void> | undefined {
+  private reserve(size: number, isHalfRead = false): Promise<void> | undefined {
     return (this.lease ??= this.memory.lease())
-      .reserve(size, LONGEST_WAIT)
+      .reserve(size, LONGEST_WAIT, isHalfRead)
       ?.catch((error: unknown) => {
         // Not `limit_exceeded`, which would invite the caller to run the request a second time.
         throw new McpCatalogError(
