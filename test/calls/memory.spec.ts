@@ -148,7 +148,7 @@ async function send(app, path, headers, body, more = {}) {
     .on('error', () => {});
   onTestFinished(() => void socket.destroy());
   const all = { host: '127.0.0.1', 'content-length': body.length, ...headers, ...more };
-  const head = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
+  const head = Object.entries(all).map(([name, value]) => `${name}: ${String(value)}\r\n`);
   socket.write(`POST ${path} HTTP/1.1\r\n${head.join('')}\r\n${body}`);
   await once(socket, 'connect');
   return socket;

@@ -139,7 +139,10 @@ export class RequestMemory {
   private watchForDeadlock(waiter: Waiter): void {
     if (this.isFirstInLine(waiter.lease)) {
       waiter.lastChance ??= setTimeout(() => waiter.settle(false), FIRST_IN_LINE_WAIT);
-    } else waiter.lastChance = void clearTimeout(waiter.lastChance);
+    } else {
+      clearTimeout(waiter.lastChance);
+      waiter.lastChance = undefined;
+    }
   }
 
   private accountOf({ tenantId }: Claim): Account {

@@ -40,7 +40,7 @@ describe('JSON in pieces', () => {
   });
 
   it('refuses just what the built-in parser refuses', () => {
-    const damage = fc.constantFrom('', ...',:[]{}"0');
+    const damage = fc.constantFrom('', ...',:[]{}"0'.split(''));
     const damaged = fc.tuple(text, fc.nat(), fc.nat(1), damage).map(([json, at, cut, added]) => {
       const place = at % json.length;
       return json.slice(0, place) + added + json.slice(place + cut);
