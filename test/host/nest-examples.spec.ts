@@ -37,7 +37,9 @@ it.skipIf(!POSTGRES_URL)('starts the forRoot example', async () => {
 
 it('starts the forRootAsync example', async () => {
   vi.stubEnv('DATA_FOLDER', ':memory:');
-  await expectGuardedApi((await import('../../examples/nest-app/configured.module')).ConfiguredModule);
+  await expectGuardedApi(
+    (await import('../../examples/nest-app/configured.module')).ConfiguredModule,
+  );
 });
 
 it('runs the example service, tool, secret store and health check', async () => {

@@ -1,7 +1,14 @@
 import { IsBoolean, IsOptional } from 'class-validator';
 import { MAX_GLOB_CHARACTERS, hasFewGlobs } from '../../core/common/globs';
 import { isObject } from '../../core/common/json/json';
-import { IsChoice, IsText, IsTextList, Omittable, Satisfies, isText } from '../../core/common/validation';
+import {
+  IsChoice,
+  IsText,
+  IsTextList,
+  Omittable,
+  Satisfies,
+  isText,
+} from '../../core/common/validation';
 import {
   GRANT_OWNERS,
   type McpServerDefinition,
