@@ -2,7 +2,7 @@
 export { McpModule } from './mcp.module';
 export type { McpOptions } from './core/options/mcp-options';
 export type { McpAsyncOptions } from './core/options/options.module';
-export { ApprovalPolicy, SecretResolver } from './core/options/extension-points';
+export { ApprovalPolicy, SecretResolver, SecretStore } from './core/options/extension-points';
 export type { ApprovalEffect, ApprovalQuestion } from './core/options/extension-points';
 export { ConfigSecretResolver } from './registry/credentials/configuration/config-secret-resolver';
 

@@ -13,4 +13,6 @@ export interface McpCaller {
   role: McpRole;
   /** Confines the caller to the tools and resources of this stored toolset. */
   toolset?: string;
+  /** Opaque names of the groups that the user is in, which a server's `access` may name. */
+  groups?: readonly string[];
 }

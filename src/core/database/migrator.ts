@@ -8,9 +8,20 @@ import { apiKeys } from './migrations/005-api-keys';
 import { gateway } from './migrations/006-gateway';
 import { promises } from './migrations/007-promises';
 import { listSizes } from './migrations/008-list-sizes';
+import { connectors } from './migrations/009-connectors';
 
 /** Append only: a migration's place in this list is its version. */
-const MIGRATIONS = [catalog, oauth, rules, toolsets, apiKeys, gateway, promises, listSizes];
+const MIGRATIONS = [
+  catalog,
+  oauth,
+  rules,
+  toolsets,
+  apiKeys,
+  gateway,
+  promises,
+  listSizes,
+  connectors,
+];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -3,8 +3,29 @@ import type { JsonObject } from '../common/json/json';
 
 /** Reads the value of a configuration key, from a vault for example. */
 export abstract class SecretResolver {
-  /** The key is already known to lie in this tenant's key space. Undefined means not set. */
+  /**
+   * The key is already known to lie in this tenant's key space. For a connector's key, which belongs
+   * to no tenant, `tenantId` is empty. Undefined means not set.
+   */
   abstract resolve(key: string, tenantId: string): string | undefined | Promise<string | undefined>;
+
+  /** The environment variable that sets a key, if one does. Messages then name it. */
+  variableFor?(key: string): string;
+}
+
+/**
+ * Keeps the keys that customers enter. The module makes up each `key`, writes it once and never
+ * uses it again after removing it. A key has only letters, digits and `:_.@-`.
+ */
+export abstract class SecretStore {
+  /** Undefined if the store has no such key. */
+  abstract resolve(key: string, tenantId: string): string | undefined | Promise<string | undefined>;
+
+  /** Once this has returned, the value must survive a crash and be readable on every replica. */
+  abstract save(key: string, value: string, tenantId: string): unknown;
+
+  /** Must succeed for a key that is not there. */
+  abstract remove(key: string, tenantId: string): unknown;
 }
 
 /** Run the call at once, hold it for approval, or refuse it. */

@@ -3,7 +3,8 @@ import type { DataSourceOptions } from 'typeorm';
 import type { McpCaller } from '../common/caller';
 import type { Duration } from '../common/duration';
 import type { CodeTool } from './code-tool';
-import type { ApprovalPolicy, SecretResolver } from './extension-points';
+import { McpConnectorDefinition } from './connector';
+import type { ApprovalPolicy, SecretResolver, SecretStore } from './extension-points';
 
 type PostgresOptions = Omit<
   Extract<DataSourceOptions, { type: 'postgres' }>,
@@ -41,6 +42,15 @@ export interface McpOptions {
   tools?: CodeTool[];
   /** Reads the secrets that servers name by configuration key. Default `ConfigSecretResolver`. */
   secretResolver?: SecretResolver | Type<SecretResolver>;
+  /** Where the keys that customers enter are kept. Default none, so that none can be entered. */
+  secretStore?:
+    { folder: string } | { vault: VaultOptions } | 'database' | SecretStore | Type<SecretStore>;
+  /** Servers that the host offers to its tenants. Default none. */
+  connectors?: McpConnectorDefinition[];
+  /** When false, tenants have only the connectors. Default true. */
+  customServers?: boolean;
+  /** Whether each agent may register servers for itself alone. Default false. */
+  personalServers?: boolean;
   /** Asked about every call before the standing rules. Default none. */
   approvalPolicy?: ApprovalPolicy | Type<ApprovalPolicy>;
 
@@ -101,6 +111,15 @@ export interface McpOptions {
   allowedPrivateHosts?: string[];
   /** The URL of an HTTP proxy for every outgoing request. Default none. */
   proxy?: string;
+}
+
+/** HashiCorp Vault's key-value engine, version 2. */
+export interface VaultOptions {
+  /** Such as `"https://vault.example.com:8200"`. */
+  url: string;
+  /** Where the engine is mounted. Default `"secret"`. */
+  mount?: string;
+  token: string;
 }
 
 type Awaitable<Value> = Value | Promise<Value>;

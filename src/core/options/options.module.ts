@@ -18,6 +18,15 @@ import { Settings, given, resolveSettings } from './settings';
 
 /** The token of the `secretResolver` option's instance, which is null if there is none. */
 export const HOST_SECRET_RESOLVER = Symbol('secretResolver');
+/** The token of the `secretStore` option's instance or plain value, which is null if there is none. */
+export const HOST_SECRET_STORE = Symbol('secretStore');
+
+/** The options that may be a class, with the token of each one's instance. */
+const EXTENSIONS = [
+  ['secretResolver', HOST_SECRET_RESOLVER],
+  ['secretStore', HOST_SECRET_STORE],
+  ['approvalPolicy', ApprovalPolicy],
+] as const;
 
 /** A `ModuleRef` that can make the host's classes, since it sees the modules given as `imports`. */
 export abstract class HostModuleRef extends ModuleRef {}
@@ -63,10 +72,9 @@ export class OptionsModule implements OnModuleInit {
           inject: [ModuleRef],
           useFactory: (moduleRef: ModuleRef) => moduleRef,
         },
-        extension(HOST_SECRET_RESOLVER, 'secretResolver', fixed),
-        extension(ApprovalPolicy, 'approvalPolicy', fixed),
+        ...EXTENSIONS.map(([option, token]) => extension(token, option, fixed)),
       ],
-      exports: [Settings, HostModuleRef, HOST_SECRET_RESOLVER, ApprovalPolicy],
+      exports: [Settings, HostModuleRef, ...EXTENSIONS.map(([, token]) => token)],
     };
   }
 
@@ -75,8 +83,7 @@ export class OptionsModule implements OnModuleInit {
    * which would then never start.
    */
   onModuleInit(): void {
-    const extensions = { secretResolver: HOST_SECRET_RESOLVER, approvalPolicy: ApprovalPolicy };
-    for (const [option, token] of Object.entries(extensions)) {
+    for (const [option, token] of EXTENSIONS) {
       if (this.moduleRef.introspect(token as symbol | Type).scope !== Scope.REQUEST) continue;
       throw new Error(
         `Invalid McpModule options: ${option} must not be request-scoped, nor inject what is.`,
@@ -89,7 +96,7 @@ export class OptionsModule implements OnModuleInit {
 function checkFixedOptions(settings: Settings, fixed: McpOptions): void {
   const late = [
     ...(settings.http === (fixed.http ?? true) ? [] : ['http']),
-    ...(['secretResolver', 'approvalPolicy'] as const).filter(
+    ...EXTENSIONS.map(([option]) => option).filter(
       (name) => typeof settings[name] === 'function' && settings[name] !== fixed[name],
     ),
   ];
@@ -102,7 +109,7 @@ function checkFixedOptions(settings: Settings, fixed: McpOptions): void {
 /** A class is made by Nest, so that it can inject. An object is used as it is, and none gives null. */
 function extension(
   provide: InjectionToken,
-  option: 'secretResolver' | 'approvalPolicy',
+  option: (typeof EXTENSIONS)[number][0],
   fixed: McpOptions,
 ): Provider {
   const useClass = fixed[option];

@@ -101,6 +101,18 @@ const fields = {
     ),
   ),
   secretResolver: classOrInstance<Option<'secretResolver'>>('resolve').optional(),
+  secretStore: rule<Option<'secretStore'>>(
+    (value) => value === 'database' || isFunction(value) || isObject(value),
+    'must be { folder }, { vault }, "database" or a SecretStore',
+  ).optional(),
+  // `ConnectorDefinitions` checks their fields, since that takes the rules about servers.
+  connectors: z
+    .array(rule<Option<'connectors'>[number]>(isObject, 'must be { name, endpoint }'), {
+      error: 'must be a list',
+    })
+    .default([]),
+  customServers: flag.default(true),
+  personalServers: flag.default(false),
   approvalPolicy: classOrInstance<Option<'approvalPolicy'>>('decide').optional(),
 
   enabled: flag.default(true),

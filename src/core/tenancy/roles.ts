@@ -3,6 +3,7 @@ import { McpCatalogError } from '../common/errors';
 import { isText } from '../common/validation';
 
 const MAX_ID_LENGTH = 256;
+const MAX_GROUPS = 2000;
 
 export function hasRole(caller: McpCaller, role: McpRole): boolean {
   // A confined caller with more rights could edit its own toolset, or look beyond it.
@@ -20,6 +21,12 @@ export function requireRole(caller: McpCaller, role: McpRole): void {
       `The caller needs a tenantId and a userId, each a string of 1 to ${MAX_ID_LENGTH} characters.`,
     );
   }
+  if (caller.groups !== undefined && !isGroupList(caller.groups)) {
+    throw new McpCatalogError(
+      'unauthenticated',
+      `The caller's groups must be a list of at most ${MAX_GROUPS} strings.`,
+    );
+  }
   if (hasRole(caller, role)) return;
   const lacks = ROLES.includes(caller.role)
     ? `the caller is ${caller.toolset === undefined ? caller.role : 'confined to a toolset'}`
@@ -29,4 +36,12 @@ export function requireRole(caller: McpCaller, role: McpRole): void {
 
 export function isId(value: unknown): value is string {
   return isText(value, MAX_ID_LENGTH) && value !== '';
+}
+
+function isGroupList(groups: unknown): boolean {
+  return (
+    Array.isArray(groups) &&
+    groups.length <= MAX_GROUPS &&
+    groups.every((group) => typeof group === 'string')
+  );
 }

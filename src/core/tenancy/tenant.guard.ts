@@ -47,6 +47,7 @@ export class TenantGuard implements CanActivate {
         userId: idOf(resolved.userId),
         role: resolved.role,
         toolset: resolved.toolset ?? undefined,
+        groups: groupsOf(resolved.groups),
       };
       requireRole(caller, this.requiredRole(context));
       request[CALLER] = caller;
@@ -68,6 +69,11 @@ export class TenantGuard implements CanActivate {
 /** Many hosts identify users and tenants by numbers, which we keep as text. */
 function idOf(id: string): string {
   return Number.isSafeInteger(id) ? String(id) : id;
+}
+
+/** Anything but a list is left for `requireRole` to refuse. */
+function groupsOf(groups: McpCaller['groups']): McpCaller['groups'] {
+  return Array.isArray(groups) ? groups.map(idOf) : (groups ?? undefined);
 }
 
 /** The caller that `TenantGuard` resolved, or undefined on a route without that guard. */
