@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
-import { parsedSize } from './parsed-size';
+import { SizeCount, parsedSize } from './parsed-size';
 
 const MEASURE = `
   const text = require('node:fs').readFileSync(0, 'utf8');
@@ -30,4 +30,11 @@ it.each([
 it('counts JSON inside a string as text', () => {
   const text = JSON.stringify([listOf((n) => `{"id":${n}}`)]);
   expect(parsedSize(text)).toBeLessThan(4 * text.length);
+});
+
+it.each([1, 7, 1000])('counts the same in parts of %i characters', (length) => {
+  const text = listOf((n) => JSON.stringify({ [`"{${n}`]: [n / 2, '[,\\'] }), 500);
+  const count = new SizeCount(text);
+  while (count.advance(length));
+  expect(count.size).toBe(parsedSize(text));
 });

@@ -29,13 +29,33 @@ for (const [characters, cost] of [
 /** About how much of the heap a JSON text takes while it is parsed, held and written out again. */
 export function parsedSize(json: string): number {
   if (json.length <= SHORT_TEXT) return json.length * WORST_CHARACTER;
-  let size = textSize(json.length);
-  for (let at = 0; at < json.length; at++) {
-    const code = json.charCodeAt(at);
-    if (code < COSTS.length) size += COSTS[code]!;
-    if (code === QUOTE) at = closingQuote(json, at);
+  const count = new SizeCount(json);
+  count.advance(json.length);
+  return count.size;
+}
+
+/** Works out the `parsedSize` of a long text, a part at a time. */
+export class SizeCount {
+  size: number;
+  private position = 0;
+
+  constructor(private readonly json: string) {
+    this.size = textSize(json.length);
   }
-  return size;
+
+  /** Reads this many more characters, of which a string is one. Returns whether any are left. */
+  advance(length: number): boolean {
+    const { json } = this;
+    let { size, position: at } = this;
+    for (let left = length; left > 0 && at < json.length; left--, at++) {
+      const code = json.charCodeAt(at);
+      if (code < COSTS.length) size += COSTS[code]!;
+      if (code === QUOTE) at = closingQuote(json, at);
+    }
+    this.size = size;
+    this.position = at;
+    return at < json.length;
+  }
 }
 
 /** The least that a text of this length will take, for one that has not yet been read in full. */

@@ -41,6 +41,12 @@ it('loses no digit to JSON.stringify, structuredClone or String, and still count
   expect(() => new McpExactNumber('1,"admin":true')).toThrow('JSON number');
 });
 
+it('finds a number that is nested too deeply for recursion', () => {
+  let value = parseExactJson(`${'{"a":['.repeat(20_000)}1e400${']}'.repeat(20_000)}`);
+  while (value.a) [value] = value.a;
+  expect(value).toStrictEqual(new McpExactNumber('1e400'));
+});
+
 it('changes no value in any document', () => {
   const text = fc.string({
     unit: fc.constantFrom('"', '\\', ':', ' ', '1e400', '1234567890123456789'),

@@ -54,14 +54,21 @@ export function withNearestNumbers(value: unknown): unknown {
 /** Visits all that is neither an object nor a list, at any depth, but not safely in a cycle. */
 export function forEachLeaf(
   root: object,
-  visit: (leaf: unknown, holder: JsonObject, key: string) => void,
+  visit: (leaf: unknown, holder: JsonObject, key: string | number) => void,
 ): void {
-  const holders = [root as JsonObject];
-  for (let holder; (holder = holders.pop());) {
-    for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
-      const item = holder[key];
-      if (isContainer(item)) holders.push(item as JsonObject);
-      else visit(item, holder, String(key));
-    }
-  }
+  // Recursion allocates nothing, which shows on millions of values. Only what could overflow the
+  // stack is put off.
+  const putOff = [root];
+  const enter = (holder: object, depth: number) => {
+    if (Array.isArray(holder)) {
+      for (let index = 0; index < holder.length; index++) step(holder, index, depth);
+    } else for (const key in holder) if (Object.hasOwn(holder, key)) step(holder, key, depth);
+  };
+  const step = (holder: object, key: string | number, depth: number) => {
+    const item = (holder as JsonObject)[key];
+    if (!isContainer(item)) visit(item, holder as JsonObject, key);
+    else if (depth < MAX_RESULT_DEPTH) enter(item, depth + 1);
+    else putOff.push(item);
+  };
+  for (let holder; (holder = putOff.pop());) enter(holder, 0);
 }

@@ -5,7 +5,12 @@ import { resultTooDeep } from '../../../core/common/json/value-checks';
 import { HEAVY_SIZE } from '../../../core/memory/heavy-work';
 import { TenantMemory } from '../../../core/memory/memory-budget';
 import { MemoryLease } from '../../../core/memory/memory-lease';
-import { hasManyValues, parseInTurns } from '../../../core/memory/parse-in-turns';
+import {
+  COUNTED_AT_ONCE,
+  hasManyValues,
+  parseInTurns,
+  sizeInTurns,
+} from '../../../core/memory/parse-in-turns';
 import { parsedSize, textSize } from '../../../core/memory/parsed-size';
 import { Exchange } from '../../../core/outbound/exchange';
 import { parseMessages } from './server-messages';
@@ -46,14 +51,19 @@ export class MessageIntake {
   take(text: string, deliver: (parsed: unknown) => void): void {
     let size = 0;
     let parsed: unknown;
+    const isWanted = () => !this.isClosed;
     if (text.length > SMALL_MESSAGE) {
       this.after(() => this.memory.turn(textSize(text.length)));
-      this.after(() => this.reserve((size = parsedSize(text))));
+      this.after(() => {
+        if (text.length <= COUNTED_AT_ONCE) return void (size = parsedSize(text));
+        return sizeInTurns(text, this.memory, isWanted).then((counted) => void (size = counted));
+      });
+      this.after(() => this.reserve(size));
       this.after(() => this.memory.turn(size));
     }
     this.after(() => {
       if (!hasManyValues(text, size)) return void (parsed = parseMessages(text));
-      return parseInTurns(text, this.memory, () => !this.isClosed).then(
+      return parseInTurns(text, this.memory, isWanted).then(
         (value) => void (parsed = value),
         (error: unknown) => {
           if (error instanceof RangeError) throw resultTooDeep();
