@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import 'reflect-metadata';
 import { Command, CommanderError } from 'commander';
+import { SECOND } from '../core/common/duration';
 import { messageOf } from '../core/common/errors';
 import { CLIENT_INFO } from '../remote/connections/client-info';
 import { addBackupCommands } from './commands/backup.command';
@@ -58,4 +59,7 @@ main().catch((error: unknown) => {
   }
   console.error(`error: ${messageOf(error)}`);
   process.exitCode = FAILURE;
+  // When Nest fails to start, it closes nothing that it has opened, and an open database would keep
+  // the process alive. The delay lets output be written.
+  setTimeout(() => process.exit(), SECOND).unref();
 });

@@ -53,7 +53,8 @@ export async function createSeededWorkspace(env: Invocation['env'] = {}) {
   return workspace;
 }
 
-async function launch(args: string[], { cwd, env = {} }: Invocation) {
+/** Starts `mcp-catalog`, and waits for nothing. */
+export async function launch(args: string[], { cwd, env = {} }: Invocation) {
   const child = spawn(process.execPath, [...V8_FLAGS, await buildCommand(), ...args], {
     cwd,
     // Node 22 and later start faster with it.

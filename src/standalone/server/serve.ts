@@ -1,10 +1,15 @@
+import { setTimeout } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
+import { SECOND } from '../../core/common/duration';
 import { readConfiguration } from '../configuration';
 import { FrontDoor } from './front-door';
 import { close, listen } from './listener';
 import { collectMetrics } from './metrics';
 import type { ServeFlags } from './server-options';
 import { stopRequest } from './stop-request';
+
+/** How long a start may go on once the server has been told to stop. */
+const TIME_TO_FINISH_STARTING = 5 * SECOND;
 
 /** Runs the server until SIGTERM or SIGINT, then lets calls finish and closes the database. */
 export async function serve(flags: ServeFlags): Promise<void> {
@@ -18,7 +23,10 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const listener = await listen(flags.host, flags.port, door.handle);
   try {
     const { startApplication } = await import('./application');
-    const application = await startApplication(configuration, listener, flags);
+    const application = await Promise.race([
+      startApplication(configuration, listener, flags),
+      stopRequested.then(giveUpStarting),
+    ]);
     door.open(application);
     await stopRequested;
     new Logger('McpCatalog').log('Stopping once the calls in flight have finished.');
@@ -26,4 +34,10 @@ export async function serve(flags: ServeFlags): Promise<void> {
   } finally {
     await close(listener.server);
   }
+}
+
+/** A start can wait without end, as for another replica's migration, and must still be stoppable. */
+async function giveUpStarting(): Promise<never> {
+  await setTimeout(TIME_TO_FINISH_STARTING, undefined, { ref: false });
+  throw new Error('The server was told to stop before it had finished starting.');
 }
