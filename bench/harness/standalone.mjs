@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { until } from './measure.mjs';
 
@@ -20,18 +21,20 @@ export async function startStandalone(bench, { heap, databaseUrl }) {
   bench.onCleanUp(() => (child.kill('SIGKILL'), exited));
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
-  const assertAlive = () =>
-    assert.equal(
-      child.exitCode ?? child.signalCode,
-      null,
-      `The server ended:\n${output.slice(-3000)}`,
-    );
-  await until('the server to start', () => (assertAlive(), output.includes('Listening on')));
+  const assertRunning = () => {
+    const ending = child.signalCode ?? child.exitCode;
+    if (ending !== null) throw new Error(`The server died (${ending}):\n${output.slice(-3000)}`);
+  };
+  await until('the server to start', () => (assertRunning(), output.includes('Listening on')));
   const [, url] = /Listening on (\S+)/.exec(output);
 
   return {
     url,
-    assertAlive,
+    /** Throws with the server's last output if it has died. A failed request may be the first sign. */
+    async assertAlive() {
+      await fetch(`${url}/healthz`).catch(() => Promise.race([exited, sleep(5000)]));
+      assertRunning();
+    },
     /** In MiB. Only Linux tells it. */
     peakRss: () =>
       parseInt(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024,

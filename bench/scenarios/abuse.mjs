@@ -9,14 +9,17 @@ const QUIET_CALLS_PER_SECOND = 20;
 
 /** One tenant does all that is costly at once, in a heap of 512 MiB, while another makes ordinary calls. */
 export async function* abuse(bench) {
+  yield* abuseOn(bench, 'the embedded database');
+  await bench.cleanUp();
+  yield* abuseOn(bench, 'PostgreSQL', (await bench.database()).url);
+}
+
+async function* abuseOn(bench, database, databaseUrl) {
   const seconds = bench.quick ? 15 : 60;
   const echo = await bench.echoServer();
   const remote = await (await bench.launch('abusive-server')).listen();
   const agents = await bench.launch('abusive-client');
-  const server = await startStandalone(bench, {
-    heap: 512,
-    databaseUrl: (await bench.database()).url,
-  });
+  const server = await startStandalone(bench, { heap: 512, databaseUrl });
   const [quiet, loud] = [await server.tenant('quiet'), await server.tenant('loud')];
   await quiet.register('echo', { endpoint: echo.url('quiet') });
   await loud.register('schemas', { endpoint: `${remote}/schemas`, requiresApproval: true });
@@ -30,12 +33,11 @@ export async function* abuse(bench) {
     agents.run({ url: server.url, key: loud.key, seconds }),
     ...range(8).map((n) => loud.save(`meta${n}`, { endpoint: `${remote}/meta/${n}` })),
     ...range(4).map((n) => loud.save(`flood${n}`, { endpoint: `${remote}/flood/${n}` })),
-  ]);
-  server.assertAlive();
+  ]).finally(server.assertAlive);
   for (const [name, counts] of Object.entries(statuses))
     console.log(`    ${name}: ${JSON.stringify(counts)}`);
 
-  const title = 'A quiet tenant beside every abuse';
+  const title = `A quiet tenant beside every abuse, on ${database}`;
   yield figure(`${title}: failed calls`, failures, '', 0);
   yield figure(
     `${title}: p99`,
@@ -45,7 +47,7 @@ export async function* abuse(bench) {
   );
   yield figure(`${title}: median`, median(times), 'ms');
   yield figure(`${title}: median with no abuse`, median(alone.times), 'ms');
-  yield figure('Every abuse at once: peak RSS', server.peakRss(), 'MiB');
+  yield figure(`Every abuse at once, on ${database}: peak RSS`, server.peakRss(), 'MiB');
 }
 
 /** At a fixed pace, whether or not the last has been answered, so that a stall counts for every call in it. */
@@ -96,6 +98,5 @@ export async function* limits(bench) {
     'A result of 16 MiB of empty objects': longAnswer('s_largest_objects'),
   };
   for (const [work, run] of Object.entries(calls))
-    yield figure(work, await milliseconds(run), 'ms');
-  server.assertAlive();
+    yield figure(work, await milliseconds(run).finally(server.assertAlive), 'ms');
 }
