@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import supertest from 'supertest';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { McpToolsService } from '../../src';
+import { SchemaChecks } from '../../src/remote/catalog/schemas/schema-checks';
 import { callerHeaders } from '../../src/testing';
 import { PLATFORMS, type TestApp, startApp, startServer } from '../support/app';
 import { DIALECTS, gate, onNext, replyTo } from '../support/remote';
@@ -79,6 +80,39 @@ describe.each(PLATFORMS)('memory on %s', (platform) => {
     held.open('done');
     expect((await Promise.all(running)).map(({ status }) => status)).toEqual([200, 200, 200]);
     await tenant.call('s_slow', MANY).expect(200);
+  });
+
+  it('does not invite a retry of arguments that could never fit', async () => {
+    const { tenant } = await tenantWith({ tools: [{ name: 'slow' }] });
+    const args = { rows: Array(6).fill(MANY.rows) };
+    for (const { headers, text } of [
+      await tenant.call('s_slow', args).expect(429),
+      await gateway(tenant, rpcCall('s_slow', args)).expect(429),
+    ]) {
+      expect(text).toContain('Raise maxMemoryBytes');
+      expect(text).not.toContain('retryAfter');
+      expect(headers).not.toHaveProperty('retry-after');
+    }
+  });
+
+  it('counts a result until its output schema has been checked', async () => {
+    const structuredContent = { rows: Array(4).fill(MANY.rows) };
+    const handler = () => ({ content: [], structuredContent });
+    const { tenant } = await tenantWith({
+      tools: [{ name: 'big', outputSchema: { type: 'object' }, handler }, { name: 'other' }],
+    });
+    const checked = gate();
+    const check = vi.spyOn(app.get(SchemaChecks), 'resultWarning');
+    onTestFinished(() => check.mockRestore());
+    check.mockReturnValueOnce(checked.opened);
+    const running = tenant.call('s_big').expect(200).then();
+    await expect.poll(() => check).toHaveBeenCalled();
+
+    const meanwhile = await tenant.call('s_other', MANY);
+    checked.open();
+    await running;
+    expect(meanwhile.status).toBe(429);
+    await tenant.call('s_other', MANY).expect(200);
   });
 
   it.each(DIALECTS)('delivers more large results at once than fit, over %s', async (_, script) => {

@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
+import { InboxReview } from '../../src/calls/approvals/inbox-review';
 import { Catalogs } from '../../src/remote/catalog/catalogs';
 import { ToolListRepository } from '../../src/remote/catalog/tool-list.repository';
 import { startApp, startServer } from '../support/app';
@@ -47,6 +48,22 @@ it('leaves out the later server that does not fit, until there is room', async (
   await tenant.admin.delete('/mcp-servers/z');
   expect(await tenant.status('a')).toMatchObject({ toolCount: 4, warnings: [] });
   expect(await tenant.toolNames()).toContain('a_t3');
+});
+
+it('keeps the pending approvals of a server that is left out', async () => {
+  const app = await start();
+  const tenant = app.tenant('t');
+  const growing = heavyTools('z', 1);
+  await tenant.register('z', await serverWith(growing));
+  await tenant.register('a', await serverWith(heavyTools('a', 4)), { requiresApproval: true });
+  const { approval } = (await tenant.call('a_t0').expect(202)).body;
+
+  growing.push(...heavyTools('z', 4).slice(1));
+  await tenant.admin.post('/mcp-servers/z/refresh').expect(200);
+  expect(await tenant.toolNames()).not.toContain('a_t0');
+  await app.get(InboxReview).run('t');
+  const { body } = await tenant.admin.get(`/approvals/${approval.id}`).expect(200);
+  expect(body.status).toBe('pending');
 });
 
 it('measures lists that were stored without a size, and then loads none for a status', async () => {

@@ -51,10 +51,13 @@ export class MemoryLease {
   private refusal(size: number): McpCatalogError {
     const needs = `This needs ${mebibytes(size)} of memory`;
     const all = `the ${mebibytes(this.memory.limit)} for requests`;
-    const message = this.memory.couldEverHold(size)
-      ? `${needs}, and this tenant's share of ${all} (maxMemoryBytes) has no room for that now.`
-      : `${needs}, which is more than one request can have of ${all}. Raise maxMemoryBytes or the heap's limit.`;
-    return limitExceeded(message, 1);
+    if (this.memory.couldEverHold(size)) {
+      const message = `${needs}, and this tenant's share of ${all} (maxMemoryBytes) has no room for that now.`;
+      return limitExceeded(message, 1);
+    }
+    // It has no `retryAfter`, since trying again cannot help.
+    const message = `${needs}, which is more than one request can have of ${all}. Raise maxMemoryBytes or the heap's limit.`;
+    return new McpCatalogError('limit_exceeded', message);
   }
 }
 
