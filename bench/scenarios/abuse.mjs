@@ -33,7 +33,7 @@ async function* abuseOn(bench, database, databaseUrl) {
     agents.run({ url: server.url, key: loud.key, seconds }),
     ...range(8).map((n) => loud.save(`meta${n}`, { endpoint: `${remote}/meta/${n}` })),
     ...range(4).map((n) => loud.save(`flood${n}`, { endpoint: `${remote}/flood/${n}` })),
-  ]).finally(server.assertAlive);
+  ]).finally(() => server.assertAlive());
   for (const [name, counts] of Object.entries(statuses))
     console.log(`    ${name}: ${JSON.stringify(counts)}`);
 
@@ -98,5 +98,5 @@ export async function* limits(bench) {
     'A result of 16 MiB of empty objects': longAnswer('s_largest_objects'),
   };
   for (const [work, run] of Object.entries(calls))
-    yield figure(work, await milliseconds(run).finally(server.assertAlive), 'ms');
+    yield figure(work, await milliseconds(run).finally(() => server.assertAlive()), 'ms');
 }
