@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
 import { McpToolsService } from '../../src';
+import { InboxReview } from '../../src/calls/approvals/inbox-review';
 import { type TestApp, type TestTenant, startApp, startServer } from '../support/app';
 
 let app: TestApp;
@@ -151,11 +152,13 @@ it.each([
   async (_, count, bytes) => {
     const id = await ask();
     await app.sql(
-      `INSERT INTO mcp.approvals (tenant_id, id, user_id, tool, tool_version, owner, definition, tool_changes, fingerprint, arguments, expires_at)
-     SELECT tenant_id, gen_random_uuid(), user_id, tool, tool_version, owner, definition, tool_changes, n::text, rpad('{}', $3), expires_at
+      `INSERT INTO mcp.approvals (tenant_id, id, user_id, tool, server, reach, connection_id, tool_version, owner, definition, tool_changes, fingerprint, arguments, expires_at)
+     SELECT tenant_id, gen_random_uuid(), user_id, tool, server, reach, connection_id, tool_version, owner, definition, tool_changes, n::text, rpad('{}', $3), expires_at
      FROM mcp.approvals, generate_series(1, $2::int) n WHERE id = $1`,
       [id, count, bytes],
     );
+    // The review that follows the server's registration may run at any moment, and must keep them.
+    await app.get(InboxReview).run(tenant.id);
     const { body } = await call({ message: 'more' }).expect(429).expect('retry-after', '60');
     expect(body.detail).toContain('This user');
     await call().expect(202);

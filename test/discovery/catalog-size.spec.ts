@@ -67,7 +67,7 @@ it('keeps the pending approvals of a server that is left out', async () => {
 });
 
 it('measures lists that were stored without a size, and then loads none for a status', async () => {
-  const database = await createDatabase();
+  const database = await createDatabase({ lasting: true });
   onTestFinished(() => database.drop());
   const options = { database: database.options, maxMemoryBytes };
   const first = await startApp(options);

@@ -64,6 +64,7 @@ it('describes each route in full, under names of its own', () => {
   expect(components.schemas.McpServer.properties.description).toEqual({
     type: 'string',
     nullable: true,
+    description: 'A note for people. Default null.',
   });
   expect(components.schemas.McpRole).toEqual(ours.components.schemas.McpRole);
 });
