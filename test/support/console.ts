@@ -1,3 +1,4 @@
+import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { build } from 'vite';
@@ -5,17 +6,31 @@ import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import type { McpCaller } from '../../src';
 import { callerHeaders } from '../../src/testing';
 import { launchBrowser } from './browser';
+import { BUILDS } from './build-once';
+
+const SOURCE = join(__dirname, '../../src/interfaces/console/web');
+const SERVED = join(__dirname, '../../dist/interfaces/console/web');
 
 let built: Promise<void> | undefined;
 
-export const buildConsole = () => (built ??= runVite());
+export const buildConsole = () => (built ??= buildAndMove());
 
-/** Leaves the folder's files in place, since another spec may be serving them. */
-async function runVite(): Promise<void> {
-  const root = join(__dirname, '../../src/interfaces/console/web');
-  // Vite would otherwise make a development build, which is not the one that ships.
-  vi.stubEnv('NODE_ENV', 'production');
-  await build({ root, logLevel: 'warn', build: { emptyOutDir: false } }).finally(vi.unstubAllEnvs);
+/**
+ * Each worker builds the console, while another's app may be reading it. Vite empties a file before
+ * it writes it, and an app keeps what it first read, so finished files are moved into place instead.
+ */
+async function buildAndMove(): Promise<void> {
+  for (const folder of [BUILDS, SERVED]) await mkdir(folder, { recursive: true });
+  const outDir = await mkdtemp(join(BUILDS, 'console-'));
+  try {
+    // Vite would otherwise make a development build, which is not the one that ships.
+    vi.stubEnv('NODE_ENV', 'production');
+    await build({ root: SOURCE, logLevel: 'warn', build: { outDir } });
+    for (const name of await readdir(outDir)) await rename(join(outDir, name), join(SERVED, name));
+  } finally {
+    vi.unstubAllEnvs();
+    await rm(outDir, { recursive: true, force: true });
+  }
 }
 
 /** Gives a suite a browser. Returns the function that opens the console in a fresh profile. */
