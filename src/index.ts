@@ -1,6 +1,8 @@
 // The module and its options
 export { McpModule } from './mcp.module';
-export type { McpOptions } from './core/options/mcp-options';
+export type { McpOptions, VaultOptions } from './core/options/mcp-options';
+export { MCP_OPTIONS } from './core/options/overrides';
+export { isPublicMcpRoute } from './core/http/route';
 export type { McpAsyncOptions } from './core/options/options.module';
 export { ApprovalPolicy, SecretResolver, SecretStore } from './core/options/extension-points';
 export type { ApprovalEffect, ApprovalQuestion } from './core/options/extension-points';

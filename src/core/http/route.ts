@@ -1,12 +1,14 @@
 import {
   Controller,
   Delete,
+  type ExecutionContext,
   Get,
   HttpCode,
   Patch,
   Post,
   Put,
   Res,
+  SetMetadata,
   UseFilters,
   UseGuards,
   VERSION_NEUTRAL,
@@ -23,6 +25,7 @@ import { RequestMemoryGuard } from './request-memory.guard';
 import { SameSiteGuard } from './same-site.guard';
 
 const METHODS = { GET: Get, POST: Post, PUT: Put, PATCH: Patch, DELETE: Delete };
+const OPEN = Symbol('open');
 
 /** A controller below the route prefix, which the host's URI versioning leaves where it is. */
 function PrefixedController(path: string): ClassDecorator {
@@ -34,7 +37,16 @@ function PrefixedController(path: string): ClassDecorator {
 
 /** A controller without guards, for what browsers and issuers fetch. It is no part of the API. */
 export function OpenController(path: string): ClassDecorator {
-  return applyDecorators(PrefixedController(path), HiddenFromSwagger());
+  return applyDecorators(PrefixedController(path), HiddenFromSwagger(), SetMetadata(OPEN, true));
+}
+
+/**
+ * Whether a request is for one of our routes that browsers and OAuth issuers fetch without the host's
+ * credentials: the OAuth callback, its confirmation, the client metadata and the console's files.
+ * A global guard should let these through.
+ */
+export function isPublicMcpRoute(context: ExecutionContext): boolean {
+  return Reflect.getOwnMetadata(OPEN, context.getClass()) === true;
 }
 
 /** A controller of the REST API, behind the host's guards and then ours. Its `group` in the OpenAPI document is by default its name. */

@@ -1,6 +1,6 @@
 import type { ConfigService } from '@nestjs/config';
 import { type JsonObject, isObject } from '../common/json/json';
-import { OPTION_NAMES } from './settings';
+import { OPTION_NAMES, isCustomStore } from './settings';
 
 const VARIABLE = /^Tracon(?:__|:)Mcp(?:__|:)(.+)$/i;
 /** The database's options that are not text. Its driver would take `"false"` for true. */
@@ -12,12 +12,14 @@ const TYPED_PART =
  * variable such as `Tracon__Mcp__RefreshInterval` wins over nested configuration.
  */
 export function readConfigurationSection(config: ConfigService, env = process.env): JsonObject {
-  const root = config.get<unknown>('Tracon') ?? config.get<unknown>('tracon');
-  const nested = config.get<unknown>('Tracon:Mcp') ?? (isObject(root) && (root.Mcp ?? root.mcp));
+  const root = ['Tracon', 'tracon', 'TRACON']
+    .map((name) => config.get<unknown>(name))
+    .find(isObject);
+  const nested = config.get<unknown>('Tracon:Mcp') ?? root?.Mcp ?? root?.mcp ?? root?.MCP;
   const section = new Map<string, unknown>();
   for (const [name, value] of Object.entries(isObject(nested) ? nested : {})) {
     const option = optionNamed(name);
-    section.set(option, option === 'database' ? withPartsRead(value) : value);
+    section.set(option, nestedValue(option, value));
   }
 
   const lists = new Map<string, Record<string, string>>();
@@ -26,8 +28,11 @@ export function readConfigurationSection(config: ConfigService, env = process.en
     if (!name || !value?.trim()) continue;
     const option = optionNamed(name);
     const index = path.join();
+    const parts = path.map((part) =>
+      option === 'secretStore' ? part.toLowerCase() : camelCase(part),
+    );
     if (/^\d+$/.test(index)) lists.set(option, { ...lists.get(option), [index]: value });
-    else section.set(option, withPart(section.get(option), path.map(camelCase), value));
+    else section.set(option, withPart(section.get(option), parts, value));
   }
   for (const [option, items] of lists) section.set(option, Object.values(items));
   return Object.fromEntries(section);
@@ -35,6 +40,18 @@ export function readConfigurationSection(config: ConfigService, env = process.en
 
 function optionNamed(name: string): string {
   return OPTION_NAMES.find((option) => option.toLowerCase() === name.toLowerCase()) ?? name;
+}
+
+function nestedValue(option: string, value: unknown): unknown {
+  if (option === 'database') return withPartsRead(value);
+  return option === 'secretStore' && !isCustomStore(value) ? withLowerCaseNames(value) : value;
+}
+
+function withLowerCaseNames(whole: unknown): unknown {
+  if (!isObject(whole)) return whole;
+  return Object.fromEntries(
+    Object.entries(whole).map(([name, value]) => [name.toLowerCase(), withLowerCaseNames(value)]),
+  );
 }
 
 function withPartsRead(whole: unknown): unknown {

@@ -119,6 +119,7 @@ export interface VaultOptions {
   url: string;
   /** Where the engine is mounted. Default `"secret"`. */
   mount?: string;
+  /** Its policy must cover `mcp-catalog/*` in the mount, as `docs/secrets.md` shows. */
   token: string;
 }
 

@@ -1,11 +1,9 @@
 import {
   type DynamicModule,
   type FactoryProvider,
-  type InjectionToken,
   Module,
   type ModuleMetadata,
   type OnModuleInit,
-  type Provider,
   Scope,
   type Type,
 } from '@nestjs/common';
@@ -13,20 +11,26 @@ import { ConfigModule, ConfigService } from '@nestjs/config';
 import { ModuleRef } from '@nestjs/core';
 import { readConfigurationSection } from './configuration-section';
 import { ApprovalPolicy } from './extension-points';
+import { type Extension, extensionProvider } from './extension-provider';
 import type { McpOptions } from './mcp-options';
-import { Settings, given, resolveSettings } from './settings';
+import { MCP_OPTIONS, resolveWithOverrides } from './overrides';
+import { STORE_METHODS, Settings, given, missingMethods } from './settings';
 
 /** The token of the `secretResolver` option's instance, which is null if there is none. */
 export const HOST_SECRET_RESOLVER = Symbol('secretResolver');
 /** The token of the `secretStore` option's instance or plain value, which is null if there is none. */
 export const HOST_SECRET_STORE = Symbol('secretStore');
 
-/** The options that may be a class, with the token of each one's instance. */
-const EXTENSIONS = [
-  ['secretResolver', HOST_SECRET_RESOLVER],
-  ['secretStore', HOST_SECRET_STORE],
-  ['approvalPolicy', ApprovalPolicy],
-] as const;
+const EXTENSIONS: Extension[] = [
+  {
+    option: 'secretResolver',
+    token: HOST_SECRET_RESOLVER,
+    methods: ['resolve'],
+    optionalMethods: ['variableFor'],
+  },
+  { option: 'secretStore', token: HOST_SECRET_STORE, methods: STORE_METHODS },
+  { option: 'approvalPolicy', token: ApprovalPolicy, methods: ['decide'] },
+];
 
 /** A `ModuleRef` that can make the host's classes, since it sees the modules given as `imports`. */
 export abstract class HostModuleRef extends ModuleRef {}
@@ -43,7 +47,10 @@ export interface McpAsyncOptions extends McpOptions {
 /** Provides `Settings` and the host's extensions to every other module. */
 @Module({})
 export class OptionsModule implements OnModuleInit {
-  constructor(private readonly moduleRef: ModuleRef) {}
+  constructor(
+    private readonly moduleRef: ModuleRef,
+    private readonly settings: Settings,
+  ) {}
 
   static register({
     imports = [],
@@ -53,11 +60,11 @@ export class OptionsModule implements OnModuleInit {
   }: McpAsyncOptions): DynamicModule {
     const provider: FactoryProvider = {
       provide: Settings,
-      inject: [ConfigService, ...inject],
-      useFactory: async (config: ConfigService, ...injected: unknown[]) => {
+      inject: [ConfigService, MCP_OPTIONS, ...inject],
+      useFactory: async (config: ConfigService, overrides: McpOptions, ...injected: unknown[]) => {
         const options = { ...fixed, ...given(await useFactory(...injected)) };
-        const settings = resolveSettings(options, readConfigurationSection(config));
-        checkFixedOptions(settings, fixed);
+        const settings = resolveWithOverrides(options, readConfigurationSection(config), overrides);
+        checkFixedOptions(settings, fixed, overrides);
         return settings;
       },
     };
@@ -67,56 +74,51 @@ export class OptionsModule implements OnModuleInit {
       imports: [ConfigModule, ...imports],
       providers: [
         provider,
+        { provide: MCP_OPTIONS, useValue: {} },
         {
           provide: HostModuleRef,
           inject: [ModuleRef],
           useFactory: (moduleRef: ModuleRef) => moduleRef,
         },
-        ...EXTENSIONS.map(([option, token]) => extension(token, option, fixed)),
+        ...EXTENSIONS.map((extension) => extensionProvider(extension, fixed)),
       ],
-      exports: [Settings, HostModuleRef, ...EXTENSIONS.map(([, token]) => token)],
+      exports: [Settings, HostModuleRef, ...EXTENSIONS.map(({ token }) => token)],
     };
   }
 
-  /**
-   * Refuses a request-scoped extension. Its scope would spread to discovery and the call path,
-   * which would then never start.
-   */
+  /** Checks what shows only once Nest has made an extension's class. */
   onModuleInit(): void {
-    for (const [option, token] of EXTENSIONS) {
-      if (this.moduleRef.introspect(token as symbol | Type).scope !== Scope.REQUEST) continue;
-      throw new Error(
-        `Invalid McpModule options: ${option} must not be request-scoped, nor inject what is.`,
-      );
+    for (const { option, token, methods } of EXTENSIONS) {
+      // This scope would spread to discovery and the call path, which would then never start.
+      if (this.moduleRef.introspect(token as symbol | Type).scope === Scope.REQUEST) {
+        throw invalidOptions(`${option} must not be request-scoped, nor inject what is`);
+      }
+      if (typeof this.settings[option] !== 'function') continue;
+      const problem = missingMethods(this.moduleRef.get(token), methods);
+      if (problem) throw invalidOptions(`${option} ${problem}`);
     }
   }
 }
 
 /** Nest fixes a module's controllers and classes before any factory runs. */
-function checkFixedOptions(settings: Settings, fixed: McpOptions): void {
+function checkFixedOptions(settings: Settings, fixed: McpOptions, overrides: McpOptions): void {
   const late = [
     ...(settings.http === (fixed.http ?? true) ? [] : ['http']),
-    ...EXTENSIONS.map(([option]) => option).filter(
-      (name) => typeof settings[name] === 'function' && settings[name] !== fixed[name],
+    ...EXTENSIONS.map(({ option }) => option).filter((name) =>
+      typeof settings[name] === 'function'
+        ? settings[name] !== fixed[name]
+        : typeof fixed[name] === 'function' && settings[name] === undefined,
     ),
   ];
   if (late.length === 0) return;
-  throw new Error(
-    `Invalid McpModule options: give ${late.join(' and ')} to forRoot(), or to forRootAsync() beside useFactory.`,
+  const overridden = late.find((name) => name in overrides);
+  if (overridden === 'http') throw invalidOptions('MCP_OPTIONS cannot change http');
+  if (overridden) throw invalidOptions(`in MCP_OPTIONS, give ${overridden} as an object`);
+  throw invalidOptions(
+    `give ${late.join(' and ')} to forRoot(), or to forRootAsync() beside useFactory`,
   );
 }
 
-/** A class is made by Nest, so that it can inject. An object is used as it is, and none gives null. */
-function extension(
-  provide: InjectionToken,
-  option: (typeof EXTENSIONS)[number][0],
-  fixed: McpOptions,
-): Provider {
-  const useClass = fixed[option];
-  if (typeof useClass === 'function') return { provide, useClass: useClass as Type };
-  return {
-    provide,
-    inject: [Settings],
-    useFactory: (settings: Settings) => settings[option] ?? null,
-  };
+function invalidOptions(problem: string): Error {
+  return new Error(`Invalid McpModule options: ${problem}.`);
 }

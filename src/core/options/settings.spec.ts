@@ -121,3 +121,65 @@ it.each([{ url: 'postgres://localhost/app' }, { embedded: './data' }])(
     expect(settingsFrom({ code: { database } }).database).toStrictEqual(set);
   },
 );
+
+const vault = { url: 'https://vault.example.com:8200', token: 'hvs.planted' };
+
+it.each([
+  [{ env: { Tracon__Mcp__SecretStore: ' Database\r' } }, 'database'],
+  [{ env: { TRACON__MCP__SECRETSTORE__FOLDER: './Keys ' } }, { folder: './Keys' }],
+  [{ nested: { TRACON: { MCP: { SECRETSTORE: { FOLDER: '/Keys' } } } } }, { folder: '/Keys' }],
+  [
+    { code: { secretStore: { vault, folder: undefined } } },
+    { vault: { ...vault, mount: 'secret' } },
+  ],
+  [
+    {
+      nested: {
+        Tracon: { Mcp: { SecretStore: { Vault: { URL: 'http://old', Mount: '/A/kv/' } } } },
+      },
+      env: {
+        Tracon__Mcp__SecretStore__Vault__Url: ` ${vault.url}/v1/`,
+        tracon__mcp__secretstore__vault__token: `${vault.token}\n`,
+      },
+    },
+    { vault: { ...vault, mount: 'A/kv' } },
+  ],
+])('reads the secret store from %j', (sources, secretStore) => {
+  const encryptionKeys = [Buffer.alloc(32, 1).toString('base64')];
+  const settings = settingsFrom({ ...sources, code: { ...sources.code, encryptionKeys } });
+  expect(settings.secretStore).toEqual(secretStore);
+  // The standalone server passes checked settings on as options.
+  expect(resolveSettings(settings).secretStore).toEqual(secretStore);
+});
+
+it.each([
+  ['database', 'encryptionKeys is required with secretStore: "database"'],
+  ['./keys', 'secretStore must be { folder }, { vault }, "database"'],
+  [{}, 'secretStore must be { folder }'],
+  [null, 'secretStore must be { folder }'],
+  [() => ({}), 'secretStore must be { folder }'],
+  [{ folder: ' ' }, 'secretStore.folder must be the path of a folder'],
+  [{ folder: 'keys', mode: 1 }, 'secretStore takes only folder, and not mode'],
+  [{ folder: 'keys', vault }, 'secretStore takes only vault, and not folder'],
+  [{ vault: vault.url }, 'secretStore.vault must be { url, mount, token }'],
+  [
+    { vault: { ...vault, path: 'kv' } },
+    'secretStore.vault takes only url, mount, token, and not path',
+  ],
+  [{ vault: { ...vault, url: 'vault:8200' } }, 'secretStore.vault.url must be an http'],
+  [
+    { vault: { ...vault, url: 'https://a:hvs.planted@b' } },
+    'secretStore.vault.url must have no user',
+  ],
+  [{ vault: { ...vault, mount: '../sys' } }, 'secretStore.vault.mount must be a path'],
+  [{ vault: { url: vault.url } }, 'secretStore.vault.token must be a Vault token'],
+  [
+    { vault: { ...vault, token: 'hvs.planted\nx' } },
+    'secretStore.vault.token must be a Vault token',
+  ],
+  [{ resolve() {} }, 'secretStore must have a method save() and a method remove()'],
+])('refuses the secret store %j', (secretStore, message) => {
+  const resolve = () => settingsFrom({ code: { secretStore } });
+  expect(resolve).toThrow(`Invalid McpModule options: ${message}`);
+  expect(resolve).not.toThrow('planted');
+});

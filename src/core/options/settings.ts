@@ -1,7 +1,9 @@
+import type { Type } from '@nestjs/common';
 import { z } from 'zod';
 import { DAY, MINUTE, SECOND, parseDuration } from '../common/duration';
 import { describeProblems } from '../common/errors';
 import { type JsonObject, isObject } from '../common/json/json';
+import type { SecretStore } from './extension-points';
 import type { McpOptions } from './mcp-options';
 
 const LONGEST_TIMEOUT = 2 ** 32 - 2;
@@ -62,6 +64,69 @@ const PARTS_OF_URL = ['host', 'port', 'username', 'password', 'database'];
 
 type Option<Name extends keyof McpOptions> = NonNullable<McpOptions[Name]>;
 
+export const STORE_METHODS = ['resolve', 'save', 'remove'];
+
+/** Whether the `secretStore` option is the host's own code, and not the settings of a store of ours. */
+export function isCustomStore(value: unknown): value is SecretStore | Type<SecretStore> {
+  if (isFunction(value)) return Boolean(value.prototype);
+  return isObject(value) && STORE_METHODS.some((name) => name in value);
+}
+
+/** Says which of the methods an extension lacks, or undefined if it has them all. */
+export function missingMethods(instance: unknown, methods: readonly string[]): string | undefined {
+  const missing = methods.filter((name) => !isObject(instance) || !isFunction(instance[name]));
+  if (missing.length === 0) return undefined;
+  return `must have a method ${missing.map((name) => `${name}()`).join(' and a method ')}`;
+}
+
+const onlyFields = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `takes only ${Object.keys(shape).join(', ')}, and not ${issue.keys.join(', ')}`
+        : `must be { ${Object.keys(shape).join(', ')} }`,
+  });
+
+const folderStore = onlyFields({ folder: text(/^[^\0]+$/, 'must be the path of a folder') });
+
+const vaultStore = onlyFields({
+  vault: onlyFields({
+    url: httpUrl
+      .transform((url) => new URL(url))
+      .refine(({ username, password, search }) => !username && !password && !search, {
+        error: 'must have no user name, password or query',
+      })
+      .transform(({ origin, pathname }) => origin + pathname.replace(/(\/v1)?\/*$/, '')),
+    mount: text(/^\/*\w[\w.-]*(\/\w[\w.-]*)*\/*$/, 'must be a path such as "secret"')
+      .transform((mount) => mount.split('/').filter(Boolean).join('/'))
+      .default('secret'),
+    token: text(/^[!-~]+$/, 'must be a Vault token'),
+  }),
+});
+
+/** The form is told first and checked alone, since a union's error would not name the bad field. */
+const secretStore = z.unknown().transform((value, context) => {
+  const refuse = (message: string, path: PropertyKey[] = []) => {
+    context.addIssue({ code: 'custom', message, path });
+    return z.NEVER;
+  };
+  if (typeof value === 'string' && value.trim().toLowerCase() === 'database') {
+    return 'database' as const;
+  }
+  if (isCustomStore(value)) {
+    // A class may set its methods in its constructor, so `OptionsModule` checks the instance.
+    const problem = isFunction(value) ? undefined : missingMethods(value, STORE_METHODS);
+    return problem ? refuse(problem) : value;
+  }
+  const parts = isObject(value) ? given(value) : {};
+  if (!('folder' in parts) && !('vault' in parts)) {
+    return refuse('must be { folder }, { vault }, "database", or a SecretStore class or object');
+  }
+  const { data, error } = ('vault' in parts ? vaultStore : folderStore).safeParse(parts);
+  for (const { message, path } of error?.issues ?? []) refuse(message, path);
+  return data ?? z.NEVER;
+});
+
 const fields = {
   database: rule<Option<'database'>>(
     (value) =>
@@ -101,10 +166,7 @@ const fields = {
     ),
   ),
   secretResolver: classOrInstance<Option<'secretResolver'>>('resolve').optional(),
-  secretStore: rule<Option<'secretStore'>>(
-    (value) => value === 'database' || isFunction(value) || isObject(value),
-    'must be { folder }, { vault }, "database" or a SecretStore',
-  ).optional(),
+  secretStore: secretStore.optional(),
   // `ConnectorDefinitions` checks their fields, since that takes the rules about servers.
   connectors: z
     .array(rule<Option<'connectors'>[number]>(isObject, 'must be { name, endpoint }'), {
@@ -168,6 +230,11 @@ const schema = z
   .refine((options) => !options.oauthCallbackBaseUri || options.encryptionKeys.length > 0, {
     path: ['encryptionKeys'],
     error: 'is required with oauthCallbackBaseUri, since OAuth grants are stored encrypted',
+  })
+  .refine((options) => options.secretStore !== 'database' || options.encryptionKeys.length > 0, {
+    path: ['encryptionKeys'],
+    error:
+      'is required with secretStore: "database", since entered keys are stored encrypted. Make one with `openssl rand -base64 32`',
   });
 
 /** The options once they are checked: defaults filled in, durations in milliseconds. */

@@ -1,0 +1,16 @@
+import { Test } from '@nestjs/testing';
+import { MCP_OPTIONS } from 'nestjs-mcp-catalog';
+import request from 'supertest';
+import { it, onTestFinished } from 'vitest';
+import { AppModule } from './app.module';
+
+it('keeps strangers out', async () => {
+  const module = await Test.createTestingModule({ imports: [AppModule] })
+    .overrideProvider(MCP_OPTIONS)
+    .useValue({ database: { embedded: ':memory:' } })
+    .compile();
+  const app = await module.createNestApplication().init();
+  onTestFinished(() => app.close());
+
+  await request(app.getHttpServer()).get('/mcp/api/tools').expect(401);
+});
