@@ -20,8 +20,8 @@ const GROUPS = {
     'events',
     'audit',
   ],
-  registry: ['servers', 'credentials', 'config-files'],
-  remote: ['connections', 'catalog', 'discovery', 'pinning', 'resources', 'server-status'],
+  registry: ['servers', 'connectors', 'credentials', 'editing', 'config-files'],
+  remote: ['connections', 'catalog', 'discovery', 'pinning', 'resources', 'management'],
   calls: [
     'log',
     'limits',

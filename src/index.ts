@@ -19,23 +19,39 @@ export type { JsonObject } from './core/common/json/json';
 export type { McpPage } from './core/database/history';
 
 // Servers
-export { McpServersService } from './remote/server-status/mcp-servers.service';
+export { McpServersService } from './remote/management/mcp-servers.service';
 export type { McpSecretStatus } from './registry/servers/server-definition';
 export type { McpWriteOptions } from './core/common/preconditions';
 export { McpServerRepository } from './registry/servers/mcp-server.repository';
 export type {
+  McpEnteredKeys,
   McpServer,
+  McpServerAccess,
   McpServerDefinition,
   McpServerInput,
   McpServerStatus,
 } from './registry/servers/server-definition';
 export type { McpServerState } from './core/common/mcp-types';
 export { McpDiscoveryService } from './remote/discovery/mcp-discovery.service';
-export type { McpRefreshResult, McpTestResult } from './remote/discovery/mcp-discovery.service';
+export type { McpRefreshResult } from './remote/discovery/server-refresher';
+export type { McpTestResult } from './remote/discovery/server-tester';
+
+// Connectors, personal servers and entered keys
+export { McpConnectorsService } from './remote/management/mcp-connectors.service';
+export type { McpConnector, McpConnectorInput } from './remote/management/mcp-connectors.service';
+export type { McpConnectorDefinition, McpIdentityHeaders } from './registry/connectors/connector';
+export { McpMyServersService } from './remote/management/mcp-my-servers.service';
+export { McpPersonalServersService } from './remote/management/mcp-personal-servers.service';
+export { McpCredentialsService } from './registry/credentials/entered/mcp-credentials.service';
+export type { McpUserKeysStatus } from './registry/credentials/entered/user-keys.dto';
 
 // OAuth
 export { McpOAuthService } from './registry/credentials/oauth/mcp-oauth.service';
-export type { McpOAuthStatus } from './registry/credentials/oauth/mcp-oauth.service';
+export type {
+  McpOAuthStartOptions,
+  McpOAuthStatus,
+  McpOAuthTarget,
+} from './registry/credentials/oauth/mcp-oauth.service';
 export type { DisconnectOptions } from './registry/credentials/oauth/disconnect.dto';
 export type {
   McpOAuthAccess,

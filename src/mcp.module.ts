@@ -22,15 +22,15 @@ import {
   ConfigFilesModule,
   ConfigFilesRoutesModule,
 } from './registry/config-files/config-files.module';
-import { CredentialsModule, OAuthRoutesModule } from './registry/credentials/credentials.module';
+import {
+  CredentialsModule,
+  CredentialsRoutesModule,
+} from './registry/credentials/credentials.module';
 import { UnfinishedWork } from './registry/credentials/oauth/grants/unfinished-work';
 import { ServersModule } from './registry/servers/servers.module';
 import { DiscoveryModule } from './remote/discovery/discovery.module';
+import { ManagementModule, ManagementRoutesModule } from './remote/management/management.module';
 import { PinningModule, PinningRoutesModule } from './remote/pinning/pinning.module';
-import {
-  ServerStatusModule,
-  ServerStatusRoutesModule,
-} from './remote/server-status/server-status.module';
 
 /** The modules with services that a host injects. `index.ts` names which of their exports are public. */
 const FEATURES = [
@@ -41,7 +41,7 @@ const FEATURES = [
   ConfigFilesModule,
   DiscoveryModule,
   PinningModule,
-  ServerStatusModule,
+  ManagementModule,
   CallLogModule,
   RulesModule,
   ApprovalsModule,
@@ -58,8 +58,8 @@ const ROUTES_MODULES = [
   ApprovalsRoutesModule,
   ResourcesRoutesModule,
   ToolsetsRoutesModule,
-  ServerStatusRoutesModule,
-  OAuthRoutesModule,
+  ManagementRoutesModule,
+  CredentialsRoutesModule,
   ConfigFilesRoutesModule,
   PinningRoutesModule,
   RulesRoutesModule,

@@ -10,6 +10,10 @@ export class FolderSecretResolver implements SecretResolver {
     private readonly fallback: SecretResolver,
   ) {}
 
+  variableFor(key: string): string {
+    return variableFor(key);
+  }
+
   async resolve(key: string, tenantId: string): Promise<string | undefined> {
     const name = variableFor(key);
     // Where file names ignore case, opening the file directly would let "ACME" read "acme".

@@ -5,6 +5,7 @@ import { In, type Repository } from 'typeorm';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database } from '../../core/database/database';
 import { type McpPage, iso, readHistory } from '../../core/database/history';
+import { HiddenServers, hiddenParameter, notHidden } from '../log/hidden-servers';
 import type { McpApproval } from './approval';
 import { OPEN, STILL_VALID } from './approval-conditions';
 import { ApprovalsQuery } from './approval.dto';
@@ -52,7 +53,11 @@ export class ApprovalListsRepository {
   ) {}
 
   /** Reads the sizes first, and then only the approvals that fit. */
-  async page(tenantId: string, query: ApprovalsQuery): Promise<McpPage<Approval>> {
+  async page(
+    tenantId: string,
+    query: ApprovalsQuery,
+    hidden: HiddenServers,
+  ): Promise<McpPage<Approval>> {
     const { status = 'pending', limit = DEFAULT_LIMIT, cursor, from, to } = query;
     const stored = status === 'expired' ? ['pending', 'approved', status] : [status];
     const where =
@@ -61,7 +66,7 @@ export class ApprovalListsRepository {
       FROM mcp.approvals`;
     const sizes = await readHistory<{ id: string; bytes: number }>(
       this.database,
-      { select, tenantId, where },
+      { select, tenantId, where: { ...where, [notHidden('?')]: hiddenParameter(hidden) } },
       { limit, cursor, from, to },
     );
     let total = 0;

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { HOST } from '../../core/common/caller';
 import { Groups } from '../../core/common/collections';
 import { onAbort, within } from '../../core/common/waiting';
 import { EventBus } from '../../core/events/event-bus';
@@ -31,10 +32,11 @@ export class ApprovalWaiters {
     }
     // The replica that made the change reviews the requests too, unless it dies first.
     for (const name of INBOX_CHANGES) {
-      events.on(
-        name,
-        ({ tenantId }) => this.tenants.of(tenantId).size > 0 && review.plan(tenantId),
-      );
+      events.on(name, ({ tenantId }) => {
+        for (const waiting of tenantId === HOST ? this.tenants.keys() : [tenantId]) {
+          if (this.tenants.of(waiting).size > 0) review.plan(waiting);
+        }
+      });
     }
     events.on('tenant.removed', ({ tenantId }) =>
       this.tenants.of(tenantId).forEach(({ wake }) => wake()),

@@ -6,6 +6,7 @@ import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HttpModule } from '../../core/http/http.module';
 import { MemoryModule } from '../../core/memory/memory.module';
+import { ConnectorsModule } from '../../registry/connectors/connectors.module';
 import { CatalogModule } from '../../remote/catalog/catalog.module';
 import { RulesModule } from '../rules/rules.module';
 import { ApprovalGate } from './approval-gate';
@@ -27,6 +28,7 @@ import { OpenApprovals } from './open-approvals';
     TypeOrmModule.forFeature([Approval], DATA_SOURCE),
     MemoryModule,
     DatabaseModule,
+    ConnectorsModule,
     EventsModule,
     AuditModule,
     CatalogModule,

@@ -1,9 +1,13 @@
 import { Injectable, Logger } from '@nestjs/common';
+import { HOST } from '../../core/common/caller';
 import { entryOf } from '../../core/common/collections';
 import { hasCode, messageOf } from '../../core/common/errors';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { EventBus } from '../../core/events/event-bus';
 import { Settings } from '../../core/options/settings';
+import { mayUse } from '../../registry/servers/server-access';
+import { Server } from '../../registry/servers/server.entity';
+import { Catalog } from '../../remote/catalog/catalog';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import { Catalogs } from '../../remote/catalog/catalogs';
 import type { RuleBook, Ruling } from '../rules/matching/rule-book';
@@ -57,7 +61,7 @@ export class InboxReview {
     events: EventBus,
   ) {
     for (const name of INBOX_CHANGES) {
-      events.on(name, ({ tenantId }, local) => local && this.plan(tenantId));
+      events.on(name, ({ tenantId }, local) => local && tenantId !== HOST && this.plan(tenantId));
     }
   }
 
@@ -105,8 +109,10 @@ export class InboxReview {
 
   private async reasonToClose(tenantId: string, request: PendingApproval) {
     const { userId, server, connectionId } = request;
-    const catalog = await this.catalogs.of({ tenantId, userId });
+    const catalog = await this.catalogFor(tenantId, request);
     const tool = catalog.find(request.tool);
+    if (tool?.source && !mightUse(userId, tool.source.server))
+      return 'The user may no longer use this server.';
     if (!tool) {
       // Another process on this database may have other code tools, or remote servers switched on.
       if (server === null || !this.settings.enabled) return undefined;
@@ -133,6 +139,20 @@ export class InboxReview {
     return `The rule ${rule.id} ${effect === 'deny' ? 'denies' : 'allows'} this call.`;
   }
 
+  /** A request does not say which groups its user is in, so a server that is for some groups counts as theirs. */
+  private async catalogFor(
+    tenantId: string,
+    { userId, server, connectionId }: PendingApproval,
+  ): Promise<Catalog> {
+    const widest = await this.catalogs.ignoringAccess({ tenantId, userId });
+    const isIn = (catalog: Catalog) =>
+      catalog.servers.get(server ?? '')?.server.connectionId === connectionId;
+    if (server === null || isIn(widest)) return widest;
+    // There, a server that the user may not use can hide a personal one of the same name.
+    const own = await this.catalogs.of({ tenantId, userId });
+    return isIn(own) ? own : widest;
+  }
+
   private async rulingOn(tenantId: string, { id, userId }: PendingApproval, tool: CatalogTool) {
     const book = await this.rules.of(tenantId);
     const subject = subjectOf(tool);
@@ -154,4 +174,8 @@ export class InboxReview {
     const kept = new Set(pending.map(({ id }) => id));
     for (const id of rulings?.keys() ?? []) if (!kept.has(id)) rulings?.delete(id);
   }
+}
+
+function mightUse(userId: string, server: Server): boolean {
+  return mayUse({ userId, groups: server.definition.access?.groups }, server);
 }

@@ -6,6 +6,7 @@ import { parseDto } from '../../core/common/validation';
 import { Database, type Transaction } from '../../core/database/database';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { hasRole, requireRole } from '../../core/tenancy/roles';
+import { ServerVisibility } from '../../registry/connectors/server-visibility';
 import { ApprovedToolRepository } from '../rules/approved-tool.repository';
 import { StandingRules } from '../rules/standing-rules';
 import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
@@ -31,6 +32,7 @@ export class McpApprovalsService {
     private readonly review: InboxReview,
     private readonly audit: AuditRepository,
     private readonly feed: ChangeFeed,
+    private readonly visibility: ServerVisibility,
   ) {}
 
   /** The pending approvals, or those of another `status`, newest first. */
@@ -38,18 +40,20 @@ export class McpApprovalsService {
     requireRole(caller, 'operator');
     const filters = parseDto(ApprovalsQuery, query);
     await this.review.run(caller.tenantId);
-    return this.loader.list(caller.tenantId, () => this.lists.page(caller.tenantId, filters));
+    const hidden = { names: await this.visibility.hiddenFrom(caller), userId: caller.userId };
+    return this.loader.list(caller.tenantId, () =>
+      this.lists.page(caller.tenantId, filters, hidden),
+    );
   }
 
   /** One approval. An agent sees only its own. */
   async get(caller: McpCaller, id: string): Promise<McpApproval> {
     requireRole(caller, 'agent');
     await this.review.run(caller.tenantId, id);
-    return this.loader.one(caller.tenantId, async () => {
-      const approval = await this.repository.find(caller.tenantId, id);
-      const isVisible = approval?.userId === caller.userId || hasRole(caller, 'operator');
-      return found(isVisible ? approval : null);
-    });
+    const hidden = await this.visibility.hiddenFrom(caller);
+    return this.loader.one(caller.tenantId, async () =>
+      shownTo(caller, await this.repository.find(caller.tenantId, id), hidden),
+    );
   }
 
   /** Approves or rejects a call. Repeating a decision changes nothing; the opposite one is a conflict. */
@@ -59,6 +63,8 @@ export class McpApprovalsService {
     if (decision.remember) requireRole(caller, 'admin');
     const ruleFor = decision.remember && readRemember(decision.remember);
     await this.review.run(caller.tenantId, id);
+    const hidden = await this.visibility.hiddenFrom(caller);
+    if (hidden.length > 0) await this.get(caller, id);
     let ruleId: string | undefined;
     const approval = await this.loader.one(caller.tenantId, () => {
       if (!ruleFor) return this.database.transaction((tx) => this.record(tx, caller, id, decision));
@@ -92,6 +98,11 @@ export class McpApprovalsService {
     ]);
     return approval;
   }
+}
+
+function shownTo(caller: McpCaller, approval: Approval | null, hiddenServers: string[]): Approval {
+  const mayDecide = hasRole(caller, 'operator') && !hiddenServers.includes(approval?.server ?? '');
+  return found(approval?.userId === caller.userId || mayDecide ? approval : null);
 }
 
 function found(approval: Approval | null): Approval {

@@ -71,11 +71,11 @@ export class CallSender {
       return options.beforeSend?.()?.then(run) ?? run();
     }
     const { source } = tool;
-    const { userId } = caller;
+
     if (tool.kind === 'resource') {
       const readable = restriction.readable(source.server.name, tool.name);
       return this.resourceTool.run(
-        { caller, source: { ...source, userId }, readable },
+        { caller, source: { ...source, caller }, readable },
         args,
         options,
       );
@@ -83,6 +83,6 @@ export class CallSender {
     // An approval, an allow rule and a pin each hold for one definition of the tool.
     const isBound = approvalId !== null || isByRule || source.server.definition.pinTools;
     const expected = isBound ? this.expectedTools.of(source, tool.version) : undefined;
-    return this.pool.get(source, userId).callTool(tool.definition, args, options, expected);
+    return this.pool.get(source, caller).callTool(tool.definition, args, options, expected);
   }
 }

@@ -4,6 +4,7 @@ import { Database } from '../../core/database/database';
 import { type McpPage, iso, readHistory } from '../../core/database/history';
 import type { CallQuery } from './call-query.dto';
 import type { McpCallRecord } from './call-record';
+import { HiddenServers, hiddenParameter, notHidden } from './hidden-servers';
 
 /** A row of the log. The fields after `requestBytes` are set when the call ends. */
 export interface CallRow {
@@ -39,7 +40,7 @@ export class CallRepository {
     await this.database.query('SELECT mcp.end_calls($1)', [JSON.stringify(rows)]);
   }
 
-  page(tenantId: string, query: CallQuery): Promise<McpPage<McpCallRecord>> {
+  page(tenantId: string, query: CallQuery, hidden: HiddenServers): Promise<McpPage<McpCallRecord>> {
     const select = `SELECT id, ${iso('started_at')} AS "startedAt", user_id AS "userId", tool, server,
       approval_id AS "approvalId", ${OUTCOME} AS outcome, error_code AS "errorCode", warning,
       duration_ms AS "durationMs", request_bytes AS "requestBytes", response_bytes AS "responseBytes"
@@ -49,6 +50,7 @@ export class CallRepository {
       'user_id = ?': query.userId,
       'tool = ?': query.tool,
       'server = ?': query.server,
+      [notHidden('?')]: hiddenParameter(hidden),
       [`${isDerived ? OUTCOME : 'failure'} = ?`]: query.outcome,
     };
     return readHistory(this.database, { select, tenantId, where }, query);

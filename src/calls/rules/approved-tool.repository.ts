@@ -61,9 +61,11 @@ export class ApprovedToolRepository {
   }
 
   /** A tool's name starts with its server's name, and with no other server's. */
-  private async forget(tx: Transaction, { tenantId, name }: Server): Promise<void> {
+  private async forget(tx: Transaction, { tenantId, userId, name }: Server): Promise<void> {
     const tool = Raw((column) => `starts_with(${column}, :prefix)`, { prefix: `${name}_` });
-    await tx.using(this.tools, (tools) => tools.delete({ tenantId, tool }));
+    await tx.using(this.tools, (tools) =>
+      tools.delete({ tenantId, tool, ...(userId && { owner: userId }) }),
+    );
   }
 }
 
@@ -72,5 +74,5 @@ export class ApprovedToolRepository {
  * a server told another.
  */
 export function ownerIdOf(tool: CatalogTool): string {
-  return (tool.source?.owner ?? TENANT_OWNER).id;
+  return tool.source?.server.userId || (tool.source?.owner ?? TENANT_OWNER).id;
 }

@@ -3,12 +3,13 @@ import type { McpCaller } from '../../core/common/caller';
 import { TimeSlices } from '../../core/common/time-slices';
 import { Database } from '../../core/database/database';
 import { requireRole } from '../../core/tenancy/roles';
+import { ServerVisibility } from '../../registry/connectors/server-visibility';
 import type { Catalog } from '../../remote/catalog/catalog';
 import { Catalogs } from '../../remote/catalog/catalogs';
 import { ApprovedToolRepository } from './approved-tool.repository';
 import { bindRule, readRule } from './new-rule';
 import { presentRule } from './present-rule';
-import type { McpApprovalRule, RuleTerms } from './rule';
+import type { McpApprovalRule, Rule, RuleTerms } from './rule';
 import { coverageOf } from './rule-coverage';
 import type { RuleDto } from './rule.dto';
 import { StandingRules } from './standing-rules';
@@ -21,12 +22,18 @@ export class McpApprovalRulesService {
     private readonly rules: StandingRules,
     private readonly approvedTools: ApprovedToolRepository,
     private readonly catalogs: Catalogs,
+    private readonly visibility: ServerVisibility,
   ) {}
 
   /** The tenant's rules, newest first, each with whether it still applies. */
   async list(caller: McpCaller): Promise<McpApprovalRule[]> {
     requireRole(caller, 'operator');
-    const { rules } = await this.rules.of(caller.tenantId);
+    const hidden = (await this.visibility.hiddenFrom(caller)).map((name) => name.toLowerCase());
+    const isShown = ({ tool, server }: Rule) =>
+      !hidden.some(
+        (name) => server?.toLowerCase() === name || tool?.toLowerCase().startsWith(`${name}_`),
+      );
+    const rules = (await this.rules.of(caller.tenantId)).rules.filter(isShown);
     const shown: McpApprovalRule[] = [];
     await new TimeSlices().each(rules, async (rule) =>
       shown.push(presentRule(rule, await this.catalogFor(caller, rule))),
@@ -55,6 +62,6 @@ export class McpApprovalRulesService {
 
   /** On a server where each user signs in, a user's rule is about the tools which that user sees. */
   private catalogFor(caller: McpCaller, { userId }: RuleTerms): Promise<Catalog> {
-    return this.catalogs.of({ ...caller, userId: userId ?? caller.userId });
+    return this.catalogs.ignoringAccess({ ...caller, userId: userId ?? caller.userId });
   }
 }

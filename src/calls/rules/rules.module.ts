@@ -5,6 +5,7 @@ import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HttpModule } from '../../core/http/http.module';
+import { ConnectorsModule } from '../../registry/connectors/connectors.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogModule } from '../../remote/catalog/catalog.module';
 import { ApprovalRule } from './approval-rule.entity';
@@ -21,6 +22,7 @@ import { StandingRules } from './standing-rules';
   imports: [
     TypeOrmModule.forFeature([ApprovalRule, ApprovedTool], DATA_SOURCE),
     DatabaseModule,
+    ConnectorsModule,
     EventsModule,
     AuditModule,
     ServersModule,

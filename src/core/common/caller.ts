@@ -16,3 +16,6 @@ export interface McpCaller {
   /** Opaque names of the groups that the user is in, which a server's `access` may name. */
   groups?: readonly string[];
 }
+
+/** Stands for the tenant in the rows and events of what the host shares with all tenants. */
+export const HOST = '';

@@ -21,6 +21,8 @@ export type McpErrorCode =
   | 'tool_changed'
   | 'tools_not_registered'
   | 'server_disabled'
+  | 'connector_locked'
+  | 'secret_store_not_configured'
   | 'oauth_not_configured'
   | 'oauth_failed'
   | 'authorization_required'

@@ -43,7 +43,7 @@ export interface HistorySource {
   /** `SELECT ... FROM ...`, on a table whose key is `(tenant_id, id)`. */
   select: string;
   tenantId: string;
-  /** Conditions with one `?` each. One whose value is undefined is left out. */
+  /** Conditions, each with `?` for its value. One whose value is undefined is left out. */
   where: Record<string, unknown>;
 }
 
@@ -63,7 +63,9 @@ export async function readHistory<Row extends { id: string }>(
     '? > id': to && firstIdAt(Date.parse(to)),
     ...where,
   }).filter(([, value]) => value !== undefined);
-  const clauses = conditions.map(([clause], index) => clause.replace('?', () => `$${index + 1}`));
+  const clauses = conditions.map(([clause], index) =>
+    clause.replaceAll('?', () => `$${index + 1}`),
+  );
   const rows = await sql.query<Row>(
     `${select} WHERE ${clauses.join(' AND ')} ORDER BY id DESC LIMIT ${limit + 1}`,
     conditions.map(([, value]) => value),

@@ -3,6 +3,7 @@ import { messageOf } from '../common/errors';
 import type { McpCallOutcome, McpServerState } from '../common/mcp-types';
 
 interface ServerEvent {
+  /** Empty for a connector that is listed once for all tenants. */
   tenantId: string;
   serverId: string;
   server: string;
@@ -24,10 +25,14 @@ export interface ApprovalEvent {
 /** Every event, by name. A folder adds those that only it uses by declaration merging. */
 export interface EventMap {
   /** Saved or deleted. `connectionId` is null once the server is deleted or disabled. */
-  'server.changed': ServerEvent & { connectionId: string | null };
+  'server.changed': ServerEvent & {
+    connectionId: string | null;
+    /** Who could use it before or can now, unless that is everyone. It is no part of the public event. */
+    limitedTo?: { users: string[]; groups: string[] }[];
+  };
   'tools.changed': ListingEvent;
   'state.changed': ListingEvent & { state: McpServerState; previous: McpServerState };
-  /** An OAuth sign-in was completed or removed. */
+  /** An OAuth sign-in was completed or removed, or a user entered or removed their own keys. */
   'grant.changed': ListingEvent & { connected: boolean };
   'approval.requested': ApprovalEvent;
   'approval.decided': ApprovalEvent & { approved: boolean };

@@ -36,7 +36,7 @@ import { TenantWatchers } from './tenant-watchers';
     TenantWatchers,
     McpEventsService,
   ],
-  exports: [EventBus, ChangeFeed, Mailboxes, McpEventsService],
+  exports: [EventBus, ChangeFeed, Mailboxes, McpEventsService, TenantWatchers],
 })
 export class EventsModule {}
 

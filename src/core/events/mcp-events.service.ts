@@ -3,7 +3,7 @@ import type { McpCaller } from '../common/caller';
 import { invalid } from '../common/errors';
 import { requireRole } from '../tenancy/roles';
 import { EventBus } from './event-bus';
-import { EVENT_TYPES, type McpEvent, type McpEventType } from './public-events';
+import { EVENT_TYPES, type McpEvent, type McpEventType, publicEvent } from './public-events';
 import { type McpWatcher, TenantWatchers } from './tenant-watchers';
 
 export interface McpSubscribeOptions {
@@ -37,7 +37,7 @@ export class McpEventsService {
     }
     return this.events.on(
       type,
-      (event, local) => (local || everyReplica) && listener({ type, ...event } as McpEvent<Type>),
+      (event, local) => (local || everyReplica) && listener(publicEvent(type, event)),
     );
   }
 

@@ -20,7 +20,7 @@ export type McpEventType = (typeof EVENT_TYPES)[number];
 
 /** Something that happened in a tenant. It holds names and ids, never arguments or results. */
 export type McpEvent<Type extends McpEventType = McpEventType> = {
-  [Name in Type]: { type: Name } & EventMap[Name];
+  [Name in Type]: { type: Name } & Omit<EventMap[Name], 'limitedTo'>;
 }[Type];
 
 /** An event tells a caller no more than the routes open to that caller would. */
@@ -32,4 +32,13 @@ export function isVisibleTo(caller: McpCaller, event: McpEvent): boolean {
     return hasRole(caller, event.userId === caller.userId ? 'agent' : 'operator');
   }
   return event.type !== 'rules.changed' || hasRole(caller, 'operator');
+}
+
+/** An event as hosts and clients get it. */
+export function publicEvent<Type extends McpEventType>(
+  type: Type,
+  fields: EventMap[Type],
+): McpEvent<Type> {
+  const { limitedTo: _, ...shown } = fields as { limitedTo?: unknown };
+  return { type, ...shown } as McpEvent<Type>;
 }

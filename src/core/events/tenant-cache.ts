@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { HOST } from '../common/caller';
 import type { EventBus, EventMap, EventName } from './event-bus';
 
 const MAX_CACHED_TENANTS = 2000;
@@ -22,7 +23,9 @@ export class TenantCache<Value> {
       dispose: onDrop && ((value) => void value.then(onDrop, () => {})),
     });
     for (const name of [...invalidatedBy, 'tenant.removed'] as const) {
-      events.on(name, ({ tenantId }) => this.values.delete(tenantId));
+      events.on(name, ({ tenantId }) =>
+        tenantId === HOST ? this.values.clear() : this.values.delete(tenantId),
+      );
     }
     events.on('cache.reset', () => this.values.clear());
   }

@@ -1,12 +1,18 @@
 import { Injectable, Logger, type OnModuleDestroy } from '@nestjs/common';
-import type { McpCaller } from '../common/caller';
+import { HOST, type McpCaller } from '../common/caller';
 import { Groups } from '../common/collections';
 import { MINUTE } from '../common/duration';
 import { limitExceeded, messageOf, shuttingDown } from '../common/errors';
 import { PeriodicTasks } from '../schedule/periodic-tasks';
 import { CallRelay, RELAY_REQUEST_LIFETIME } from './call-relay';
-import { EventBus } from './event-bus';
-import { EVENT_TYPES, type McpEvent, isVisibleTo } from './public-events';
+import { EventBus, EventMap } from './event-bus';
+import {
+  EVENT_TYPES,
+  type McpEvent,
+  McpEventType,
+  isVisibleTo,
+  publicEvent,
+} from './public-events';
 
 export const MAX_WATCHERS_PER_TENANT = 200;
 export const MAX_WATCHERS_PER_USER = 20;
@@ -24,6 +30,9 @@ export interface McpWatcher {
   onEnd(): unknown;
 }
 
+/** Gives an event as this caller may see it, or nothing. `fields` are those of the internal event. */
+export type Screen = (caller: McpCaller, event: McpEvent, fields: object) => McpEvent | undefined;
+
 interface TenantWatch {
   caller: McpCaller;
   watcher: McpWatcher;
@@ -36,6 +45,9 @@ export class TenantWatchers implements OnModuleDestroy {
   private readonly logger = new Logger('McpEvents');
   private readonly tenants = new Groups<TenantWatch>();
   private readonly stopRenewing: () => void;
+  /** For each tenant, the last delivery that is under way. The next waits for it, to keep the order. */
+  private readonly deliveries = new Map<string, Promise<void>>();
+  private screenOf?: (tenantId: string) => Promise<Screen>;
   private isClosing = false;
 
   constructor(
@@ -54,6 +66,11 @@ export class TenantWatchers implements OnModuleDestroy {
       interval: RELAY_REQUEST_LIFETIME / 3,
       run: () => relay.request(this.tenants.keys()),
     });
+  }
+
+  /** Lets the module that knows who may use each server hide events. Until then none is delivered. */
+  screenWith(screenOf: (tenantId: string) => Promise<Screen>): void {
+    this.screenOf = screenOf;
   }
 
   /** Returns the function that stops watching. */
@@ -87,12 +104,26 @@ export class TenantWatchers implements OnModuleDestroy {
     endAll(this.tenants.all());
   }
 
-  private deliver(type: McpEvent['type'], fields: { tenantId: string }): void {
-    const watches = this.tenants.of(fields.tenantId);
-    if (watches.size === 0) return;
-    const event = Object.freeze({ type, ...fields }) as McpEvent;
-    for (const { caller, watcher } of watches) {
-      if (isVisibleTo(caller, event)) void this.callSafely(() => watcher.onEvent(event));
+  private deliver<Type extends McpEventType>(type: Type, fields: EventMap[Type]): void {
+    for (const tenantId of fields.tenantId === HOST ? this.tenants.keys() : [fields.tenantId]) {
+      const watches = [...this.tenants.of(tenantId)];
+      if (watches.length === 0) continue;
+      const event = Object.freeze(publicEvent(type, fields)) as McpEvent;
+      const delivery: Promise<void> = Promise.resolve(this.deliveries.get(tenantId))
+        .then(() => this.screenOf?.(tenantId))
+        .then((screen) => {
+          for (const watch of watches) {
+            const shown = isVisibleTo(watch.caller, event) && screen?.(watch.caller, event, fields);
+            if (shown && this.tenants.of(tenantId).has(watch))
+              void this.callSafely(() => watch.watcher.onEvent(shown));
+          }
+        })
+        // They have missed an event, and an end tells them to read again.
+        .catch(() => endAll([...this.tenants.of(tenantId)]))
+        .finally(
+          () => this.deliveries.get(tenantId) === delivery && this.deliveries.delete(tenantId),
+        );
+      this.deliveries.set(tenantId, delivery);
     }
   }
 

@@ -1,19 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { CallLog } from '../../calls/log/call-log';
 import type { McpCaller } from '../../core/common/caller';
-import { hasCode } from '../../core/common/errors';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { requireRole } from '../../core/tenancy/roles';
-import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
-import { ServerDefinitions } from '../../registry/servers/server-definitions';
+import { ServerEditor } from '../../registry/editing/server-editor';
 import { HousekeepingRepository } from './housekeeping.repository';
 
 /** Operations on a tenant as a whole. */
 @Injectable()
 export class McpTenantsService {
   constructor(
-    private readonly servers: McpServerRepository,
-    private readonly definitions: ServerDefinitions,
+    private readonly servers: ServerEditor,
     private readonly repository: HousekeepingRepository,
     private readonly log: CallLog,
     private readonly feed: ChangeFeed,
@@ -26,14 +23,9 @@ export class McpTenantsService {
   async remove(caller: McpCaller): Promise<void> {
     requireRole(caller, 'admin');
     const { tenantId } = caller;
-    // Delete the servers one by one first, so that their sessions are closed and their OAuth grants
-    // are revoked at the issuer.
-    for (const { name } of await this.servers.list(tenantId)) {
-      await this.definitions.remove(caller, name).catch((error: unknown) => {
-        // Somebody else has just deleted it.
-        if (!hasCode(error, 'not_found')) throw error;
-      });
-    }
+    // The servers go first, so that their sessions are closed, their OAuth grants are revoked at the
+    // issuer, and their entered keys leave the secret store.
+    await this.servers.removeAll(caller);
     await this.log.flush();
     for (const table of await this.repository.tenantTables()) {
       while (await this.repository.deleteOfTenant(table, tenantId));

@@ -4,7 +4,7 @@ import { CallLogModule } from '../../calls/log/call-log.module';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
-import { ServersModule } from '../../registry/servers/servers.module';
+import { EditingModule } from '../../registry/editing/editing.module';
 import { HousekeepingRepository } from './housekeeping.repository';
 import { McpTenantsService } from './mcp-tenants.service';
 import { McpHealthIndicator } from './mcp.health';
@@ -16,7 +16,7 @@ import { Retention } from './retention';
     PeriodicTasksModule,
     DatabaseModule,
     EventsModule,
-    ServersModule,
+    EditingModule,
     CallLogModule,
     LimitsModule,
   ],

@@ -1,13 +1,15 @@
 import { Module } from '@nestjs/common';
 import { HttpModule } from '../../core/http/http.module';
+import { ConnectorsModule } from '../connectors/connectors.module';
 import { ConfiguredCredentialsModule } from '../credentials/configuration/configured-credentials.module';
+import { EditingModule } from '../editing/editing.module';
 import { ServersModule } from '../servers/servers.module';
 import { ImportController } from './import.controller';
 import { McpConfigFilesService } from './mcp-config-files.service';
 
 /** Import and export of other MCP clients' config files. */
 @Module({
-  imports: [ServersModule, ConfiguredCredentialsModule],
+  imports: [ServersModule, ConnectorsModule, EditingModule, ConfiguredCredentialsModule],
   providers: [McpConfigFilesService],
   exports: [McpConfigFilesService],
 })

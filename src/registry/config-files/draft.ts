@@ -1,4 +1,3 @@
-import { parseEndpoint } from '../servers/rules/endpoint-rules';
 import { KEY_FIELDS, KEY_MAPS, type McpServerInput } from '../servers/server-definition';
 
 /** A place in a definition that needs a configuration key. The value itself is never kept. */
@@ -23,7 +22,3 @@ export interface Draft {
 
 /** Thrown for an entry that cannot be imported. The message never quotes the file. */
 export class Skipped extends Error {}
-
-export function originOf(definition?: { endpoint: string }): string | undefined {
-  return parseEndpoint(definition?.endpoint)?.origin;
-}

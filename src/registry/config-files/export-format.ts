@@ -50,11 +50,21 @@ export function readExported(endpoint: string, fields: JsonObject): Draft {
     key: textOf(fields[field]),
   }));
   return {
-    definition: { ...DEFAULTS, ...fields, endpoint, headers: {} },
+    definition: { ...DEFAULTS, ...withoutEnteredValues(fields), endpoint, headers: {} },
     credentials: [...inMaps, ...single],
     notes: [
       ...(fields.requiresApproval === false ? ['Its tools run without approval.'] : []),
       ...(fields.sessionScope === 'Shared' ? ['All users share one session with it.'] : []),
     ],
   };
+}
+
+/** An import stores no value from a file, whatever field it stands in. */
+function withoutEnteredValues({
+  secretHeaders: _h,
+  secretQuery: _q,
+  oauthClientSecret: _s,
+  ...fields
+}: JsonObject): JsonObject {
+  return fields;
 }

@@ -1,11 +1,11 @@
 import { contentHash } from '../../core/common/json/json';
 import type { Settings } from '../../core/options/settings';
-import { parseEndpoint } from '../servers/rules/endpoint-rules';
+import { originOf, parseEndpoint } from '../servers/rules/endpoint-rules';
 import { type ServerRules, isServerName } from '../servers/rules/server-rules';
 import { changedFields } from '../servers/server-changes';
 import type { McpServerDefinition } from '../servers/server-definition';
 import type { Server } from '../servers/server.entity';
-import { type Draft, Skipped, originOf } from './draft';
+import { type Draft, Skipped } from './draft';
 import { changesBetween, consequencesOf, withoutCredentials } from './import-changes';
 import type { McpImportChange, McpImportOutcome } from './import-report';
 import { KeyAssignment } from './key-assignment';
@@ -28,6 +28,7 @@ export interface ImportStep {
 export class ImportPlan {
   private readonly stored: Map<string, Server>;
   private readonly names: ServerNames;
+  private readonly connectorCount: number;
   private readonly keys: KeyAssignment;
   /** The names that earlier entries of the file took. */
   private readonly claimed = new Map<string, { hash: string; step: ImportStep }>();
@@ -40,6 +41,7 @@ export class ImportPlan {
   ) {
     this.stored = new Map(servers.map((server) => [server.name, server]));
     this.names = new ServerNames(this.stored.keys());
+    this.connectorCount = servers.filter((server) => server.connector).length;
     this.keys = new KeyAssignment(
       tenantId,
       settings,
@@ -74,13 +76,15 @@ export class ImportPlan {
 
   private stepFor(source: string, name: string, draft: Draft, overwrite: boolean): ImportStep {
     const stored = this.stored.get(name);
+    if (stored?.connector)
+      throw new Skipped('A connector of this name is installed. Give the entry another name.');
     // Where the file is silent the stored settings stay, but no credential follows to another origin.
     const isSameOrigin = originOf(stored?.definition) === originOf(draft.definition);
     const kept =
       stored && (isSameOrigin ? stored.definition : withoutCredentials(stored.definition, draft));
     const { definition: said, hints } = this.keys.complete(name, draft, kept);
     const fields = this.rules.read(this.tenantId, { ...kept, ...said });
-    const definition = this.rules.apply(this.tenantId, fields);
+    const definition = this.rules.apply(this.tenantId, fields, isSameOrigin ? kept : undefined);
     const { notes } = draft;
     const step = {
       name,
@@ -108,7 +112,7 @@ export class ImportPlan {
   }
 
   private addition(source: string, name: string): Pick<ImportStep, 'outcome' | 'reason'> {
-    if (this.names.count >= this.settings.maxServersPerTenant) {
+    if (this.names.count - this.connectorCount >= this.settings.maxServersPerTenant) {
       throw new Skipped('The tenant has as many servers as maxServersPerTenant allows.');
     }
     if (name === source) return { outcome: 'added', reason: null };

@@ -1,8 +1,9 @@
 import { Groups } from '../../core/common/collections';
 import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
-import { type KeySpace, keyPrefixOf, keyProblem } from '../servers/rules/key-space';
+import { originOf } from '../servers/rules/endpoint-rules';
+import { type KeySpace, isEnteredKey, keyPrefixOf, keyProblem } from '../servers/rules/key-space';
 import type { McpServerDefinition, McpServerInput } from '../servers/server-definition';
-import { type Credential, type Draft, originOf } from './draft';
+import type { Credential, Draft } from './draft';
 
 /** Gives each credential of an import a configuration key that no other server's shares. */
 export class KeyAssignment {
@@ -66,10 +67,10 @@ export class KeyAssignment {
 
   /**
    * A key of another tenant, as in that tenant's export, is replaced like any credential. So is one
-   * that serves another origin, or a file could have a stored server's secret sent anywhere.
+   * that was entered or serves another origin, or a file could have a stored server's secret sent anywhere.
    */
   private permitted(key: string | undefined, { definition }: Draft): string | undefined {
-    if (!key || keyProblem(key, this.tenantId, this.space)) return undefined;
+    if (!key || isEnteredKey(key) || keyProblem(key, this.tenantId, this.space)) return undefined;
     const origins = this.origins.of(key.toLowerCase());
     return origins.size === 0 || origins.has(originOf(definition)) ? key : undefined;
   }

@@ -6,13 +6,13 @@ import { excerpt } from '../../core/common/text';
 import { parseDto } from '../../core/common/validation';
 import { Settings } from '../../core/options/settings';
 import { requireRole } from '../../core/tenancy/roles';
+import { ServerDirectory } from '../connectors/server-directory';
 import { Secrets } from '../credentials/configuration/secrets';
-import { McpServerRepository } from '../servers/mcp-server.repository';
+import { OwnServers } from '../editing/own-servers';
+import { ServerDefinitions } from '../editing/server-definitions';
 import { maskedDefinition } from '../servers/present-server';
-import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
-import { variableFor } from '../servers/rules/key-space';
 import { ServerRules } from '../servers/rules/server-rules';
-import { ServerDefinitions } from '../servers/server-definitions';
+import { isPersonal } from '../servers/server.entity';
 import { type FileEntry, readConfigFile } from './config-file';
 import { Skipped } from './draft';
 import { readEntry } from './entry-reader';
@@ -25,6 +25,7 @@ const MAX_SOURCE_LENGTH = 100;
 const ENTRY_FAULTS = [
   'invalid_request',
   'conflict',
+  'connector_locked',
   'precondition_failed',
   'limit_exceeded',
 ] as const;
@@ -34,7 +35,8 @@ const ENTRY_FAULTS = [
 export class McpConfigFilesService {
   constructor(
     private readonly servers: ServerDefinitions,
-    private readonly repository: McpServerRepository,
+    private readonly own: OwnServers,
+    private readonly directory: ServerDirectory,
     private readonly rules: ServerRules,
     private readonly secrets: Secrets,
     private readonly settings: Settings,
@@ -48,8 +50,9 @@ export class McpConfigFilesService {
   ): Promise<McpImportReport> {
     requireRole(caller, 'admin');
     const { dryRun = false, overwrite } = parseDto(ImportOptions, options);
+    this.own.requireAllowed({ userId: '' });
     const fileEntries = readConfigFile(file);
-    const stored = await this.repository.list(caller.tenantId);
+    const stored = (await this.directory.list(caller.tenantId)).filter((it) => !isPersonal(it));
     const plan = new ImportPlan(caller.tenantId, stored, this.rules, this.settings);
 
     const entries: McpImportEntry[] = [];
@@ -61,10 +64,11 @@ export class McpConfigFilesService {
     return { dryRun, entries };
   }
 
-  /** The tenant's servers as a file that `import` reads back. Plain header values are `***`. */
+  /** The tenant's own servers as a file that `import` reads back. Plain header values are `***`. */
   async export(caller: McpCaller): Promise<McpConfigFile> {
     requireRole(caller, 'admin');
-    const servers = await this.repository.list(caller.tenantId);
+    const all = await this.directory.list(caller.tenantId);
+    const servers = all.filter((server) => !server.connector && !isPersonal(server));
     return {
       mcpServers: Object.fromEntries(
         servers.map((s) => [s.name, exportServer(maskedDefinition(caller, s))]),
@@ -113,18 +117,19 @@ export class McpConfigFilesService {
     }
   }
 
-  private secretsOf(
+  private async secretsOf(
     { tenantId }: McpCaller,
     { definition, hints }: ImportStep,
   ): Promise<McpImportedSecret[]> {
-    return Promise.all(
-      configurationKeysOf(definition).map(async ({ field, key }) => ({
-        field,
-        key,
-        variable: variableFor(key),
-        resolved: await this.secrets.read(tenantId, key).then(Boolean, () => false),
-        hint: hints.get(key) ?? 'the value that it had before',
-      })),
-    );
+    const statuses = await this.secrets.statusesOf({
+      tenantId,
+      userId: '',
+      connector: null,
+      definition,
+    });
+    return statuses.map((status) => ({
+      ...status,
+      hint: hints.get(status.key) ?? 'the value that it had before',
+    }));
   }
 }

@@ -8,4 +8,6 @@ export interface ResolvedEndpoint {
   credentials?: string[];
   /** The parts of the endpoint that only admins see. */
   hidden?: string[];
+  /** What to do if the server refuses these credentials. */
+  keyAdvice?: string;
 }

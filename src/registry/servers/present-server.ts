@@ -1,14 +1,17 @@
 import type { McpCaller } from '../../core/common/caller';
 import { hasRole } from '../../core/tenancy/roles';
 import { maskedEndpoint } from './endpoint-masks';
+import { isConnectorKey } from './rules/key-space';
 import {
   DEFAULTS,
+  KEY_FIELDS,
+  KEY_MAPS,
   MASK,
   type McpServer,
   type McpServerDefinition,
   type McpServerStatus,
 } from './server-definition';
-import { Server } from './server.entity';
+import { Server, isPersonal } from './server.entity';
 
 /** A server as the API shows it, without the values that this caller may not see. */
 export function presentServer(
@@ -21,6 +24,8 @@ export function presentServer(
     id,
     tenantId,
     name,
+    connector: server.connector ? name : null,
+    userId: isPersonal(server) ? server.userId : null,
     ...maskedDefinition(caller, server),
     version,
     createdAt: server.createdAt.toISOString(),
@@ -29,11 +34,27 @@ export function presentServer(
   };
 }
 
-export function maskedDefinition(caller: McpCaller, { definition }: Server): McpServerDefinition {
+export function maskedDefinition(caller: McpCaller, server: Server): McpServerDefinition {
+  const isOwnPersonal = isPersonal(server) && server.userId === caller.userId;
+  const definition = isOwnPersonal ? server.definition : definitionForAdmins(server);
   return {
     // Spread first for the order of its fields, which the database does not keep.
-    ...Object.assign({ endpoint: '' }, DEFAULTS, structuredClone(definition)),
-    ...(!hasRole(caller, 'admin') && { endpoint: maskedEndpoint(definition.endpoint) }),
+    ...Object.assign({ endpoint: '' }, structuredClone(DEFAULTS), structuredClone(definition)),
+    ...(!isOwnPersonal &&
+      !hasRole(caller, 'admin') && { endpoint: maskedEndpoint(definition.endpoint) }),
     headers: Object.fromEntries(Object.keys(definition.headers).map((header) => [header, MASK])),
   };
+}
+
+/** A definition without what belongs to the host or to one user: keys, and a token in the endpoint. */
+export function definitionForAdmins(server: Server): McpServerDefinition {
+  if (!server.connector && !isPersonal(server)) return server.definition;
+  const shown = { ...server.definition, endpoint: maskedEndpoint(server.definition.endpoint) };
+  for (const map of KEY_MAPS) {
+    shown[map] = Object.fromEntries(
+      Object.entries(shown[map]).filter(([, key]) => !isConnectorKey(key)),
+    );
+  }
+  for (const field of KEY_FIELDS) if (isConnectorKey(shown[field] ?? '')) shown[field] = null;
+  return shown;
 }

@@ -11,7 +11,7 @@ declare module '../../core/events/event-bus' {
 }
 
 export function hasSecrets({ definition }: Server): boolean {
-  return configurationKeysOf(definition).length > 0;
+  return configurationKeysOf(definition).length > 0 || definition.userHeaders.length > 0;
 }
 
 /** Tells every replica to read a server's secrets again. They are not in the database, so no other event covers them. */

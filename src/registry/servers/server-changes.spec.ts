@@ -5,7 +5,13 @@ import { DEFAULTS, FIELDS, withDefaults } from './server-definition';
 
 const endpoint = 'https://mcp.example.com/mcp';
 const serverWith = (fields = {}) =>
-  Object.assign(newServer('acme', 'demo', withDefaults({ endpoint, ...fields })), { id: 'id' });
+  Object.assign(
+    newServer(
+      { tenantId: 'acme', userId: '', name: 'demo' },
+      withDefaults({ endpoint, ...fields }),
+    ),
+    { id: 'id' },
+  );
 
 const PLAIN_HASH = '4BwJjPCMAXsT0B1MELNjU7RibSKDoIKUHZIWby8_TWI';
 

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { stringify } from 'safe-stable-stringify';
 import { uuidv7 } from 'uuidv7';
-import { type JsonObject, contentHash } from '../../core/common/json/json';
+import { type JsonObject, contentHash, isObject } from '../../core/common/json/json';
+import { definitionForAdmins } from './present-server';
+import { isEnteredKey } from './rules/key-space';
 import { FIELDS, type McpServerDefinition } from './server-definition';
-import type { Server } from './server.entity';
+import { type Server, ServerKey, fieldsOf, isPersonal } from './server.entity';
 
 type Field = keyof McpServerDefinition;
 
@@ -28,7 +30,7 @@ const ALWAYS_HASHED: Field[] = [
 
 /**
  * A hash of which server this is and how it is reached. Unlike `connectionId`, it stays the same
- * when the server is disabled and enabled again.
+ * when the server is disabled and enabled again, and when a key is entered anew.
  */
 export function destinationOf({ id, definition }: Server): string {
   const hashed = (Object.keys(FIELDS) as Field[]).filter(
@@ -37,16 +39,31 @@ export function destinationOf({ id, definition }: Server): string {
       (ALWAYS_HASHED.includes(field) ||
         !isDeepStrictEqual(definition[field], FIELDS[field].default)),
   );
-  return contentHash([id, Object.fromEntries(hashed.map((field) => [field, definition[field]]))]);
+  const valueOf = (field: Field) =>
+    field.includes('ConfigurationKey') ? withoutEnteredNames(definition[field]) : definition[field];
+  return contentHash([id, Object.fromEntries(hashed.map((field) => [field, valueOf(field)]))]);
 }
 
-export function newServer(tenantId: string, name: string, definition: McpServerDefinition): Server {
+function withoutEnteredNames(value: unknown): unknown {
+  if (!isObject(value)) return typeof value === 'string' && isEnteredKey(value) ? 'entered' : value;
+  return Object.fromEntries(
+    Object.entries(value).map(([name, key]) => [name, withoutEnteredNames(key)]),
+  );
+}
+
+export function newServer(
+  { tenantId, userId, name }: ServerKey,
+  definition: McpServerDefinition,
+): Server {
   const now = new Date();
   return {
     id: uuidv7(),
     tenantId,
+    userId,
     name,
     definition,
+    disabledBy: null,
+    connector: null,
     connectionId: uuidv7(),
     pinnedListHash: null,
     version: 1,
@@ -63,8 +80,7 @@ export function revise(server: Server, definition: McpServerDefinition): Server 
     (field) => field !== 'enabled' && !FIELDS[field].changesDestination,
   );
   return {
-    // oxlint-disable-next-line typescript/no-misused-spread -- the entity is plain data
-    ...server,
+    ...fieldsOf(server),
     definition,
     connectionId: keepsConnection ? server.connectionId : uuidv7(),
     version: server.version + 1,
@@ -76,11 +92,16 @@ export function revise(server: Server, definition: McpServerDefinition): Server 
 export function describeChange(before?: Server, after?: Server): JsonObject {
   const shown = (server: Server | undefined, fields?: Field[]) => {
     if (!server) return null;
-    const all = { ...server.definition, headers: Object.keys(server.definition.headers) };
+    const all = { ...definitionForAdmins(server), headers: Object.keys(server.definition.headers) };
     return fields ? Object.fromEntries(fields.map((field) => [field, all[field]])) : all;
   };
   const fields = before && after && changedFields(before.definition, after.definition);
-  return { before: shown(before, fields), after: shown(after, fields) };
+  const server = after ?? before;
+  return {
+    before: shown(before, fields),
+    after: shown(after, fields),
+    ...(server && isPersonal(server) && { owner: server.userId }),
+  };
 }
 
 export function changedFields(before: McpServerDefinition, after: McpServerDefinition): Field[] {

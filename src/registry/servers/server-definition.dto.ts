@@ -9,9 +9,11 @@ import {
   Satisfies,
   isText,
 } from '../../core/common/validation';
+import { isId } from '../../core/tenancy/roles';
 import {
   GRANT_OWNERS,
   type McpServerDefinition,
+  McpServerInput,
   OAUTH_MODES,
   SESSION_SCOPES,
   TRANSPORTS,
@@ -20,13 +22,32 @@ import {
 const MAX_MAP_ENTRIES = 32;
 const MAX_VALUE_LENGTH = 4096;
 
-const IsTextMap = () =>
+const MAX_ACCESS_ENTRIES = 1000;
+export const MAX_ENTERED_LENGTH = 16 * 1024;
+
+export const IsTextMap = (maxLength = MAX_VALUE_LENGTH) =>
   Satisfies(
     (map) =>
       isObject(map) &&
       Object.keys(map).length <= MAX_MAP_ENTRIES &&
-      Object.values(map).every((value) => isText(value, MAX_VALUE_LENGTH)),
-    `must be an object of at most ${MAX_MAP_ENTRIES} strings, each of at most ${MAX_VALUE_LENGTH} characters and without NUL`,
+      Object.values(map).every((value) => isText(value, maxLength)),
+    `must be an object of at most ${MAX_MAP_ENTRIES} strings, each of at most ${maxLength} characters and without NUL`,
+  );
+
+const isIdList = (list: unknown) =>
+  Array.isArray(list) &&
+  list.length <= MAX_ACCESS_ENTRIES &&
+  list.every((id) => isId(id) && id.trim() !== '');
+
+const IsAccess = () =>
+  Satisfies(
+    (access) =>
+      isObject(access) &&
+      Object.entries(access).every(
+        ([field, list]) =>
+          ['users', 'groups'].includes(field) && (list === undefined || isIdList(list)),
+      ),
+    `must be null or { users, groups }, each a list of at most ${MAX_ACCESS_ENTRIES} strings of 1 to 256 characters`,
   );
 
 const HasFewGlobs = () =>
@@ -36,11 +57,13 @@ const HasFewGlobs = () =>
   );
 
 /** The shape of a definition. `ServerRules` holds the rules about its meaning. */
-export class ServerDefinitionDto implements Partial<McpServerDefinition> {
+export class ServerDefinitionDto implements Partial<McpServerInput> {
   static readonly readOnlyFields = [
     'id',
     'tenantId',
     'name',
+    'connector',
+    'userId',
     'version',
     'createdAt',
     'updatedAt',
@@ -53,12 +76,14 @@ export class ServerDefinitionDto implements Partial<McpServerDefinition> {
   @Omittable() @IsText(2048) endpoint?: string;
   @IsOptional() @IsText(2000) description?: string | null;
   @Omittable() @IsBoolean() enabled?: boolean;
+  @IsOptional() @IsAccess() access?: McpServerInput['access'];
   @Omittable() @IsChoice(TRANSPORTS) transport?: McpServerDefinition['transport'];
   @Omittable() @IsChoice(SESSION_SCOPES) sessionScope?: McpServerDefinition['sessionScope'];
 
   @Omittable() @IsTextMap() headers?: Record<string, string>;
   @Omittable() @IsTextMap() headerConfigurationKeys?: Record<string, string>;
   @Omittable() @IsTextMap() queryConfigurationKeys?: Record<string, string>;
+  @Omittable() @IsTextList(MAX_MAP_ENTRIES, 128) userHeaders?: string[];
 
   @Omittable() @IsBoolean() requiresApproval?: boolean;
   @Omittable() @IsBoolean() pinTools?: boolean;
@@ -74,4 +99,7 @@ export class ServerDefinitionDto implements Partial<McpServerDefinition> {
   @IsOptional() @IsText(512) oauthClientSecretConfigurationKey?: string | null;
   @IsOptional() @IsText(512) oauthPrivateKeyConfigurationKey?: string | null;
   @IsOptional() @IsText(4096) oauthScopes?: string | null;
+  @Omittable() @IsTextMap(MAX_ENTERED_LENGTH) secretHeaders?: Record<string, string>;
+  @Omittable() @IsTextMap(MAX_ENTERED_LENGTH) secretQuery?: Record<string, string>;
+  @Omittable() @IsText(MAX_ENTERED_LENGTH) oauthClientSecret?: string;
 }

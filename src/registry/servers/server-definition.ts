@@ -9,6 +9,12 @@ export const GRANT_OWNERS = ['Tenant', 'User'] as const;
 /** What an answer shows in place of a plain header's value, or of a long part of an endpoint. */
 export const MASK = '***';
 
+/** Who may use a server: these users, and the members of these groups. */
+export interface McpServerAccess {
+  users: string[];
+  groups: string[];
+}
+
 /** A remote MCP server, as an admin describes it. It never holds a secret. */
 export interface McpServerDefinition {
   /** An http or https URL. */
@@ -17,6 +23,8 @@ export interface McpServerDefinition {
   description: string | null;
   /** A disabled server offers no tools. Default true. */
   enabled: boolean;
+  /** Who may use it. Null, the default, is everyone in the tenant. */
+  access: McpServerAccess | null;
   /** How to speak to the server. The default, `"Auto"`, finds out. */
   transport: (typeof TRANSPORTS)[number];
   /** Whose calls share one session with a server that keeps sessions. Default `"User"`. */
@@ -27,6 +35,8 @@ export interface McpServerDefinition {
   headerConfigurationKeys: Record<string, string>;
   /** Query parameter to the configuration key that holds its value. */
   queryConfigurationKeys: Record<string, string>;
+  /** The names of headers whose values each user enters for themselves. Default none. */
+  userHeaders: string[];
   /** Whether a call waits for a person's approval. Default true. */
   requiresApproval: boolean;
   /** Holds new and changed tools back until an admin accepts them. Default false. */
@@ -51,8 +61,23 @@ export interface McpServerDefinition {
   oauthScopes: string | null;
 }
 
+/** Values for the secret store. They can be sent with a save or a test, and are never read back. */
+export interface McpEnteredKeys {
+  /** Header name to its value. */
+  secretHeaders?: Record<string, string>;
+  /** Query parameter to its value. */
+  secretQuery?: Record<string, string>;
+  /** The secret of the client in `oauthClientId`. */
+  oauthClientSecret?: string;
+}
+
 /** What a save takes. */
-export type McpServerInput = Pick<McpServerDefinition, 'endpoint'> & Partial<McpServerDefinition>;
+export interface McpServerInput
+  extends Partial<Omit<McpServerDefinition, 'access'>>, McpEnteredKeys {
+  endpoint: string;
+  /** Who may use it. Null, the default, is everyone in the tenant. */
+  access?: Partial<McpServerAccess> | null;
+}
 
 export interface McpServerStatus {
   state: McpServerState;
@@ -69,6 +94,10 @@ export interface McpServer extends McpServerDefinition {
   id: string;
   tenantId: string;
   name: string;
+  /** The name of the connector, if the host provides this server. */
+  connector: string | null;
+  /** Whose it is, if it is a personal server. */
+  userId: string | null;
   /** Rises with every change; the ETag is this number in quotes. */
   version: number;
   createdAt: string;
@@ -92,11 +121,13 @@ export const FIELDS: {
   endpoint: { default: '', changesDestination: true },
   description: { default: null, changesDestination: false },
   enabled: { default: true, changesDestination: false },
+  access: { default: null, changesDestination: false },
   transport: { default: 'Auto', changesDestination: true },
   sessionScope: { default: 'User', changesDestination: false },
   headers: { default: {}, changesDestination: true },
   headerConfigurationKeys: { default: {}, changesDestination: true },
   queryConfigurationKeys: { default: {}, changesDestination: true },
+  userHeaders: { default: [], changesDestination: true },
   requiresApproval: { default: true, changesDestination: false },
   pinTools: { default: false, changesDestination: false },
   allowedTools: { default: null, changesDestination: false },
@@ -126,12 +157,17 @@ export const KEY_FIELDS = [
 ] as const;
 
 /** A definition that was stored before a field existed has that field's default. */
-export function withDefaults(stored: McpServerInput): McpServerDefinition {
+export function withDefaults(
+  stored: Partial<McpServerDefinition> & { endpoint: string },
+): McpServerDefinition {
   return { ...DEFAULTS, ...stored };
 }
 
+/** Whether each user reaches the server with credentials of their own. */
 export function isPerUser(definition: McpServerDefinition): boolean {
-  return definition.oauthEnabled && definition.oauthGrantOwner === 'User';
+  return definition.oauthEnabled
+    ? definition.oauthGrantOwner === 'User'
+    : definition.userHeaders.length > 0;
 }
 
 /** Whose credentials this user's requests to the server are sent with. */
@@ -143,8 +179,8 @@ export function credentialOwner(definition: McpServerDefinition, userId: string)
 export interface McpSecretStatus {
   field: string;
   key: string;
-  /** The environment variable that sets it. */
-  variable: string;
+  /** The environment variable that sets it. Null for an entered key, or with the host's own resolver. */
+  variable: string | null;
   resolved: boolean;
 }
 

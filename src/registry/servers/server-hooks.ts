@@ -6,11 +6,12 @@ import { Server } from './server.entity';
  * What follows a change to a server, in this order and in the change's own transaction:
  *
  * 1. `grants` removes the sign-ins that the new definition must not use.
- * 2. `listings` drops the tools that were found the old way, and makes the server due.
- * 3. `pins` accepts or forgets tools, from the listings that are left.
- * 4. `approvedTools` forgets what was approved on a deleted server.
+ * 2. `enteredKeys` keeps the entered keys that the new definition names, and lets go of the others.
+ * 3. `listings` drops the tools that were found the old way, and makes the server due.
+ * 4. `pins` accepts or forgets tools, from the listings that are left.
+ * 5. `approvedTools` forgets what was approved on a deleted server.
  */
-const WRITE_STEPS = ['grants', 'listings', 'pins', 'approvedTools'] as const;
+const WRITE_STEPS = ['grants', 'enteredKeys', 'listings', 'pins', 'approvedTools'] as const;
 
 /** `before` is undefined for a new server, and `after` for one that is about to be deleted. */
 type WriteStep = (
@@ -36,7 +37,7 @@ export class ServerHooks {
     this.writeSteps.set(name, step);
   }
 
-  /** For when an owner signs in to a server, or out of it. */
+  /** For when an owner gains or loses credentials for a server, by a sign-in or by entering keys. */
   onGrant(step: GrantStep): void {
     this.grantSteps.push(step);
   }

@@ -1,14 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
-import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError, limitExceeded } from '../../core/common/errors';
 import type { Transaction } from '../../core/database/database';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { Settings } from '../../core/options/settings';
 import { McpServerRepository } from './mcp-server.repository';
+import { audienceOf } from './server-access';
 import { describeChange } from './server-changes';
 import { ServerHooks } from './server-hooks';
-import type { Server } from './server.entity';
+import { type Server, ServerKey, isPersonal } from './server.entity';
+
+const MAX_SERVERS_PER_USER = 50;
 
 /** Changes one server in one transaction, with its audit entry and an event for the other replicas. */
 @Injectable()
@@ -21,14 +23,18 @@ export class ServerWriter {
     private readonly settings: Settings,
   ) {}
 
-  /** `change` returns the new row, undefined to delete it, or its argument to leave it. */
+  /**
+   * `change` returns the new row, undefined to delete it, or its argument to leave it. `userId` is who
+   * makes the change, and null where it follows from the host's options.
+   */
   write<After extends Server | undefined>(
-    { tenantId, userId }: McpCaller,
-    name: string,
+    userId: string | null,
+    key: ServerKey,
     change: (stored?: Server) => After,
   ): Promise<After> {
+    const { tenantId, name } = key;
     return this.repository.inTurn(tenantId, async (tx) => {
-      const before = await this.repository.find(tenantId, name, tx);
+      const before = await this.repository.findByKey(key, tx);
       const after = change(before);
       const server = after ?? before;
       if (!server || after === before) return after;
@@ -41,33 +47,47 @@ export class ServerWriter {
       const details = describeChange(before, after);
       await this.audit.record(tx, { tenantId, userId, action, target: name, details });
       const connectionId = after?.definition.enabled ? after.connectionId : null;
+      const audiences = [before, after].flatMap((state) => (state ? [audienceOf(state)] : []));
+      const limitedTo = audiences.every((audience) => audience !== null) ? audiences : undefined;
       await this.feed.publish(tx, [
         'server.changed',
-        { tenantId, serverId: server.id, server: name, connectionId },
+        {
+          tenantId,
+          serverId: server.id,
+          server: name,
+          connectionId,
+          ...(limitedTo && { limitedTo }),
+        },
       ]);
       return after;
     });
   }
 
   private async create(tx: Transaction, server: Server): Promise<void> {
-    const { count, overlapping } = await this.repository.neighbours(
-      tx,
-      server.tenantId,
-      server.name,
-    );
-    if (overlapping) {
-      throw new McpCatalogError(
-        'conflict',
-        `The tools of "${server.name}" could not be told from those of "${overlapping}", since ` +
-          'one name starts with the other and an underscore. Choose another name.',
-      );
-    }
-    if (count >= this.settings.maxServersPerTenant) {
+    if (!server.connector) await this.requireRoom(tx, server);
+    await this.repository.insert(tx, server);
+  }
+
+  private async requireRoom(tx: Transaction, server: Server): Promise<void> {
+    const { count, personal, overlapping } = await this.repository.neighbours(tx, server);
+    if (overlapping) throw nameClash(server.name, overlapping);
+    const [used, kind] = isPersonal(server) ? [personal, 'personal servers'] : [count, 'servers'];
+    if (used >= this.settings.maxServersPerTenant) {
       throw limitExceeded(
-        `This tenant already has ${count} servers. Delete one, or raise maxServersPerTenant.`,
+        `This tenant already has ${used} ${kind}. Delete one, or raise maxServersPerTenant.`,
         60,
       );
     }
-    await this.repository.insert(tx, server);
+    if (isPersonal(server) && count >= MAX_SERVERS_PER_USER) {
+      throw limitExceeded(`You already have ${count} personal servers. Delete one first.`, 60);
+    }
   }
+}
+
+export function nameClash(name: string, other: string): McpCatalogError {
+  return new McpCatalogError(
+    'conflict',
+    `The tools of "${name}" could not be told from those of "${other}", since ` +
+      'one name starts with the other and an underscore. Choose another name.',
+  );
 }

@@ -1,7 +1,33 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import { HOST } from '../../core/common/caller';
 import { type McpServerDefinition, withDefaults } from './server-definition';
 
-/** A stored server. */
+/** The fields of a connector that a tenant may tighten. */
+export type ConnectorSettings = Partial<
+  Pick<
+    McpServerDefinition,
+    'enabled' | 'access' | 'requiresApproval' | 'pinTools' | 'allowedTools' | 'blockedTools'
+  >
+>;
+
+/** How a server's definition came from a connector. */
+export interface Installation {
+  /** What the tenant has tightened. */
+  settings: ConnectorSettings;
+  /** False if the tenant has it only because the host installs it for everyone. */
+  isChosen: boolean;
+  /** The headers whose values the tenant must enter. */
+  tenantHeaders: string[];
+  /** A hash of the whole connector, and one of the fields that say how it is reached. */
+  revision: string;
+  reach: string;
+  /** When the process that last brought the row up to date had started, in milliseconds. */
+  deployedAt: number;
+  /** The id of the host's copy, if that one is listed for all tenants. */
+  sharedId: string | null;
+}
+
+/** A server. Its owner is a tenant, one user of a tenant, or the host. */
 @Entity({ schema: 'mcp', name: 'servers' })
 export class Server {
   @PrimaryColumn({ type: 'uuid', name: 'id', nullable: false })
@@ -12,6 +38,17 @@ export class Server {
 
   @Column({ type: 'text', name: 'name', nullable: false })
   name!: string;
+
+  /** The user whose personal server this is. It is empty for a server of the whole tenant. */
+  @Column({ type: 'text', name: 'user_id', nullable: false })
+  userId!: string;
+
+  /** The admin who has switched a personal server off, which its user cannot undo. */
+  @Column({ type: 'text', name: 'disabled_by', nullable: true })
+  disabledBy!: string | null;
+
+  @Column({ type: 'jsonb', name: 'connector', nullable: true })
+  connector!: Installation | null;
 
   @Column({
     type: 'jsonb',
@@ -40,4 +77,27 @@ export class Server {
 
   @Column({ type: 'timestamptz', name: 'updated_at', nullable: false })
   updatedAt!: Date;
+}
+
+/** What names a server. */
+export type ServerKey = Pick<Server, 'tenantId' | 'userId' | 'name'>;
+
+export function tenantServerKey(tenantId: string, name: string): ServerKey {
+  return { tenantId, userId: '', name };
+}
+
+export function isPersonal({ userId, connector }: Server): boolean {
+  return userId !== '' && !connector;
+}
+
+/** The server whose listings hold this one's tools. */
+export function listedAs({ tenantId, id, connector }: Server) {
+  return connector?.sharedId
+    ? { tenantId: HOST, serverId: connector.sharedId }
+    : { tenantId, serverId: id };
+}
+
+/** A server's fields as a type that may be spread. The entity has no methods to lose. */
+export function fieldsOf(server: Server): Pick<Server, keyof Server> {
+  return server;
 }

@@ -8,9 +8,9 @@ import { OutboundModule } from '../../core/outbound/outbound.module';
 import { DeletedServers } from './deleted-servers.entity';
 import { McpServerRepository } from './mcp-server.repository';
 import { HostControllers } from './pipes/host-controllers';
+import { RemovedAccess } from './removed-access.entity';
 import { ServerRules } from './rules/server-rules';
 import { SecretChanges } from './secret-changes';
-import { ServerDefinitions } from './server-definitions';
 import { ServerHooks } from './server-hooks';
 import { ServerWriter } from './server-writer';
 import { Server } from './server.entity';
@@ -18,7 +18,7 @@ import { Server } from './server.entity';
 /** Each tenant's server definitions, and the rules that they must meet. */
 @Module({
   imports: [
-    TypeOrmModule.forFeature([Server, DeletedServers], DATA_SOURCE),
+    TypeOrmModule.forFeature([Server, DeletedServers, RemovedAccess], DATA_SOURCE),
     DatabaseModule,
     OutboundModule,
     EventsModule,
@@ -28,11 +28,10 @@ import { Server } from './server.entity';
     HostControllers,
     McpServerRepository,
     SecretChanges,
-    ServerDefinitions,
     ServerHooks,
     ServerRules,
     ServerWriter,
   ],
-  exports: [McpServerRepository, SecretChanges, ServerDefinitions, ServerHooks, ServerRules],
+  exports: [McpServerRepository, SecretChanges, ServerHooks, ServerRules, ServerWriter],
 })
 export class ServersModule {}

@@ -4,20 +4,16 @@ import { entryOf } from '../../core/common/collections';
 import { type CredentialOwner, TENANT_OWNER } from '../../core/common/credential-owner';
 import { MemoryBudget } from '../../core/memory/memory-budget';
 import { Turns } from '../../core/memory/turns';
-import { REMOTE_SERVERS_OFF, Settings } from '../../core/options/settings';
-import { withoutEndpointSecrets } from '../../registry/servers/endpoint-masks';
-import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
-import {
-  type McpServerStatus,
-  credentialOwner,
-  emptyStatus,
-  isPerUser,
-} from '../../registry/servers/server-definition';
-import type { Server } from '../../registry/servers/server.entity';
+import { Settings } from '../../core/options/settings';
+import { ServerDirectory } from '../../registry/connectors/server-directory';
+import { switchedOffByHost } from '../../registry/servers/server-access';
+import { credentialOwner, isPerUser } from '../../registry/servers/server-definition';
+import { type Server, isPersonal, listedAs } from '../../registry/servers/server.entity';
 import { type ToolSource, catalogLimit, leftOutWarning, serversPastLimit } from './catalog-limit';
 import type { CatalogServer } from './catalog-tool';
 import { CodeTools } from './code-tools';
-import type { Listing } from './listing.entity';
+import { statusOfListing, statusWithoutListing } from './listing-status';
+import { type Listing, isCurrent } from './listing.entity';
 import { ListingRepository } from './listing.repository';
 import { type MaskedTool, toolMasker } from './masked-tools';
 import { READ_RESOURCE } from './read-resource-tool';
@@ -48,7 +44,7 @@ export interface ServerPlan {
 @Injectable()
 export class CatalogBuilder {
   constructor(
-    private readonly servers: McpServerRepository,
+    private readonly servers: ServerDirectory,
     private readonly listings: ListingRepository,
     private readonly storedLists: ToolListRepository,
     private readonly toolLists: ToolLists,
@@ -77,9 +73,8 @@ export class CatalogBuilder {
   }
 
   async readRows(tenantId: string, servers: Server[], owners?: string[]): Promise<CatalogRows> {
-    const serverIds = servers.map((server) => server.id);
     const listings: CatalogRows['listings'] = new Map();
-    for (const listing of await this.listings.find(tenantId, { serverIds, owners })) {
+    for (const listing of await this.listings.find(tenantId, { servers, owners })) {
       entryOf(listings, listing.owner, () => new Map()).set(listing.serverId, listing);
     }
     return { tenantId, servers, listings };
@@ -90,7 +85,7 @@ export class CatalogBuilder {
     const found = servers.map((server) => {
       const owner =
         userId === TENANT_OWNER.id ? TENANT_OWNER : credentialOwner(server.definition, userId);
-      return this.emptyEntry(server, owner, listings.get(owner.id)?.get(server.id));
+      return this.emptyEntry(server, owner, listings.get(owner.id)?.get(listedAs(server).serverId));
     });
     const sizes = await this.toolLists.sizes(
       { tenantId },
@@ -153,7 +148,9 @@ export class CatalogBuilder {
     if (total <= catalogLimit(this.memory)) return plans;
 
     const ids = new Set(servers.map(({ id }) => id));
-    const others = (await this.servers.list(tenantId)).filter(({ id }) => !ids.has(id));
+    const others = (await this.servers.list(tenantId)).filter(
+      (server) => !ids.has(server.id) && (!isPersonal(server) || server.userId === userId),
+    );
     const all = await this.plan(
       await this.readRows(tenantId, [...servers, ...others], owners),
       userId,
@@ -162,13 +159,15 @@ export class CatalogBuilder {
   }
 
   private emptyEntry(server: Server, owner: CredentialOwner, row?: Listing) {
-    const isOn = this.settings.enabled && server.definition.enabled;
-    const listing = isOn && row?.connectionId === server.connectionId ? row : undefined;
+    const isOn = server.definition.enabled && !switchedOffByHost(server, this.settings);
+    const listing = isOn && row && isCurrent(row, server) ? row : undefined;
     const entry: CatalogServer = {
       server,
       owner,
       dialect: listing?.profile?.dialect ?? null,
-      status: listing ? statusOf(listing, server) : this.statusWithoutListing(server),
+      status: listing
+        ? statusOfListing(listing, server)
+        : statusWithoutListing(server, this.settings),
       capabilities: (listing?.serving && listing.profile?.capabilities) || {},
       tools: [],
     };
@@ -235,26 +234,4 @@ export class CatalogBuilder {
     if (capabilities.resources && !originals.includes(reader) && admits(reader)) add(READ_RESOURCE);
     return chosen;
   }
-
-  private statusWithoutListing({ name, definition }: Server): McpServerStatus {
-    if (!this.settings.enabled) return emptyStatus('disabled', REMOTE_SERVERS_OFF);
-    if (!definition.enabled) return emptyStatus('disabled');
-    if (!isPerUser(definition)) return emptyStatus('pending');
-    const error = `Connect your own account first, in the console or with POST mcp-servers/${name}/oauth/start.`;
-    return emptyStatus('needs_authorization', error);
-  }
-}
-
-function statusOf(listing: Listing, { definition }: Server): McpServerStatus {
-  const { state, listedAt, profile, error, warnings } = listing;
-  // Every role reads the status, and a stored text may repeat the endpoint.
-  const masked = (text: string) => withoutEndpointSecrets(text, definition.endpoint);
-  return {
-    state,
-    toolCount: 0,
-    lastListedAt: listedAt?.toISOString() ?? null,
-    protocolVersion: profile?.protocolVersion ?? null,
-    error: error && masked(error),
-    warnings: warnings.map(masked),
-  };
 }

@@ -5,7 +5,7 @@ import { DATA_SOURCE } from '../../core/database/data-source';
 import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { MemoryModule } from '../../core/memory/memory.module';
-import { ServersModule } from '../../registry/servers/servers.module';
+import { ConnectorsModule } from '../../registry/connectors/connectors.module';
 import { CatalogBuilder } from './catalog-builder';
 import { Catalogs } from './catalogs';
 import { CodeTools } from './code-tools';
@@ -24,7 +24,7 @@ import { ToolLists } from './tool-lists';
     MemoryModule,
     DatabaseModule,
     EventsModule,
-    ServersModule,
+    ConnectorsModule,
   ],
   providers: [
     CatalogBuilder,

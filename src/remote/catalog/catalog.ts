@@ -1,5 +1,6 @@
 import { McpCatalogError } from '../../core/common/errors';
 import { excerpt } from '../../core/common/text';
+import { takesCredentials } from '../../registry/credentials/missing-credentials';
 import type { CatalogServer, CatalogTool } from './catalog-tool';
 import type { SearchIndex } from './search/search-index';
 import type { SearchIndexes } from './search/search-indexes';
@@ -45,7 +46,7 @@ export class Catalog {
     if (!entry || entry.status.state === 'ready')
       throw new McpCatalogError('tool_not_found', missing);
     const { state, error } = entry.status;
-    const needsSignIn = state === 'needs_authorization' && entry.server.definition.oauthEnabled;
+    const needsSignIn = state === 'needs_authorization' && takesCredentials(entry.server);
     throw new McpCatalogError(
       needsSignIn ? 'authorization_required' : 'tool_not_found',
       `${missing} The server "${entry.server.name}" is in the state ${state}. ${error ?? ''}`.trim(),

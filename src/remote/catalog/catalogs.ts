@@ -6,7 +6,9 @@ import { EventBus } from '../../core/events/event-bus';
 import { TenantCache } from '../../core/events/tenant-cache';
 import { CACHE_SHARES } from '../../core/memory/cache-shares';
 import { MemoryBudget } from '../../core/memory/memory-budget';
-import { McpServerRepository } from '../../registry/servers/mcp-server.repository';
+import { ServerDirectory } from '../../registry/connectors/server-directory';
+import { audienceOf, mayUse, withoutClashes } from '../../registry/servers/server-access';
+import { Server, isPersonal } from '../../registry/servers/server.entity';
 import { Catalog } from './catalog';
 import { CatalogBuilder, type CatalogRows, type ServerPlan } from './catalog-builder';
 import { type CachedCatalog, CatalogCache } from './catalog-cache';
@@ -14,6 +16,7 @@ import { CatalogSize, catalogLimit } from './catalog-limit';
 import type { CatalogServer } from './catalog-tool';
 import { CodeTools } from './code-tools';
 import { SearchIndexes } from './search/search-indexes';
+import { readTenantRows } from './tenant-rows';
 import { WeakValues } from './weak-values';
 
 const MAX_CACHED_CATALOGS_PER_TENANT = 200;
@@ -28,7 +31,9 @@ interface LoadedCatalog extends CachedCatalog {
 
 interface TenantCatalogs {
   rows: CatalogRows;
-  /** By user id. Those who have signed in to no per-user server share the tenant's own. */
+  /** The servers that are not for everyone: personal ones, and those with `access`. */
+  limited: Server[];
+  /** Users who may use the same servers, with the same credentials, share a catalog. */
   loaded: Map<string, LoadedCatalog>;
   /** The servers that are the same for every user, so that their catalogs share them. */
   shared: WeakValues<CatalogServer>;
@@ -44,7 +49,7 @@ export class Catalogs {
   private readonly locks = new AsyncLock({ maxPending: Infinity });
 
   constructor(
-    servers: McpServerRepository,
+    directory: ServerDirectory,
     private readonly builder: CatalogBuilder,
     private readonly codeTools: CodeTools,
     private readonly memory: MemoryBudget,
@@ -55,11 +60,11 @@ export class Catalogs {
     this.tenants = new TenantCache<TenantCatalogs>(
       events,
       ['server.changed', 'tools.changed', 'state.changed', 'grant.changed'],
-      async (tenantId) => ({
-        rows: await builder.readRows(tenantId, await servers.list(tenantId)),
-        loaded: new Map(),
-        shared: new WeakValues(),
-      }),
+      async (tenantId) => {
+        const rows = await readTenantRows(tenantId, directory, builder);
+        const limited = rows.servers.filter((server) => audienceOf(server) !== null);
+        return { rows, limited, loaded: new Map(), shared: new WeakValues() };
+      },
       (tenant) => {
         tenant.isOutdated = true;
         for (const loaded of tenant.loaded.values()) this.cache.drop(loaded);
@@ -67,29 +72,53 @@ export class Catalogs {
     );
   }
 
-  /** The user's whole catalog. It checks no role, and ignores the caller's toolset. */
-  async of({ tenantId, userId }: Pick<McpCaller, 'tenantId' | 'userId'>): Promise<Catalog> {
+  /** All that the caller may use. It checks no role, and ignores the caller's toolset. */
+  of(caller: Pick<McpCaller, 'tenantId' | 'userId' | 'groups'>): Promise<Catalog> {
+    return this.view(caller, (server) => mayUse(caller, server));
+  }
+
+  /** What a user would see if `access` let them use every server of the tenant. Never show it to them. */
+  ignoringAccess(user: Pick<McpCaller, 'tenantId' | 'userId'>): Promise<Catalog> {
+    return this.view(user, (server) => !isPersonal(server) || mayUse(user, server));
+  }
+
+  private async view(
+    { tenantId, userId }: Pick<McpCaller, 'tenantId' | 'userId'>,
+    includes: (server: Server) => boolean,
+  ): Promise<Catalog> {
     const tenant = await this.tenants.get(tenantId);
     const viewer = tenant.rows.listings.has(userId) ? userId : TENANT_OWNER.id;
-    const loaded = tenant.loaded.get(viewer);
+    // No user's id has a NUL.
+    let key = viewer;
+    tenant.limited.forEach((server, index) => includes(server) && (key += `\0${index}`));
+    const loaded = tenant.loaded.get(key);
     if (loaded) {
       this.cache.noteUse(loaded);
       return loaded.catalog;
     }
     // One at a time, so that a tenant has only one catalog under way however fast it changes.
     return this.locks.acquire(tenantId, async () => {
-      return (tenant.loaded.get(viewer) ?? (await this.load(tenant, viewer))).catalog;
+      return (tenant.loaded.get(key) ?? (await this.load(tenant, { key, viewer, includes })))
+        .catalog;
     });
   }
 
-  private async load(tenant: TenantCatalogs, viewer: string): Promise<LoadedCatalog> {
-    const plans = await this.builder.plan(tenant.rows, viewer);
+  private async load(
+    tenant: TenantCatalogs,
+    {
+      key,
+      viewer,
+      includes,
+    }: { key: string; viewer: string; includes: (server: Server) => boolean },
+  ): Promise<LoadedCatalog> {
+    const rows = { ...tenant.rows, servers: withoutClashes(tenant.rows.servers.filter(includes)) };
+    const plans = await this.builder.plan(rows, viewer);
     const servers = await this.builder.build(tenant.rows.tenantId, plans, tenant.shared);
     const catalog = new Catalog(servers, this.codeTools.byName.values(), this.indexes);
     const size = sizeOf(plans, catalog);
-    const loaded = { catalog, size, onDrop: () => tenant.loaded.delete(viewer) };
+    const loaded = { catalog, size, onDrop: () => tenant.loaded.delete(key) };
     // Requests that began before a change still share this one, and it goes when they end.
-    tenant.loaded.set(viewer, loaded);
+    tenant.loaded.set(key, loaded);
     if (tenant.isOutdated) return loaded;
     this.makeRoomInTenant(tenant, loaded);
     this.cache.add(loaded);

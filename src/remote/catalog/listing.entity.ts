@@ -1,5 +1,7 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import { HOST } from '../../core/common/caller';
 import type { McpServerState } from '../../core/common/mcp-types';
+import { Server } from '../../registry/servers/server.entity';
 import type { ServerProfile } from '../connections/connection';
 
 /** What discovery last found on one server with one owner's credentials. */
@@ -62,3 +64,8 @@ export class StoredListing {
 
 /** A listing as it is loaded, without the columns that schedule it. */
 export type Listing = Omit<StoredListing, 'dueAt' | 'attempt' | 'recordedAttempt'>;
+
+/** Whether a listing was made in the way that its server is reached now. A shared one always is. */
+export function isCurrent(listing: Listing, server: Server): boolean {
+  return listing.tenantId === HOST || listing.connectionId === server.connectionId;
+}

@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { In, type Repository } from 'typeorm';
+import { HOST } from '../../core/common/caller';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql } from '../../core/database/database';
+import { Server, listedAs } from '../../registry/servers/server.entity';
 import { type Listing, StoredListing } from './listing.entity';
 
 const MAX_WARNINGS = 60;
@@ -16,13 +18,18 @@ export class ListingRepository {
     private readonly database: Database,
   ) {}
 
-  /** The listings of these servers, of every owner or of some. */
+  /** The listings that hold these servers' tools, of every owner or of some. */
   find(
     tenantId: string,
-    { serverIds, owners }: { serverIds: string[]; owners?: string[] },
+    { servers, owners }: { servers: Server[]; owners?: string[] },
     sql: Sql = this.database,
   ): Promise<Listing[]> {
-    const where = { tenantId, serverId: In(serverIds), ...(owners && { owner: In(owners) }) };
+    const serverId = In(servers.map((server) => listedAs(server).serverId));
+    const where = {
+      tenantId: In([tenantId, HOST]),
+      serverId,
+      ...(owners && { owner: In(owners) }),
+    };
     return sql.using(this.listings, (listings) => listings.findBy(where));
   }
 

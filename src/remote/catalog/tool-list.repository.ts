@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { HOST } from '../../core/common/caller';
 import { Database, type Sql, columnsOf } from '../../core/database/database';
 import type { ListSize } from './tool-list';
 
@@ -38,7 +39,7 @@ export class ToolListRepository {
     const [row] = await this.database.query<{ total: number | null }>(
       `SELECT sum(coalesce(t.size + ${OUTLINE_FACTOR} * octet_length(t.outline), 'Infinity')) AS total
        FROM (
-         SELECT list_hash AS hash FROM mcp.listings WHERE tenant_id = $1 AND owner = ANY($2) AND serving
+         SELECT list_hash AS hash FROM mcp.listings WHERE tenant_id IN ($1, '${HOST}') AND owner = ANY($2) AND serving
          UNION ALL SELECT pinned_list_hash FROM mcp.servers WHERE tenant_id = $1
        ) used JOIN mcp.tool_lists t USING (hash)`,
       [tenantId, owners],

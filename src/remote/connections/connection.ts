@@ -1,3 +1,4 @@
+import { McpCaller } from '../../core/common/caller';
 import type { CredentialOwner } from '../../core/common/credential-owner';
 import type { JsonObject } from '../../core/common/json/json';
 import type {
@@ -21,7 +22,13 @@ export interface ConnectionTarget {
 
 /** A target together with the user whose requests go to it. */
 export interface UserTarget extends ConnectionTarget {
-  userId: string;
+  caller: McpCaller;
+}
+
+/** Whose requests share a session: those of all callers with the same `key`. */
+export interface SessionUser {
+  key: string;
+  caller: McpCaller;
 }
 
 /** The one definition of a tool for which a call was permitted. */
@@ -93,8 +100,8 @@ export interface Discovered extends Listed {
  * must. Every failure is an `McpCatalogError` that is free of secrets.
  */
 export interface Connection {
-  /** True if its requests may run in one user's own session, so that results must not be shared. */
-  readonly isPersonal: boolean;
+  /** Set if its requests may run in one user's own session. Only those with the same key may share a result. */
+  readonly sessionKey: string | undefined;
   /** Reads the secrets again, then connects if need be and lists tools. Each gets `connectionTimeout`. */
   discover(): Promise<Discovered>;
   list(kind: ListKind, signal?: AbortSignal): Promise<Listed>;

@@ -11,6 +11,7 @@ import type {
   ListKind,
   Listed,
   RequestOptions,
+  SessionUser,
 } from './connection';
 import { LISTS, listAll } from './paging';
 import type { Channel } from './pool/channel';
@@ -21,16 +22,16 @@ import type { Session } from './sessions/session';
 
 /**
  * Sends requests to one server: in the user's own session, or in discovery's if there is no
- * `userId`.
+ * `user`.
  */
 export class RemoteConnection implements Connection {
   constructor(
     private readonly channels: ServerChannels,
-    private readonly userId?: string,
+    private readonly user?: SessionUser,
   ) {}
 
-  get isPersonal(): boolean {
-    return this.userId !== undefined && this.channels.mayHaveOwnSession(this.userId);
+  get sessionKey(): string | undefined {
+    return this.user && this.channels.mayHaveOwnSession(this.user) ? this.user.key : undefined;
   }
 
   discover(): Promise<Discovered> {
@@ -44,7 +45,7 @@ export class RemoteConnection implements Connection {
   list(kind: ListKind, signal?: AbortSignal): Promise<Listed> {
     return this.observed(LISTS[kind].method, undefined, (trace) => {
       const call = new RemoteCall({ timeout: this.channels.plan.timeout, signal });
-      return this.channels.run(this.userId, call, (session, channel) => {
+      return this.channels.run(this.user, call, (session, channel) => {
         // The caller caches this list, and only this session would be told that it has changed.
         if (!channel.sessions.retired) void session.listen();
         return listAll(session, kind, call, trace);
@@ -61,7 +62,7 @@ export class RemoteConnection implements Connection {
     const { channels } = this;
     return this.observed('tools/call', tool.name, (trace) => {
       const call = new RemoteCall(options, true);
-      return channels.run(this.userId, call, async (session, channel) => {
+      return channels.run(this.user, call, async (session, channel) => {
         // The check is inside this callback, so that it is repeated if the call moves to a new
         // session.
         if (expected && !channel.seenTools.knows(session, expected.version)) {
@@ -78,7 +79,7 @@ export class RemoteConnection implements Connection {
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
     return this.observed(method, params.name as string | undefined, (trace) => {
       const call = new RemoteCall(options, true);
-      return this.channels.run(this.userId, call, async (session) =>
+      return this.channels.run(this.user, call, async (session) =>
         withoutCredentials(
           await session.request(method, { ...params, _meta: metaOf(trace) }, call),
           this.channels.plan.endpoint,
@@ -95,7 +96,7 @@ export class RemoteConnection implements Connection {
     onEnd?: () => void,
   ): Promise<void> {
     const call = new RemoteCall({ timeout: this.channels.plan.timeout });
-    const { follower } = await this.channels.run(this.userId, call, async (_, channel) => channel);
+    const { follower } = await this.channels.run(this.user, call, async (_, channel) => channel);
     await follower.watchResource(uri, { onUpdate, onEnd }, signal);
   }
 
@@ -116,7 +117,7 @@ export class RemoteConnection implements Connection {
       mayBeOutdated && (await call.wait(channels.replaceIfOutdated(channel, expected)));
     if (isUnstable && !isReplaced) throw await call.wait(expected.reportUnstable(toolName));
     const advice =
-      channel.userId === undefined
+      channel.user === undefined
         ? ''
         : ' If the server shows other tools in each session, set its sessionScope to Shared.';
     const message = `The server has changed or removed this tool, so the call was not sent. Try again.${advice}`;

@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { hasCode, shuttingDown } from '../../core/common/errors';
 import { FairQueue } from '../../core/common/fair-queue';
+import { Settings } from '../../core/options/settings';
+import { ServerDirectory } from '../../registry/connectors/server-directory';
 import { ConnectionPool } from '../connections/pool/connection-pool';
 import { findTools } from './find-tools';
 import { type Claim, LEASE, LeaseRepository, type ListingKey, keyOf } from './lease.repository';
@@ -44,6 +46,8 @@ export class DiscoveryRunner {
     private readonly pool: ConnectionPool,
     private readonly recorder: ListingRecorder,
     private readonly versionSets: VersionSets,
+    private readonly directory: ServerDirectory,
+    private readonly settings: Settings,
   ) {}
 
   /** Lists a server if it is due and no replica has it, or with `force` regardless. Resolves to what that cost, in bytes of heap. */
@@ -134,6 +138,10 @@ export class DiscoveryRunner {
     if (this.stopped) {
       await this.leases.extend([claim], 0);
       throw shuttingDown();
+    }
+    if (!(await this.directory.mayReach(claim.server))) {
+      await this.leases.extend([claim], this.settings.refreshInterval);
+      return 0;
     }
     this.held.add(claim);
     try {

@@ -4,6 +4,7 @@ import { SECOND } from '../../core/common/duration';
 import { EventBus } from '../../core/events/event-bus';
 import { Settings } from '../../core/options/settings';
 import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
+import { ConnectorDefinitions } from '../../registry/connectors/connector-definitions';
 import { DiscoveryRunner } from './discovery-runner';
 import { LEASE, LeaseRepository, type ListingKey } from './lease.repository';
 import { followListChanges } from './list-changes';
@@ -20,6 +21,7 @@ export class DiscoverySchedule implements OnApplicationBootstrap, OnModuleDestro
   constructor(
     private readonly runner: DiscoveryRunner,
     private readonly leases: LeaseRepository,
+    private readonly connectors: ConnectorDefinitions,
     private readonly events: EventBus,
     private readonly settings: Settings,
     private readonly tasks: PeriodicTasks,
@@ -59,7 +61,8 @@ export class DiscoverySchedule implements OnApplicationBootstrap, OnModuleDestro
   }
 
   private async startDue(): Promise<void> {
-    for (const key of await this.leases.due()) this.start(key);
+    for (const key of await this.leases.due([...this.connectors.sharedCopies.keys()]))
+      this.start(key);
   }
 
   private start(key: ListingKey): void {

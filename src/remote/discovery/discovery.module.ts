@@ -6,6 +6,9 @@ import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { MemoryModule } from '../../core/memory/memory.module';
 import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
+import { ConnectorsModule } from '../../registry/connectors/connectors.module';
+import { CredentialsModule } from '../../registry/credentials/credentials.module';
+import { EditingModule } from '../../registry/editing/editing.module';
 import { ServersModule } from '../../registry/servers/servers.module';
 import { CatalogModule } from '../catalog/catalog.module';
 import { StoredListing } from '../catalog/listing.entity';
@@ -18,6 +21,8 @@ import { ListingAudit } from './listing-audit';
 import { ListingHooks } from './listing-hooks';
 import { ListingRecorder } from './listing-recorder';
 import { McpDiscoveryService } from './mcp-discovery.service';
+import { ServerRefresher } from './server-refresher';
+import { ServerTester } from './server-tester';
 import { VersionSets } from './version-sets';
 
 /** Lists servers' tools in the background, and stores what it finds. */
@@ -30,6 +35,9 @@ import { VersionSets } from './version-sets';
     EventsModule,
     AuditModule,
     ServersModule,
+    ConnectorsModule,
+    CredentialsModule,
+    EditingModule,
     ConnectionsModule,
     CatalogModule,
   ],
@@ -42,8 +50,10 @@ import { VersionSets } from './version-sets';
     ListingHooks,
     ListingRecorder,
     McpDiscoveryService,
+    ServerRefresher,
+    ServerTester,
     VersionSets,
   ],
-  exports: [ExpectedTools, McpDiscoveryService],
+  exports: [ExpectedTools, McpDiscoveryService, ServerRefresher, ServerTester],
 })
 export class DiscoveryModule {}

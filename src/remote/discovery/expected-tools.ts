@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { DAY, SECOND } from '../../core/common/duration';
 import { misconfigured } from '../../core/common/errors';
+import { listedAs } from '../../registry/servers/server.entity';
 import { ListingRepository } from '../catalog/listing.repository';
 import { checkTools } from '../catalog/tool-checks';
 import type { ConnectionTarget, ExpectedTool } from '../connections/connection';
@@ -26,7 +27,7 @@ export class ExpectedTools {
   ) {}
 
   of({ server, owner }: ConnectionTarget, version: string): ExpectedTool {
-    const listing = { tenantId: server.tenantId, serverId: server.id, owner: owner.id };
+    const listing = { ...listedAs(server), owner: owner.id };
     const keyOf = (toolName: string) => JSON.stringify([server.connectionId, owner.id, toolName]);
     return {
       version,

@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { Repository } from 'typeorm';
+import { HOST } from '../../core/common/caller';
 import { TENANT_OWNER, ownerWithId } from '../../core/common/credential-owner';
 import { SECOND } from '../../core/common/duration';
 import type { McpServerState } from '../../core/common/mcp-types';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Transaction, columnsOf } from '../../core/database/database';
 import { isPerUser, withDefaults } from '../../registry/servers/server-definition';
-import type { Server } from '../../registry/servers/server.entity';
+import { type Server, listedAs } from '../../registry/servers/server.entity';
 import { type Listing, StoredListing } from '../catalog/listing.entity';
 import type { ConnectionTarget } from '../connections/connection';
 
@@ -49,11 +50,13 @@ export class LeaseRepository {
     private readonly database: Database,
   ) {}
 
-  /** The listings that are due, of all tenants, with healthy servers first. */
-  due(): Promise<ListingKey[]> {
+  /** The listings that are due, of all tenants and of these of the host's copies, with healthy servers first. */
+  due(sharedIds: string[]): Promise<ListingKey[]> {
     return this.database.query(
       `SELECT tenant_id AS "tenantId", server_id AS "serverId", owner FROM mcp.listings
-       WHERE due_at <= now() ORDER BY failures, due_at LIMIT ${MAX_DUE_PER_READ}`,
+       WHERE due_at <= now() AND (tenant_id <> $1 OR server_id = ANY($2))
+       ORDER BY failures, due_at LIMIT ${MAX_DUE_PER_READ}`,
+      [HOST, sharedIds],
     );
   }
 
@@ -76,7 +79,8 @@ export class LeaseRepository {
          RETURNING l.owner, l.attempt::text, l.profile ->> 'dialect' AS dialect,
            l.list_hash AS "listHash", s.id, s.name,
            s.tenant_id AS "tenantId", s.definition, s.connection_id AS "connectionId", s.version,
-           s.pinned_list_hash AS "pinnedListHash", s.created_at AS "createdAt", s.updated_at AS "updatedAt"`,
+           s.pinned_list_hash AS "pinnedListHash", s.user_id AS "userId", s.disabled_by AS "disabledBy", s.connector,
+           s.created_at AS "createdAt", s.updated_at AS "updatedAt"`,
         [...columnsOf(keys.map((key) => [key.serverId, key.owner])), LEASE],
       ),
     );
@@ -166,6 +170,12 @@ export class LeaseRepository {
    * each user who had a listing keeps one.
    */
   async restartServer(tx: Transaction, server: Server): Promise<void> {
+    if (listedAs(server).serverId !== server.id) {
+      await tx.using(this.listings, (listings) =>
+        listings.delete({ tenantId: server.tenantId, serverId: server.id }),
+      );
+      return;
+    }
     const perUser = isPerUser(server.definition);
     const kept = await tx.query<{ owner: string }>(
       `WITH other_kind AS (DELETE FROM mcp.listings WHERE server_id = $1 AND (owner = '') = $2)

@@ -8,6 +8,7 @@ import { McpServerRepository } from '../../registry/servers/mcp-server.repositor
 import { ServerHooks } from '../../registry/servers/server-hooks';
 import type { Server } from '../../registry/servers/server.entity';
 import { catalogLimit, mebibytes } from '../catalog/catalog-limit';
+import { isCurrent } from '../catalog/listing.entity';
 import { ListingRepository } from '../catalog/listing.repository';
 import { type ListedTool, toolSize } from '../catalog/tool-checks';
 import { type ListSize, toolList } from '../catalog/tool-list';
@@ -40,11 +41,11 @@ export class PinStore {
    * while they and the accepted ones fit in a catalog.
    */
   async read(server: Server, tx?: Transaction): Promise<PinState> {
-    const { id, tenantId, connectionId, pinnedListHash } = server;
+    const { tenantId, pinnedListHash } = server;
     const reader = { tenantId, tx };
-    const listings = await this.listings.find(tenantId, { serverIds: [id] }, tx);
+    const listings = await this.listings.find(tenantId, { servers: [server] }, tx);
     const hashes = new Set(listings.map((listing) => listing.listHash));
-    const serving = listings.filter((it) => it.serving && it.connectionId === connectionId);
+    const serving = listings.filter((it) => it.serving && isCurrent(it, server));
     const servedHashes = new Set(serving.map((listing) => listing.listHash));
     const sizes = await this.toolLists.sizes(reader, [pinnedListHash, ...hashes]);
     const limit = catalogLimit(this.memory);

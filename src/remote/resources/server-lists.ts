@@ -68,9 +68,9 @@ export class ServerLists {
    * limit allows.
    */
   get<Of extends Kind>(target: UserTarget, kind: Of, newerThan?: number): Promise<Items<Of>> {
-    const { server, owner, userId } = target;
-    const connection = this.pool.get(target, userId);
-    const key = prefixOf(server.id, kind, owner.id) + (connection.isPersonal ? userId : '');
+    const { server, owner, caller } = target;
+    const connection = this.pool.get(target, caller);
+    const key = prefixOf(server.id, kind, owner.id) + (connection.sessionKey ?? '');
     let list = this.lists.get(key);
     if (list?.connectionId !== server.connectionId) {
       list = this.load(key, server, connection, kind, false);

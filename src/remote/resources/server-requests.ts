@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
+import { takesCredentials } from '../../registry/credentials/missing-credentials';
 import { requireServer } from '../../registry/servers/server-access';
 import type { CatalogServer } from '../catalog/catalog-tool';
 import { Catalogs } from '../catalog/catalogs';
@@ -30,18 +31,18 @@ export class ServerRequests {
       const message = `The server "${name}" is disabled. ${error ?? 'Enable it first.'}`;
       throw new McpCatalogError('server_disabled', message);
     }
-    if (state === 'needs_authorization' && source.server.definition.oauthEnabled) {
-      const message = `The server "${name}" needs a sign-in. ${error ?? ''}`.trim();
+    if (state === 'needs_authorization' && takesCredentials(source.server)) {
+      const needed = source.server.definition.oauthEnabled ? 'a sign-in' : 'a key';
+      const message = `The server "${name}" needs ${needed}. ${error ?? ''}`.trim();
       throw new McpCatalogError('authorization_required', message);
     }
-    return { caller, source: { ...source, userId: caller.userId } };
+    return { caller, source: { ...source, caller } };
   }
 
   /** Asks the catalog again, since the server may have been changed while the request waited. */
   async connection({ caller, source: { server } }: ServerAccess): Promise<Connection> {
     const { source } = await this.access(caller, server.name);
-    if (source.server.connectionId === server.connectionId)
-      return this.pool.get(source, source.userId);
+    if (source.server.connectionId === server.connectionId) return this.pool.get(source, caller);
     const message = `The server "${server.name}" has just been changed. Try again.`;
     throw new McpCatalogError('unavailable', message, { retryAfter: 1 });
   }

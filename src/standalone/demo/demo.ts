@@ -2,7 +2,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { INestApplicationContext } from '@nestjs/common';
 import { McpDiscoveryService } from '../../remote/discovery/mcp-discovery.service';
-import { McpServersService } from '../../remote/server-status/mcp-servers.service';
+import { McpServersService } from '../../remote/management/mcp-servers.service';
 import { ApiKeysService } from '../access/api-keys.service';
 import { Administration } from '../administration';
 import { listen } from '../server/listener';

@@ -5,6 +5,7 @@ import { Groups } from '../../../core/common/collections';
 import { limitExceeded } from '../../../core/common/errors';
 import { parseDto } from '../../../core/common/validation';
 import { requireRole } from '../../../core/tenancy/roles';
+import { ServerVisibility } from '../../../registry/connectors/server-visibility';
 import { CallLog } from '../call-log';
 import type { McpUsage, McpUsageFigures } from './usage';
 import { UsageQuery } from './usage-query.dto';
@@ -23,13 +24,17 @@ export class McpUsageService {
   constructor(
     private readonly repository: UsageRepository,
     private readonly log: CallLog,
+    private readonly visibility: ServerVisibility,
   ) {}
 
   /** The tenant's calls, errors and latency, over time and by server. */
   async get(caller: McpCaller, query: UsageQuery = {}): Promise<McpUsage> {
     requireRole(caller, 'operator');
-    const filters = parseDto(UsageQuery, query);
-    const range = usageRange(filters);
+    const asked = parseDto(UsageQuery, query);
+    const range = usageRange(asked);
+    const { server, tool, userId } = asked;
+    const hidden = { names: await this.visibility.hiddenFrom(caller), userId: caller.userId };
+    const filters = { server, tool, userId, hidden };
     // Flushed first, so that a call which has just returned is counted with its outcome.
     await this.log.flush();
     const [rows, servers] = await this.inTurn(caller.tenantId, () =>

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { MINUTE } from '../../../core/common/duration';
 import { Database } from '../../../core/database/database';
 import { firstIdAt } from '../../../core/database/history';
+import { HiddenServers, hiddenParameter, notHidden } from '../hidden-servers';
 import type { McpServerUsage, McpUsageFigures } from './usage';
 import type { UsageQuery } from './usage-query.dto';
 import type { UsageRange } from './usage-range';
@@ -19,7 +20,10 @@ const IS_ERROR = `failure IN ('tool_error', 'failed', 'timeout', 'unknown')`;
 const LATENCY = `CASE WHEN failure = 'denied' THEN NULL ELSE duration_ms END`;
 const SELECTED_CALLS = `mcp.calls WHERE tenant_id = $1 AND id >= $2 AND id < $3
   AND started_at >= $4 AND started_at < $5 AND ($6::text IS NULL OR server = $6)
-  AND ($7::text IS NULL OR tool = $7) AND ($8::text IS NULL OR user_id = $8)`;
+  AND ($7::text IS NULL OR tool = $7) AND ($8::text IS NULL OR user_id = $8)
+  AND ${notHidden('$9')}`;
+
+type Filters = Pick<UsageQuery, 'server' | 'tool' | 'userId'> & { hidden: HiddenServers };
 
 const percentile = (share: number) =>
   `round(exp(min(bin) FILTER (WHERE share >= ${share}) / ${BINS})::numeric, 1)::float8`;
@@ -33,10 +37,10 @@ export class UsageRepository {
    * One row for each interval that has calls, and one whose `at` is null for them all. Percentiles
    * come from a histogram, since exact ones would sort every row.
    */
-  overTime(tenantId: string, range: UsageRange, filters: UsageQuery) {
+  overTime(tenantId: string, range: UsageRange, filters: Filters) {
     return this.database.query<McpUsageFigures & { at: Date | null }>(
       `WITH bins AS (
-         SELECT date_bin($9::interval, started_at, $4) AS at,
+         SELECT date_bin($10::interval, started_at, $4) AS at,
            round(ln(greatest(duration_ms, 0.01)) * ${BINS}) AS bin, count(*) AS calls,
            count(*) FILTER (WHERE ${IS_ERROR}) AS errors, count(${LATENCY}) AS timed
          FROM ${SELECTED_CALLS} GROUP BY 1, 2
@@ -53,7 +57,7 @@ export class UsageRepository {
     );
   }
 
-  byServer(tenantId: string, range: UsageRange, filters: UsageQuery): Promise<McpServerUsage[]> {
+  byServer(tenantId: string, range: UsageRange, filters: Filters): Promise<McpServerUsage[]> {
     return this.database.query(
       `SELECT server, count(*)::float8 AS calls,
          (count(*) FILTER (WHERE ${IS_ERROR}))::float8 AS errors,
@@ -64,8 +68,17 @@ export class UsageRepository {
   }
 }
 
-function selection(tenantId: string, { from, to }: UsageRange, filters: UsageQuery): unknown[] {
+function selection(tenantId: string, { from, to }: UsageRange, filters: Filters): unknown[] {
   const ids = [firstIdAt(from - CLOCK_SLACK), firstIdAt(to + CLOCK_SLACK)];
-  const { server, tool, userId } = filters;
-  return [tenantId, ...ids, new Date(from), new Date(to), server, tool, userId];
+  const { server, tool, userId, hidden } = filters;
+  return [
+    tenantId,
+    ...ids,
+    new Date(from),
+    new Date(to),
+    server,
+    tool,
+    userId,
+    hiddenParameter(hidden),
+  ];
 }

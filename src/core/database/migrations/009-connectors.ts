@@ -8,6 +8,13 @@ ALTER TABLE mcp.servers
   DROP CONSTRAINT servers_tenant_id_name_key,
   ADD UNIQUE (tenant_id, user_id, name);
 
+CREATE TABLE mcp.removed_access (
+  tenant_id text COLLATE "C" NOT NULL,
+  name text COLLATE "C" NOT NULL,
+  access jsonb NOT NULL,
+  PRIMARY KEY (tenant_id, name)
+);
+
 CREATE TABLE mcp.entered_keys (
   key text COLLATE "C" PRIMARY KEY,
   tenant_id text COLLATE "C" NOT NULL,

@@ -1,4 +1,5 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { HOST } from '../../../core/common/caller';
 import { Groups } from '../../../core/common/collections';
 import { HOUR } from '../../../core/common/duration';
 import { limitExceeded, shuttingDown } from '../../../core/common/errors';
@@ -45,7 +46,7 @@ export class NotificationStreams implements OnModuleDestroy {
     }
     events.on('list.changed', (event) => {
       // A tool list has changed only once it is listed again, and then `tools.changed` follows.
-      if (event.kind !== 'tools')
+      if (event.kind !== 'tools' && event.tenantId !== HOST)
         this.of(event.tenantId).forEach((stream) => stream.scheduleCheck(event));
     });
     events.on('gateway.session.changed', ({ sessionId }) =>
@@ -103,6 +104,6 @@ export class NotificationStreams implements OnModuleDestroy {
   }
 
   private of(tenantId: string): ChangeNotifier[] {
-    return [...this.tenants.of(tenantId)];
+    return tenantId === HOST ? this.tenants.all() : [...this.tenants.of(tenantId)];
   }
 }

@@ -18,6 +18,10 @@ export class ConfigSecretResolver implements SecretResolver {
     return candidates.find((value): value is string => typeof value === 'string' && value !== '');
   }
 
+  variableFor(key: string): string {
+    return variableFor(key);
+  }
+
   private fromVariable(name: string): unknown {
     // Windows ignores the case of variable names, which would let tenant "ACME" read "acme".
     const isOtherCase =

@@ -7,15 +7,17 @@ import { Secrets } from './secrets';
 const PREFIX = 'Tracon:McpSecrets:';
 const space = { allowedConfigurationPrefix: PREFIX, defaultTenantId: 'default' };
 const secretsIn = (nested = {}) =>
-  new Secrets(new ConfigSecretResolver(new ConfigService(nested)), space);
+  new Secrets(new ConfigSecretResolver(new ConfigService(nested)), {}, space);
+
+const serverOf = (tenantId) => ({ tenantId, userId: '', connector: null, definition: {} });
 
 afterEach(() => vi.unstubAllEnvs());
 
 it('reads a variable before nested configuration, without the spaces around it', async () => {
   vi.stubEnv('Tracon__McpSecrets__acme__A', ' from the environment\r\n');
   const secrets = secretsIn({ Tracon: { McpSecrets: { acme: { A: 'hidden', B: 'nested' } } } });
-  expect(await secrets.read('acme', `${PREFIX}acme:A`)).toBe('from the environment');
-  expect(await secrets.read('acme', `${PREFIX}acme:B`)).toBe('nested');
+  expect(await secrets.read(serverOf('acme'), `${PREFIX}acme:A`)).toBe('from the environment');
+  expect(await secrets.read(serverOf('acme'), `${PREFIX}acme:B`)).toBe('nested');
 });
 
 it.each(['Missing', 'Number', 'acme', 'constructor', 'toString', 'Blank'])(
@@ -24,7 +26,7 @@ it.each(['Missing', 'Number', 'acme', 'constructor', 'toString', 'Blank'])(
     const secrets = secretsIn({
       Tracon: { McpSecrets: { Number: 5, Blank: ' ', acme: { A: 'x' } } },
     });
-    await expect(secrets.read('default', PREFIX + name)).rejects.toMatchObject({
+    await expect(secrets.read(serverOf('default'), PREFIX + name)).rejects.toMatchObject({
       code: 'server_misconfigured',
       message: expect.stringContaining(`Tracon__McpSecrets__${name}`),
     });
@@ -33,9 +35,9 @@ it.each(['Missing', 'Number', 'acme', 'constructor', 'toString', 'Blank'])(
 
 it("keeps a failing resolver's message to itself", async () => {
   const resolver = { resolve: () => Promise.reject(new Error('vault token s.abc was refused')) };
-  await expect(new Secrets(resolver, space).read('default', `${PREFIX}A`)).rejects.toThrow(
-    `The secret store failed to read ${PREFIX}A.`,
-  );
+  await expect(
+    new Secrets(resolver, {}, space).read(serverOf('default'), `${PREFIX}A`),
+  ).rejects.toThrow(`The secret store failed to read ${PREFIX}A.`);
 });
 
 it("lets no key name reach another tenant's value, or anything outside the prefix", async () => {
@@ -68,7 +70,7 @@ it("lets no key name reach another tenant's value, or anything outside the prefi
       async (tenantId, start, path, last) => {
         const key =
           (start === 'own' ? `${PREFIX}${tenantId}:` : start) + path.flat().join('') + last;
-        const value = await secrets.read(tenantId, key).catch(() => undefined);
+        const value = await secrets.read(serverOf(tenantId), key).catch(() => undefined);
         if (value !== undefined) reads++;
         expect([tenantId, undefined]).toContain(value);
       },

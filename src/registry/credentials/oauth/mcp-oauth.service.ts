@@ -7,12 +7,12 @@ import { parseDto } from '../../../core/common/validation';
 import { randomSecret } from '../../../core/encryption/sealing';
 import { Settings } from '../../../core/options/settings';
 import { hasRole, requireRole } from '../../../core/tenancy/roles';
+import { ServerDirectory } from '../../connectors/server-directory';
 import { withoutEndpointSecrets } from '../../servers/endpoint-masks';
-import { McpServerRepository } from '../../servers/mcp-server.repository';
 import { isServerName } from '../../servers/rules/server-rules';
-import { requireServer, requireWholeView } from '../../servers/server-access';
+import { requireServer, requireWholeView, switchedOffByHost } from '../../servers/server-access';
 import { credentialOwner, isPerUser } from '../../servers/server-definition';
-import type { Server } from '../../servers/server.entity';
+import { type Server, isPersonal } from '../../servers/server.entity';
 import { DisconnectOptions } from './disconnect.dto';
 import { GrantWriter } from './grants/grant-writer';
 import { GrantRepository } from './grants/grant.repository';
@@ -21,6 +21,7 @@ import { addedScopes } from './issuers/scopes';
 import { isUsable } from './issuers/token-endpoint';
 import { rethrowMasked } from './masked-errors';
 import { OAuthAddresses } from './oauth-addresses';
+import { StartOptions, readReturnAddress } from './sign-in/return-address';
 import { type McpOAuthOutcome, SignInFinisher } from './sign-in/sign-in-finisher';
 import { type McpOAuthStart, SignInStarter } from './sign-in/sign-in-starter';
 
@@ -42,13 +43,26 @@ export interface McpOAuthStatus {
   redirectUri: string | null;
 }
 
+/** Which server a name means. By default it is the one whose tools the caller has under that name. */
+export interface McpOAuthTarget {
+  /** The caller's personal server, even if one of the tenant's has the same name. */
+  personal?: boolean;
+}
+
+export interface McpOAuthStartOptions extends McpOAuthTarget {
+  /** Where the browser goes afterwards: a path, or a URL of this app or of `allowedOrigins`. */
+  returnTo?: string;
+  /** A callback that brings the same secret completes the sign-in without asking to confirm. */
+  browserSecret?: string;
+}
+
 /** Starts, finishes, shows and removes OAuth sign-ins to a tenant's servers. */
 @Injectable()
 export class McpOAuthService {
   private readonly starts = new RateLimiterMemory({ points: MAX_STARTS_PER_MINUTE, duration: 60 });
 
   constructor(
-    private readonly servers: McpServerRepository,
+    private readonly servers: ServerDirectory,
     private readonly grants: GrantRepository,
     private readonly writer: GrantWriter,
     private readonly starter: SignInStarter,
@@ -58,13 +72,20 @@ export class McpOAuthService {
     private readonly settings: Settings,
   ) {}
 
-  /**
-   * Begins a sign-in: an admin's for the tenant, or an agent's own on a per-user server. A
-   * callback that brings the same `browserSecret` completes it without asking to confirm.
-   */
-  async start(caller: McpCaller, name: string, browserSecret?: string): Promise<McpOAuthStart> {
-    const server = await this.manageable(caller, name);
-    this.requireSignIn(server);
+  /** Begins a sign-in: an admin's for the tenant, or an agent's own on a per-user or personal server. */
+  async start(
+    caller: McpCaller,
+    name: string,
+    options: McpOAuthStartOptions = {},
+  ): Promise<McpOAuthStart> {
+    const { personal, browserSecret, ...rest } = options;
+    const found = await this.manageable(caller, name, { personal });
+    const given = parseDto(StartOptions, rest).returnTo;
+    this.requireSignIn(found);
+    const returnTo =
+      given === undefined
+        ? given
+        : readReturnAddress(given, this.addresses.requireBase(), this.settings.allowedOrigins);
     await this.starts
       .consume(JSON.stringify([caller.tenantId, caller.userId]))
       .catch(({ msBeforeNext }: RateLimiterRes) => {
@@ -72,9 +93,14 @@ export class McpOAuthService {
         const retryAfter = Math.ceil(msBeforeNext / SECOND);
         throw limitExceeded(message, retryAfter);
       });
-    const owner = credentialOwner(server.definition, caller.userId);
+    const { userId } = caller;
+    const server = await this.servers.stored(found);
     return this.starter
-      .start(server, owner, caller.userId, browserSecret || randomSecret())
+      .start(server, credentialOwner(server.definition, userId), {
+        userId,
+        browserSecret: browserSecret || randomSecret(),
+        returnTo,
+      })
       .catch(rethrowMasked(server));
   }
 
@@ -92,11 +118,12 @@ export class McpOAuthService {
   async disconnect(
     caller: McpCaller,
     name: string,
-    options: DisconnectOptions = {},
+    { personal, ...options }: DisconnectOptions & McpOAuthTarget = {},
   ): Promise<void> {
-    const server = await this.manageable(caller, name);
+    const server = await this.manageable(caller, name, { personal });
     const { all, userId } = parseDto(DisconnectOptions, options);
-    if (all || (userId ?? caller.userId) !== caller.userId) requireRole(caller, 'admin');
+    const concernsOthers = all || (userId ?? caller.userId) !== caller.userId;
+    if (concernsOthers && !isPersonal(server)) requireRole(caller, 'admin');
     if (userId && (all || !isPerUser(server.definition))) {
       throw invalid([{ field: 'userId', message: 'is only for a per-user server, without all' }]);
     }
@@ -105,13 +132,19 @@ export class McpOAuthService {
   }
 
   /** The sign-in that this caller's calls to the server use. */
-  async status(caller: McpCaller, name: string): Promise<McpOAuthStatus> {
+  async status(
+    caller: McpCaller,
+    name: string,
+    target: McpOAuthTarget = {},
+  ): Promise<McpOAuthStatus> {
     requireRole(caller, 'reader');
-    const server = await this.visible(caller, name);
+    const server = await this.visible(caller, name, target);
     const row = await this.grants.find(server, credentialOwner(server.definition, caller.userId));
     const { tokens, scopes = [] } = row ? this.grants.open(server, row) : {};
     const shown = (text: string) =>
-      hasRole(caller, 'admin') ? text : withoutEndpointSecrets(text, server.definition.endpoint);
+      hasRole(caller, 'admin') && !server.connector
+        ? text
+        : withoutEndpointSecrets(text, server.definition.endpoint);
     return {
       connected: tokens !== undefined && (tokens.refresh !== undefined || isUsable(tokens.access)),
       connectedBy: row?.connectedBy ?? null,
@@ -133,20 +166,32 @@ export class McpOAuthService {
   }
 
   /** A caller that is confined to a toolset still has to sign in to a per-user server. */
-  private async visible(caller: McpCaller, name: string): Promise<Server> {
-    const server = await this.servers.find(caller.tenantId, name);
+  private async visible(
+    caller: McpCaller,
+    name: string,
+    { personal }: McpOAuthTarget,
+  ): Promise<Server> {
+    const { tenantId, userId } = caller;
+    const server = await (personal
+      ? this.servers.findByKey({ tenantId, userId, name })
+      : this.servers.findFor(caller, name));
     if (!server || !isPerUser(server.definition)) requireWholeView(caller);
     return requireServer(name, server);
   }
 
-  private async manageable(caller: McpCaller, name: string): Promise<Server> {
+  private async manageable(
+    caller: McpCaller,
+    name: string,
+    target: McpOAuthTarget,
+  ): Promise<Server> {
     requireRole(caller, 'agent');
-    const server = await this.visible(caller, name);
-    if (!isPerUser(server.definition)) requireRole(caller, 'admin');
+    const server = await this.visible(caller, name, target);
+    if (!isPerUser(server.definition) && !isPersonal(server)) requireRole(caller, 'admin');
     return server;
   }
 
-  private requireSignIn({ name, definition }: Server): void {
+  private requireSignIn(server: Server): void {
+    const { name, definition } = server;
     if (!definition.oauthEnabled || definition.oauthAuthorizationMode !== 'AuthorizationCode') {
       throw new McpCatalogError(
         'oauth_not_configured',
@@ -154,7 +199,7 @@ export class McpOAuthService {
       );
     }
     this.addresses.requireBase();
-    if (definition.enabled && this.settings.enabled) return;
+    if (definition.enabled && !switchedOffByHost(server, this.settings)) return;
     throw new McpCatalogError('server_disabled', `"${name}" is disabled. Enable it first.`);
   }
 }

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { McpCatalogError } from '../../../core/common/errors';
 import { Settings } from '../../../core/options/settings';
 import { RoutePrefix } from '../../../core/tenancy/route-prefix';
-import { isPerUser } from '../../servers/server-definition';
 import type { Server } from '../../servers/server.entity';
+import { signInAdvice } from '../missing-credentials';
 
 /** Where a server's OAuth routes are. No address is ever taken from a request. */
 @Injectable()
@@ -31,12 +31,10 @@ export class OAuthAddresses {
   }
 
   /** The error for an owner who has to sign in. `why` follows the server's name. */
-  signInRequired({ name, definition }: Server, why: string): McpCatalogError {
-    const who = isPerUser(definition) ? 'Connect your own account' : 'An admin can connect it';
+  signInRequired(server: Server, why: string): McpCatalogError {
     return new McpCatalogError(
       'authorization_required',
-      `"${name}" ${why}. ${who} in the console, or with POST ${this.path(name, 'start')} and ` +
-        'the authorizationUri that it returns.',
+      `"${server.name}" ${why}. ${signInAdvice(server)}`,
     );
   }
 

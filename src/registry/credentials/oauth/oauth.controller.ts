@@ -1,14 +1,15 @@
 import { Param } from '@nestjs/common';
 import type { McpCaller } from '../../../core/common/caller';
-import { randomSecret } from '../../../core/encryption/sealing';
+import { parseDto } from '../../../core/common/validation';
 import { RefusesIgnoredInput } from '../../../core/http/ignored-input.guard';
-import { QueryString, Reply } from '../../../core/http/parameters';
+import { JsonBody, QueryString, Reply } from '../../../core/http/parameters';
 import type { HttpReply } from '../../../core/http/platform';
 import { McpController, Route } from '../../../core/http/route';
 import { Caller } from '../../../core/tenancy/tenant.guard';
-import type { DisconnectOptions } from './disconnect.dto';
+import { DisconnectOptions } from './disconnect.dto';
 import { McpOAuthService, type McpOAuthStatus } from './mcp-oauth.service';
 import { OAuthCookie } from './sign-in/oauth-cookie';
+import { StartOptions } from './sign-in/return-address';
 import type { McpOAuthStart } from './sign-in/sign-in-starter';
 
 @McpController('mcp-servers/:name/oauth')
@@ -27,15 +28,16 @@ export class OAuthController {
 
   /** Start a sign-in. One that the whole tenant shares takes an admin. */
   @Route('POST', 'start', 'agent')
-  async start(
+  start(
     @Caller() caller: McpCaller,
     @Param('name') name: string,
+    @JsonBody() body: StartOptions,
     @Reply() reply: HttpReply,
   ): Promise<McpOAuthStart> {
-    const browserSecret = randomSecret();
-    const started = await this.oauth.start(caller, name, browserSecret);
-    this.cookie.set(reply, name, browserSecret);
-    return started;
+    const options = parseDto(StartOptions, body);
+    return this.cookie.setAfter(reply, name, (browserSecret) =>
+      this.oauth.start(caller, name, { returnTo: options.returnTo, browserSecret }),
+    );
   }
 
   /** Remove a sign-in and revoke it. Any but the caller's own takes an admin. */
@@ -45,6 +47,6 @@ export class OAuthController {
     @Param('name') name: string,
     @QueryString() options: DisconnectOptions,
   ): Promise<void> {
-    return this.oauth.disconnect(caller, name, options);
+    return this.oauth.disconnect(caller, name, parseDto(DisconnectOptions, options));
   }
 }

@@ -8,6 +8,7 @@ import { KeyRotation } from '../../../core/encryption/key-rotation';
 import { EventsModule } from '../../../core/events/events.module';
 import { OutboundModule } from '../../../core/outbound/outbound.module';
 import { TenancyModule } from '../../../core/tenancy/tenancy.module';
+import { ConnectorsModule } from '../../connectors/connectors.module';
 import { ServersModule } from '../../servers/servers.module';
 import { ConfiguredCredentialsModule } from '../configuration/configured-credentials.module';
 import { GrantRefresher } from './grants/grant-refresher';
@@ -45,6 +46,7 @@ import { SignedInTokens } from './tokens/signed-in-tokens';
     EventsModule,
     AuditModule,
     ServersModule,
+    ConnectorsModule,
     ConfiguredCredentialsModule,
   ],
   providers: [

@@ -81,7 +81,7 @@ export abstract class DefinitionPipe implements PipeTransform {
 /** Refuses plain headers that look like credentials, and managed, masked or repeated ones. */
 @Injectable()
 export class HeaderRulesPipe extends DefinitionPipe {
-  protected readonly fields = ['headers', 'headerConfigurationKeys'];
+  protected readonly fields = ['headers', 'headerConfigurationKeys', 'userHeaders'];
 
   protected problemsOf(changes: Changes): FieldProblem[] {
     return headerProblems(changes);

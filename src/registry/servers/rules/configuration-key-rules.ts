@@ -1,6 +1,6 @@
 import type { FieldProblem } from '../../../core/common/errors';
 import { KEY_FIELDS, KEY_MAPS, type McpServerDefinition } from '../server-definition';
-import { type KeySpace, keyProblem } from './key-space';
+import { type KeySpace, enteredMarkOf, isEnteredKey, keyProblem } from './key-space';
 
 export const PARAMETER_NAME = /^[A-Za-z0-9$][\w$.~[\]-]{0,127}$/;
 
@@ -20,13 +20,14 @@ export function configurationKeysOf(
   return [...inMaps, ...single];
 }
 
-/** Checks that every key lies in the tenant's own key space. */
+/** Checks that every key lies in the tenant's own key space. `entered-values.ts` has more rules for entered ones. */
 export function configurationKeyProblems(
   definition: Partial<McpServerDefinition>,
   tenantId: string,
   space: KeySpace,
 ): FieldProblem[] {
   return configurationKeysOf(definition).flatMap(({ field, key }) => {
+    if (isEnteredKey(key) && key.includes(enteredMarkOf(tenantId))) return [];
     const message = keyProblem(key, tenantId, space);
     return message ? [{ field, message }] : [];
   });

@@ -10,9 +10,11 @@ type Guard = Pick<AddressGuard, 'problemWith' | 'mayCarryCredentials'>;
 export function endpointProblems(
   definition: Partial<McpServerDefinition>,
   guard: Guard,
+  canEnterKeys = false,
 ): FieldProblem[] {
   const problems: FieldProblem[] = [];
-  const message = definition.endpoint === undefined ? undefined : urlProblem(definition, guard);
+  const message =
+    definition.endpoint === undefined ? undefined : urlProblem(definition, guard, canEnterKeys);
   if (message) problems.push({ field: 'endpoint', message });
   if (!Object.keys(definition.queryConfigurationKeys ?? {}).every((n) => PARAMETER_NAME.test(n))) {
     const field = 'queryConfigurationKeys';
@@ -21,20 +23,28 @@ export function endpointProblems(
   return problems;
 }
 
-function urlProblem(definition: Partial<McpServerDefinition>, guard: Guard): string | undefined {
+function urlProblem(
+  definition: Partial<McpServerDefinition>,
+  guard: Guard,
+  canEnterKeys: boolean,
+): string | undefined {
   const url = parseEndpoint(definition.endpoint);
   if (!url) return 'must be a whole http or https URL, such as https://mcp.example.com/mcp';
   if (url.username || url.password) {
-    return 'must not hold a user name or password; use headerConfigurationKeys["Authorization"]';
+    return `must not hold a user name or password; use ${canEnterKeys ? 'secretHeaders' : 'headerConfigurationKeys'}["Authorization"]`;
   }
   const parameters = [...url.searchParams.keys(), ...new URLSearchParams(url.hash.slice(1)).keys()];
   if (parameters.some(looksLikeCredential)) {
-    return 'has a query parameter that looks like a credential; name its configuration key in queryConfigurationKeys';
+    const advice = canEnterKeys ? 'enter the key in secretQuery, or name' : 'name';
+    return `has a query parameter that looks like a credential; ${advice} its configuration key in queryConfigurationKeys`;
   }
   if (parameters.some((name) => Object.hasOwn(definition.queryConfigurationKeys ?? {}, name))) {
     return 'has a query parameter that queryConfigurationKeys also sets';
   }
-  const hasCredentials = definition.oauthEnabled || configurationKeysOf(definition).length > 0;
+  const hasCredentials =
+    definition.oauthEnabled ||
+    Boolean(definition.userHeaders?.length) ||
+    configurationKeysOf(definition).length > 0;
   return (
     guard.problemWith(url) ??
     (hasCredentials && !guard.mayCarryCredentials(url)
@@ -46,4 +56,8 @@ function urlProblem(definition: Partial<McpServerDefinition>, guard: Guard): str
 export function parseEndpoint(endpoint = ''): URL | undefined {
   const isUrl = /^https?:\/\/[^\s\p{Cc}]+$/iu.test(endpoint) && URL.canParse(endpoint);
   return isUrl ? new URL(endpoint) : undefined;
+}
+
+export function originOf(definition?: { endpoint: string }): string | undefined {
+  return parseEndpoint(definition?.endpoint)?.origin;
 }

@@ -10,36 +10,60 @@ const CREDENTIAL_VALUE = /^(bearer|basic) +\S{8,}$/i;
 const MANAGED =
   /^(host|connection|keep-alive|upgrade|te|trailer|expect|transfer-encoding|content-(length|type|encoding)|accept(-encoding)?|proxy-.*|last-event-id|mcp-(session-id|protocol-version|method|name|param-.*))$/;
 
-/** Checks `headers` and the names in `headerConfigurationKeys`. */
-export function headerProblems(definition: Partial<McpServerDefinition>): FieldProblem[] {
-  const problems: FieldProblem[] = [];
-  const seen = new Set<string>();
+/** Checks `headers`, and the names in `headerConfigurationKeys` and `userHeaders`. */
+export function headerProblems(
+  definition: Partial<McpServerDefinition>,
+  canEnterKeys = false,
+): FieldProblem[] {
+  const { headers = {}, headerConfigurationKeys = {}, userHeaders = [] } = definition;
+  const names = {
+    headers: Object.keys(headers),
+    headerConfigurationKeys: Object.keys(headerConfigurationKeys),
+    userHeaders,
+  };
+  return headerNameProblems(names, (field, name) =>
+    field === 'headers'
+      ? plainHeaderProblem(name, headers[name] ?? '', canEnterKeys)
+      : keyedHeaderProblem(name.toLowerCase(), definition),
+  );
+}
 
-  for (const map of ['headers', 'headerConfigurationKeys'] as const) {
-    for (const [name, value] of Object.entries(definition[map] ?? {})) {
+/** Checks the names of headers, by field, across all those fields. `more` checks each usable name. */
+export function headerNameProblems(
+  names: Record<string, string[]>,
+  more?: (field: string, name: string) => string | undefined,
+): FieldProblem[] {
+  const problems: FieldProblem[] = [];
+  const seen = new Map<string, string>();
+
+  for (const [field, list] of Object.entries(names)) {
+    for (const name of list) {
       if (!HEADER_NAME.test(name)) {
         // The error leaves the name out, because it may be a whole pasted header with its secret.
-        problems.push({ field: map, message: 'has a name that is not a valid header name' });
+        problems.push({ field, message: 'has a name that is not a valid header name' });
         continue;
       }
       const lowerCase = name.toLowerCase();
       const message = seen.has(lowerCase)
-        ? 'appears more than once across headers and headerConfigurationKeys, ignoring case'
+        ? `appears more than once, ignoring case: it is also in ${seen.get(lowerCase)}`
         : MANAGED.test(lowerCase)
           ? 'is managed by HTTP or MCP and cannot be set'
-          : map === 'headers'
-            ? plainHeaderProblem(name, value)
-            : keyedHeaderProblem(lowerCase, definition);
-      if (message) problems.push({ field: `${map}.${name}`, message });
-      seen.add(lowerCase);
+          : more?.(field, name);
+      if (message) problems.push({ field: `${field}.${name}`, message });
+      seen.set(lowerCase, field);
     }
   }
   return problems;
 }
 
-function plainHeaderProblem(name: string, value: string): string | undefined {
+function plainHeaderProblem(
+  name: string,
+  value: string,
+  canEnterKeys: boolean,
+): string | undefined {
   if (looksLikeCredential(name) || CREDENTIAL_VALUE.test(value)) {
-    return 'looks like a credential, and plain headers are stored as text; name its configuration key in headerConfigurationKeys';
+    const advice = canEnterKeys ? 'enter the key in secretHeaders, or name' : 'name';
+    return `looks like a credential, and plain headers are stored as text; ${advice} its configuration key in headerConfigurationKeys`;
   }
   if (value === MASK) {
     return `is the mask ${MASK}; send the real value, or leave headers out to keep the stored ones`;

@@ -17,6 +17,9 @@ export function oauthProblems(definition: McpServerDefinition): FieldProblem[] {
   const secret = definition.oauthClientSecretConfigurationKey;
   const privateKey = definition.oauthPrivateKeyConfigurationKey;
   const isMachine = definition.oauthAuthorizationMode === 'ClientCredentials';
+  if (definition.userHeaders.length > 0) {
+    refuse('userHeaders', 'cannot be set together with oauthEnabled');
+  }
   if (secret && privateKey) {
     refuse('oauthPrivateKeyConfigurationKey', 'cannot be set together with a client secret');
   }

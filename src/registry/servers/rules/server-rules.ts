@@ -4,19 +4,36 @@ import { isObject } from '../../../core/common/json/json';
 import { inspectDto } from '../../../core/common/validation';
 import { Settings } from '../../../core/options/settings';
 import { AddressGuard } from '../../../core/outbound/address-guard';
-import { DEFAULTS, KEY_FIELDS, KEY_MAPS, type McpServerDefinition } from '../server-definition';
+import {
+  DEFAULTS,
+  KEY_FIELDS,
+  KEY_MAPS,
+  McpEnteredKeys,
+  type McpServerDefinition,
+} from '../server-definition';
 import { ServerDefinitionDto } from '../server-definition.dto';
-import { configurationKeyProblems } from './configuration-key-rules';
+import { PARAMETER_NAME, configurationKeyProblems } from './configuration-key-rules';
 import { endpointProblems, parseEndpoint } from './endpoint-rules';
+import {
+  EnteredValue,
+  asSent,
+  borrowedKeyProblems,
+  enteredKey,
+  enteredValuesOf,
+  replaces,
+  valueProblem,
+  withEnteredKeys,
+} from './entered-values';
 import { headerProblems } from './header-rules';
 import { oauthProblems } from './oauth-rules';
 
 const NAME = /^[A-Za-z0-9_-]{1,40}$/;
 const BAD_NAME = { field: 'name', message: 'must be 1 to 40 letters, digits, _ or -' };
 const MAPS = ['headers', ...KEY_MAPS] as const;
+const NEVER_NULL = ['endpoint', 'oauthClientSecret'];
 
 /** The fields of a definition that a request gives. */
-export type Changes = Partial<McpServerDefinition>;
+export type Changes = Partial<McpServerDefinition> & { entered?: EnteredValue[] };
 
 /** A request to save, update or test a server, before any of it is checked. */
 export interface DefinitionWrite {
@@ -70,9 +87,17 @@ export class ServerRules {
   /** What is wrong with the fields that are present. */
   problems(tenantId: string, definition: Changes): FieldProblem[] {
     return [
-      ...endpointProblems(definition, this.guard),
-      ...headerProblems(definition),
+      ...this.requestProblems(definition),
       ...configurationKeyProblems(definition, tenantId, this.settings),
+    ];
+  }
+
+  /** What is wrong with the address and the headers, whoever owns the keys. */
+  requestProblems(definition: Changes): FieldProblem[] {
+    const canEnterKeys = this.settings.secretStore !== undefined;
+    return [
+      ...endpointProblems(definition, this.guard, canEnterKeys),
+      ...headerProblems(definition, canEnterKeys),
     ];
   }
 
@@ -94,25 +119,44 @@ export class ServerRules {
     );
     const { definition, problems } = this.replaced(tenantId, { ...kept, ...changes }, stored);
     if (!movesOrigin(changes, stored)) return { definition, problems };
-    const carried = KEY_FIELDS.filter((field) => stored[field] && changes[field] === undefined);
+    const carried = KEY_FIELDS.filter(
+      (field) =>
+        stored[field] && changes[field] === undefined && definition[field] === stored[field],
+    );
     const message = 'must be sent again, or as null, when the endpoint moves to another origin';
     return { definition, problems: [...carried.map((field) => ({ field, message })), ...problems] };
   }
 
-  private replaced(tenantId: string, changes: Changes, stored?: McpServerDefinition): Checked {
-    const definition = { ...DEFAULTS, endpoint: '', ...changes };
+  private replaced(
+    tenantId: string,
+    { entered = [], ...changes }: Changes,
+    stored?: McpServerDefinition,
+  ): Checked {
+    const given = { ...DEFAULTS, endpoint: '', ...changes };
     const problems: FieldProblem[] = [];
 
     for (const map of MAPS) {
-      if (!stored || changes[map] || Object.keys(stored[map]).length === 0) continue;
+      if (
+        !stored ||
+        changes[map] ||
+        Object.keys(stored[map]).every((name) => replaces(entered, map, name))
+      )
+        continue;
       if (movesOrigin(changes, stored)) {
         const message = 'must be sent again, or as {}, when the endpoint moves to another origin';
         problems.push({ field: map, message });
       } else {
-        definition[map] = stored[map];
+        given[map] = stored[map];
       }
     }
-    problems.push(...this.problems(tenantId, definition), ...oauthProblems(definition));
+    const keyOf = (value: EnteredValue) =>
+      enteredKey(value, tenantId, given.endpoint, this.settings);
+    const definition = withEnteredKeys(given, entered, keyOf);
+    const broken = [...this.problems(tenantId, definition), ...oauthProblems(definition)];
+    problems.push(
+      ...broken.map((problem) => asSent(problem, entered)),
+      ...borrowedKeyProblems(definition, stored, entered.map(keyOf)),
+    );
     return { definition, problems };
   }
 }
@@ -130,13 +174,21 @@ function validDefinition({ definition, problems }: Checked): McpServerDefinition
 /** The well-formed fields of a request body, and what is wrong with the shape of the others. */
 export function inspectDefinition(body: unknown): { changes: Changes; problems: FieldProblem[] } {
   const { dto, problems } = inspectDto(ServerDefinitionDto, body);
-  const changes = tidy(dto);
-  for (const map of MAPS) {
-    if (Object.keys(changes[map] ?? {}).length < Object.keys(dto[map] ?? {}).length) {
+  const tidied = tidy(dto);
+  for (const map of [...MAPS, 'secretHeaders', 'secretQuery'] as const) {
+    if (Object.keys(tidied[map] ?? {}).length < Object.keys(dto[map] ?? {}).length) {
       problems.push({ field: map, message: 'has the same name twice, ignoring spaces' });
     }
   }
-  return { changes, problems };
+  const { secretHeaders, secretQuery, oauthClientSecret, ...fields } = tidied;
+  const entered = enteredValuesOf({ secretHeaders, secretQuery, oauthClientSecret });
+  for (const value of entered) {
+    const message = valueProblem(value);
+    // A name that is no name may be a whole pasted header, with its secret.
+    const field = PARAMETER_NAME.test(value.name) ? `${value.field}.${value.name}` : value.field;
+    if (message) problems.push({ field, message });
+  }
+  return { changes: entered.length > 0 ? { ...fields, entered } : fields, problems };
 }
 
 function movesOrigin({ endpoint }: Changes, stored: McpServerDefinition): boolean {
@@ -145,12 +197,21 @@ function movesOrigin({ endpoint }: Changes, stored: McpServerDefinition): boolea
 }
 
 /** Drops the spaces that come with pasted text, and reads an empty text as none. */
-function tidy(dto: ServerDefinitionDto): Changes {
+function tidy(dto: ServerDefinitionDto): Partial<McpServerDefinition> & McpEnteredKeys {
+  const trimmed = (list: string[] = []) => list.map((item) => item.trim());
   const tidied = Object.entries(dto).map(([field, value]: [string, unknown]) => {
-    if (Array.isArray(value)) return [field, value.map((item: string) => item.trim())];
-    if (!isObject(value)) return [field, value === '' && field !== 'endpoint' ? null : value];
+    if (Array.isArray(value)) return [field, trimmed(value)];
+    if (field === 'access' && dto.access) {
+      const { users, groups } = dto.access;
+      return [
+        field,
+        { users: [...new Set(trimmed(users))], groups: [...new Set(trimmed(groups))] },
+      ];
+    }
+    if (!isObject(value))
+      return [field, value === '' && !NEVER_NULL.includes(field) ? null : value];
     const entries = Object.entries(value).map(([name, text]) => [name.trim(), String(text).trim()]);
     return [field, Object.fromEntries(entries)];
   });
-  return Object.fromEntries(tidied) as Changes;
+  return Object.fromEntries(tidied) as Partial<McpServerDefinition>;
 }

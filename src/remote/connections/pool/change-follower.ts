@@ -1,6 +1,7 @@
 import { McpCatalogError } from '../../../core/common/errors';
 import { isObject } from '../../../core/common/json/json';
 import type { EventBus } from '../../../core/events/event-bus';
+import { listedAs } from '../../../registry/servers/server.entity';
 import { Reopener } from '../backoff';
 import type { ConnectionTarget } from '../connection';
 import { RemoteCall } from '../remote-call';
@@ -142,6 +143,8 @@ export class ChangeFollower implements SessionListener {
   private announce(kind: (typeof LIST_KINDS)[number]): void {
     if (this.sessions.retired) return;
     const { server, owner } = this.target;
+    // The connection that lists a shared connector hears of its changes by itself.
+    if (kind === 'tools' && listedAs(server).serverId !== server.id) return;
     const { tenantId, id: serverId, name } = server;
     this.events.emit('list.changed', { tenantId, serverId, server: name, owner: owner.id, kind });
   }

@@ -1,6 +1,6 @@
 import { hasCode } from '../../../core/common/errors';
 import type { EventBus } from '../../../core/events/event-bus';
-import type { ConnectionTarget } from '../connection';
+import type { ConnectionTarget, SessionUser } from '../connection';
 import { listAll } from '../paging';
 import { RemoteCall } from '../remote-call';
 import { SeenTools } from '../sessions/seen-tools';
@@ -24,18 +24,18 @@ export class Channel {
   private sessionBeforeChange: Session | undefined;
 
   /**
-   * `userId` is undefined for discovery's channel, which also serves users who need no session of
+   * `user` is undefined for discovery's channel, which also serves users who need no session of
    * their own.
    */
   constructor(
     readonly target: ConnectionTarget,
-    readonly userId: string | undefined,
+    readonly user: SessionUser | undefined,
     private readonly plan: ConnectionPlan,
     events: EventBus,
   ) {
-    const isPersonal = userId !== undefined;
+    const isPersonal = user !== undefined;
     const { timeout } = plan;
-    this.sessions = new SessionKeeper(plan, isPersonal);
+    this.sessions = new SessionKeeper(plan, user?.caller);
     this.seenTools = new SeenTools(plan);
     this.follower = new ChangeFollower(
       target,

@@ -65,6 +65,7 @@ export class ChannelsFactory {
     const plan = {
       endpoint,
       credentials,
+      identify: sources.identify,
       transport: server.definition.transport,
       remembered: dialect,
       olderOrigins: this.olderOrigins,

@@ -1,16 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { McpCaller } from '../../../core/common/caller';
 import { Groups } from '../../../core/common/collections';
 import { TENANT_OWNER } from '../../../core/common/credential-owner';
 import { MINUTE } from '../../../core/common/duration';
+import { contentHash } from '../../../core/common/json/json';
 import { EventBus } from '../../../core/events/event-bus';
 import { Settings } from '../../../core/options/settings';
 import { OutboundHttp } from '../../../core/outbound/outbound-http';
 import { PeriodicTasks } from '../../../core/schedule/periodic-tasks';
 import { hasSecrets } from '../../../registry/servers/secret-changes';
-import type { Server } from '../../../registry/servers/server.entity';
-import type { Connection, ConnectionTarget } from '../connection';
+import { type Server, listedAs } from '../../../registry/servers/server.entity';
+import type { Connection, ConnectionTarget, SessionUser } from '../connection';
 import { RemoteConnection } from '../remote-connection';
+import { ConnectionPlan } from '../sessions/session-keeper';
 import { ChannelsFactory } from './channels-factory';
 import type { ServerChannels } from './server-channels';
 
@@ -53,9 +56,12 @@ export class ConnectionPool {
    * Cheap, and opens nothing: a connection connects when it is first used. Whatever is done for a
    * user must name that user, or it runs in discovery's session.
    */
-  get(target: ConnectionTarget, userId?: string): Connection {
-    const isShared = target.server.definition.sessionScope === 'Shared';
-    return new RemoteConnection(this.channelsOf(target), isShared ? undefined : userId);
+  get(target: ConnectionTarget, caller?: McpCaller): Connection {
+    const channels = this.channelsOf(target);
+    return new RemoteConnection(
+      channels,
+      caller && sessionUserOf(caller, target.server, channels.plan),
+    );
   }
 
   /** The servers from which this replica is receiving notifications of changed tools. */
@@ -77,13 +83,14 @@ export class ConnectionPool {
     });
     events.on('secret.rotated', ({ serverId, owner, endsSessions }, local) => {
       const others = [...this.byServer.of(serverId)].filter(
-        ({ target }) => !local || target.owner.id !== owner,
+        ({ target }) => !local || target.owner.id !== owner || target.server.id !== serverId,
       );
       readSecretsAgain(others, endsSessions);
     });
     events.on('tools.changed', ({ serverId, owner }, local) => {
       for (const connection of this.byServer.of(serverId)) {
-        if (connection.target.owner.id === owner) connection.onCatalogChanged(local);
+        const { server, owner: own } = connection.target;
+        if (own.id === owner) connection.onCatalogChanged(local && server.id === serverId);
       }
     });
     events.on('server.changed', ({ serverId, connectionId }) => {
@@ -117,7 +124,7 @@ export class ConnectionPool {
       return this.unpooled(target);
     const connection = this.factory.create(target, () => this.connections.delete(key));
     this.connections.set(key, connection);
-    this.byServer.add(id, connection);
+    for (const named of idsOf(target)) this.byServer.add(named, connection);
     return connection;
   }
 
@@ -136,7 +143,7 @@ export class ConnectionPool {
   }
 
   private release(connection: ServerChannels): void {
-    this.byServer.delete(connection.target.server.id, connection);
+    for (const id of idsOf(connection.target)) this.byServer.delete(id, connection);
     if (this.closed) connection.close();
     else connection.retire();
   }
@@ -180,4 +187,20 @@ function hasNewScope(server: Server, known: Server): boolean {
     server.version > known.version &&
     server.definition.sessionScope !== known.definition.sessionScope
   );
+}
+
+/** Undefined where users share discovery's session. Callers whom a connector can tell apart never share one. */
+function sessionUserOf(
+  caller: McpCaller,
+  { definition }: Server,
+  { identify }: ConnectionPlan,
+): SessionUser | undefined {
+  const { userId, role, groups, toolset } = caller;
+  if (identify) return { key: contentHash([userId, role, groups ?? [], toolset ?? null]), caller };
+  return definition.sessionScope === 'Shared' ? undefined : { key: userId, caller };
+}
+
+/** The ids under which events name a connection's server: its own, and that of a shared listing. */
+function idsOf({ server }: ConnectionTarget): string[] {
+  return [server.id, listedAs(server).serverId];
 }

@@ -1,6 +1,6 @@
 import { SECOND } from '../../../core/common/duration';
 import type { EventBus } from '../../../core/events/event-bus';
-import type { ConnectionTarget, ExpectedTool } from '../connection';
+import type { ConnectionTarget, ExpectedTool, SessionUser } from '../connection';
 import { RemoteCall } from '../remote-call';
 import type { Session } from '../sessions/session';
 import type { ConnectionPlan } from '../sessions/session-keeper';
@@ -18,7 +18,7 @@ type Work<Result> = (session: Session, channel: Channel) => Promise<Result>;
 
 /** All the sessions with one server under one owner's credentials: discovery's, and each user's. */
 export class ServerChannels {
-  /** The pool sets this at each use, and clears it each time it listings for unused connections. */
+  /** The pool sets this at each use, and clears it each time it looks for unused connections. */
   used = true;
   /**
    * Discovery's channel. Users share it if `sessionScope` is `Shared` or the server keeps no
@@ -42,20 +42,23 @@ export class ServerChannels {
     return this.main.isIdle && this.users.size === 0;
   }
 
-  mayHaveOwnSession(userId: string): boolean {
-    return this.plan.keepsSessions !== false || this.users.has(userId);
+  mayHaveOwnSession({ key }: SessionUser): boolean {
+    return (
+      this.plan.keepsSessions !== false || this.plan.identify !== undefined || this.users.has(key)
+    );
   }
 
   /** Runs `work` in the session that is right for this user, and then ends the call. */
   async run<Result>(
-    userId: string | undefined,
+    user: SessionUser | undefined,
     call: RemoteCall,
     work: Work<Result>,
   ): Promise<Result> {
     const { main } = this;
     try {
-      if (userId === undefined) return await main.sessions.run(call, (it) => work(it, main));
-      if (!this.plan.keepsSessions && !this.users.has(userId) && !main.sessions.retired) {
+      if (user === undefined) return await main.sessions.run(call, (it) => work(it, main));
+      const mayShare = !this.plan.keepsSessions && !this.plan.identify;
+      if (mayShare && !this.users.has(user.key) && !main.sessions.retired) {
         // Only a handshake tells whether the server keeps sessions, and a new one may say otherwise.
         const result = await main.sessions.run<Result | typeof NEEDS_OWN_SESSION>(
           call,
@@ -64,7 +67,7 @@ export class ServerChannels {
         );
         if (result !== NEEDS_OWN_SESSION) return result;
       }
-      const own = this.channelOf(userId);
+      const own = this.channelOf(user);
       return await own.sessions.run(call, (session) =>
         session === own.suspectSession
           ? own.testSession(session, call).then(() => work(session, own))
@@ -147,19 +150,24 @@ export class ServerChannels {
     return [this.main, ...this.users.values()];
   }
 
-  private channelOf(userId: string): Channel {
-    const known = this.users.get(userId);
+  private channelOf({ key, caller }: SessionUser): Channel {
+    const known = this.users.get(key);
     if (known) return known;
-    const channel = new Channel(this.target, userId, this.plan, this.events);
+    const channel = new Channel(
+      this.target,
+      { key, caller: { ...caller } },
+      this.plan,
+      this.events,
+    );
     if (this.main.sessions.retired) {
       channel.retire();
       return channel;
     }
     this.limits.admit(channel, () => {
-      this.users.delete(userId);
+      this.users.delete(key);
       channel.retire();
     });
-    this.users.set(userId, channel);
+    this.users.set(key, channel);
     return channel;
   }
 }

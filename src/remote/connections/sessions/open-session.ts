@@ -8,7 +8,7 @@ import type { McpServerDefinition } from '../../../registry/servers/server-defin
 import type { Dialect } from '../connection';
 import { RemoteCall } from '../remote-call';
 import type { Endpoint } from '../transport/endpoint';
-import { HttpTransport } from '../transport/http-transport';
+import { HttpTransport, Identity } from '../transport/http-transport';
 import { Refusal, remoteCode } from '../transport/refusal';
 import type { Session, SessionListener } from './session';
 import { StatefulSession } from './stateful-session';
@@ -36,6 +36,7 @@ export interface SessionPlan {
   timeout: number;
   signal: AbortSignal;
   listener: SessionListener;
+  identity: Identity | undefined;
 }
 
 /** Finds out how a server speaks, and shakes hands. Every failure means that nothing ran. */
@@ -54,7 +55,7 @@ export async function openSession(plan: SessionPlan): Promise<Session> {
     const left = deadline - Date.now();
     const isGuess = dialect !== likeliest && dialect !== confirmed && dialect !== 'streamable-http';
     const timeout = isGuess ? Math.min(GUESS_TIMEOUT, plan.timeout / 3, left) : left;
-    const transport = new HttpTransport(endpoint, dialect);
+    const transport = new HttpTransport(endpoint, dialect, plan.identity);
     const session = new (dialect === 'stateless' ? StatelessSession : StatefulSession)(
       transport,
       plan.listener,

@@ -1,9 +1,12 @@
+import { McpCaller } from '../../../core/common/caller';
 import { McpCatalogError, hasCode, messageOf, neverRan } from '../../../core/common/errors';
 import { scrub } from '../../../core/common/scrub';
 import { excerpt } from '../../../core/common/text';
+import { OwnerCredentials } from '../../../registry/credentials/credentials';
 import { Availability } from '../pool/availability';
 import type { CredentialWatch } from '../pool/credential-watch';
 import type { RemoteCall } from '../remote-call';
+import { Identity } from '../transport/http-transport';
 import { Refusal } from '../transport/refusal';
 import { type SessionPlan, openSession } from './open-session';
 import type { Session, SessionListener } from './session';
@@ -13,7 +16,8 @@ const SESSION_LIMIT_ADVICE =
   ' Each user needs a session beside the one in which tools are discovered. If the server allows too few, and keeps nothing private in them, set sessionScope: "Shared".';
 
 /** What all the sessions with one server and one owner's credentials have in common. */
-export interface ConnectionPlan extends Omit<SessionPlan, 'signal' | 'listener'> {
+export interface ConnectionPlan extends Omit<SessionPlan, 'signal' | 'listener' | 'identity'> {
+  identify: OwnerCredentials['identify'];
   availability: Availability;
   /** A handshake's Retry-After. It holds back new sessions and discovery, but not calls in open ones. */
   handshakePause: Availability;
@@ -49,11 +53,17 @@ export class SessionKeeper {
   private waiting = 0;
   private running = 0;
 
-  /** `isPersonal` is true for the sessions of one user, and false for discovery's. */
+  private readonly identity: Identity | undefined;
+  private readonly isPersonal: boolean;
+
+  /** `caller` is the user whose sessions these are, and undefined for discovery's. */
   constructor(
     private readonly plan: ConnectionPlan,
-    private readonly isPersonal: boolean,
-  ) {}
+    private readonly caller: McpCaller | undefined,
+  ) {
+    this.isPersonal = caller !== undefined;
+    this.identity = plan.identify && { headers: [] };
+  }
 
   get isBusy(): boolean {
     return this.running > 0;
@@ -61,12 +71,13 @@ export class SessionKeeper {
 
   /** Runs `work`, once more if the server had forgotten the session. */
   async run<Result>(call: RemoteCall, work: Work<Result>, evenIfDown = false): Promise<Result> {
-    const { availability, credentials } = this.plan;
+    const { availability, credentials, identify } = this.plan;
     this.running++;
     try {
       availability.check(evenIfDown);
       if (!this.current || evenIfDown) this.plan.handshakePause.check(evenIfDown);
       if (!this.current) this.handshakes.check(evenIfDown);
+      if (this.identity && identify) this.identity.headers = await call.wait(identify(this.caller));
       const reading = this.current && credentials.beforeRequest();
       if (reading) await call.wait(reading);
       for (let attempt = 0; ; attempt++) {
@@ -183,7 +194,7 @@ export class SessionKeeper {
     await credentials.beforeRequest();
     if (!this.isPersonal) endpoint.forgetRedirect();
     const { revision } = endpoint;
-    const plan = { signal, listener: this.listener, ...this.plan };
+    const plan = { signal, listener: this.listener, identity: this.identity, ...this.plan };
     const session = await openSession(plan);
     if (endpoint.revision === revision) return session;
     // A credential changed meanwhile, so this session may belong to the account before.

@@ -29,6 +29,8 @@ export class Endpoint {
   revision = 0;
   /** True if the server left its last GET stream unanswered, so the next is not worth waiting for. */
   leavesStreamSilent = false;
+  /** What to do if the server refuses the credentials. */
+  keyAdvice = '';
 
   private configuredPath = '';
   /** The current values, then those before the last rotation, which replies in flight may echo. */
@@ -45,7 +47,15 @@ export class Endpoint {
   ) {}
 
   /** Takes over the address and headers that have just been read from the configuration. */
-  update({ url, headers, secrets, credentials = secrets, hidden = [] }: ResolvedEndpoint): void {
+  update({
+    url,
+    headers,
+    secrets,
+    credentials = secrets,
+    hidden = [],
+    keyAdvice = '',
+  }: ResolvedEndpoint): void {
+    this.keyAdvice = keyAdvice;
     const [current] = this.sent;
     if (current && secrets.every((value, index) => value === current.secrets[index])) return;
     this.revision++;

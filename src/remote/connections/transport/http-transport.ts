@@ -28,6 +28,11 @@ export interface JsonRpcRequest {
   params?: JsonObject;
 }
 
+/** The headers that tell a connector who is calling. They are made anew for each operation. */
+export interface Identity {
+  headers: string[];
+}
+
 /** Carries one session's JSON-RPC over HTTP, and knows which call each message belongs to. */
 export class HttpTransport {
   /** Gets the server's requests and notifications, but for progress and log messages. */
@@ -46,6 +51,7 @@ export class HttpTransport {
   constructor(
     readonly endpoint: Endpoint,
     readonly dialect: Dialect,
+    private readonly identity?: Identity,
   ) {}
 
   get repliesElsewhere(): boolean {
@@ -77,7 +83,7 @@ export class HttpTransport {
       const pending = new PendingRequest(this, id, method, call, resolve, reject);
       this.pending.set(id, pending);
       call.step = pending;
-      pending.exchange = new McpExchange(this.endpoint, request, pending);
+      pending.exchange = this.exchange(request, pending);
       pending.exchange.start();
     });
   }
@@ -98,8 +104,7 @@ export class HttpTransport {
   stream(listener: ExchangeListener): McpExchange {
     const headers = ['accept', 'text/event-stream', ...this.sessionHeaders];
     if (listener.lastEventId !== undefined) headers.push('last-event-id', listener.lastEventId);
-    return new McpExchange(
-      this.endpoint,
+    return this.exchange(
       { method: 'GET', headers, inSession: this.hasSessionId, standing: true },
       listener,
     );
@@ -212,6 +217,11 @@ export class HttpTransport {
     };
   }
 
+  private exchange(request: McpRequest, listener: ExchangeListener): McpExchange {
+    if (this.identity) request.headers = request.headers.concat(this.identity.headers);
+    return new McpExchange(this.endpoint, request, listener);
+  }
+
   private sendOneWay(request: McpRequest): Promise<void> {
     return new Promise((resolve) => {
       const finish = () => {
@@ -220,7 +230,7 @@ export class HttpTransport {
         resolve();
       };
       const timer = setTimeout(finish, ONE_WAY_TIMEOUT).unref();
-      const exchange = new McpExchange(this.endpoint, request, {
+      const exchange = this.exchange(request, {
         lastEventId: undefined,
         retry: undefined,
         onOpen: finish,

@@ -275,7 +275,10 @@ export class McpExchange implements Receiver {
     const { status, headers, endpoint } = this;
     const redirect = redirectTarget((this.exchange as Exchange).request, headers);
     const response = { status, headers, body, redirect, inSession: this.request.inSession };
-    return refusalOf({ ...response, usesOAuth: !!endpoint.authorizer }, endpoint.secrets());
+    return refusalOf(
+      { ...response, keyAdvice: this.endpoint.keyAdvice, usesOAuth: !!endpoint.authorizer },
+      endpoint.secrets(),
+    );
   }
 
   private body(): string {

@@ -20,8 +20,6 @@ const MAX_PATH_TOKENS = 32;
 
 const ABOUT_THE_SESSION = /session|not initiali[sz]ed|protocol version/i;
 
-const KEY_ADVICE =
-  'Check the credentials in headerConfigurationKeys, or set oauthEnabled: true if it uses OAuth';
 const OAUTH_ADVICE = {
   401: 'It refuses even a fresh token: check oauthScopes, and sign in again',
   403: 'Check what the account may do, and oauthScopes',
@@ -49,6 +47,7 @@ interface RefusedResponse {
   redirect: URL | undefined;
   inSession: boolean;
   usesOAuth: boolean;
+  keyAdvice: string;
 }
 
 function parseJson(text: string): unknown {
@@ -104,7 +103,7 @@ export function refusalOf(response: RefusedResponse, secrets: string[]): Refusal
   const answer = `HTTP ${status}${isPage ? ' with a web page' : said && ` ("${said}")`}`;
 
   if (status === 401 || status === 403) {
-    const advice = response.usesOAuth ? OAUTH_ADVICE[status] : KEY_ADVICE;
+    const advice = response.usesOAuth ? OAUTH_ADVICE[status] : response.keyAdvice;
     return refuse('authorization_required', `The server answered ${answer}. ${advice}.`);
   }
   // A bare 503 may come from a proxy that lost the server after passing the request on.

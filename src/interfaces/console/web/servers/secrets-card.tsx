@@ -29,7 +29,7 @@ export function Secret({ secret }: { secret: McpSecretStatus & { hint?: string }
         <StateBadge look={resolved ? ['Set', 'success'] : ['Missing', 'danger']} />
         <code>{key}</code>
       </div>
-      {!resolved && (
+      {!resolved && variable && (
         <div class="row small muted">
           Set the environment variable
           <Copyable text={variable} label="variable name" />

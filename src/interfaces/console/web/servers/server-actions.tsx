@@ -1,5 +1,5 @@
 import { Pencil, Power, RefreshCw } from 'lucide-preact';
-import type { McpRefreshResult } from '../../../../remote/discovery/mcp-discovery.service';
+import type { McpRefreshResult } from '../../../../remote/discovery/server-refresher';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { ifMatch, request } from '../api/client';
 import { useAction } from '../api/queries';

@@ -1,5 +1,5 @@
 import { PlugZap } from 'lucide-preact';
-import type { McpTestResult } from '../../../../remote/discovery/mcp-discovery.service';
+import type { McpTestResult } from '../../../../remote/discovery/server-tester';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { isConflict, path, request, unlessChanged } from '../api/client';
 import { useAction } from '../api/queries';

@@ -1,5 +1,5 @@
 import { FileUp, Plus, RefreshCw, Server } from 'lucide-preact';
-import type { McpRefreshResult } from '../../../../remote/discovery/mcp-discovery.service';
+import type { McpRefreshResult } from '../../../../remote/discovery/server-refresher';
 import { request } from '../api/client';
 import { useAction } from '../api/queries';
 import { ExportButton } from '../import/export-button';

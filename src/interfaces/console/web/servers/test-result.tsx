@@ -1,4 +1,4 @@
-import type { McpTestResult } from '../../../../remote/discovery/mcp-discovery.service';
+import type { McpTestResult } from '../../../../remote/discovery/server-tester';
 import { plural } from '../ui/format';
 import { Notice } from '../ui/notice';
 import { StatusNotices } from './status-notices';

@@ -92,7 +92,7 @@ export class GrantWriter {
     work: (tx: Transaction, current: Server) => Promise<Result>,
   ): Promise<Result | undefined> {
     return this.database.transaction(async (tx) => {
-      const current = await this.servers.findForUpdate(tx, server.tenantId, server.name);
+      const current = await this.servers.findForUpdate(tx, server);
       const isSame = current?.id === server.id && bindingOf(current) === bindingOf(server);
       return isSame ? work(tx, current) : undefined;
     });

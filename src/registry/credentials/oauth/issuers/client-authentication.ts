@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { describeKey } from '../../../servers/rules/key-space';
 import type { Server } from '../../../servers/server.entity';
 import { Secrets } from '../../configuration/secrets';
 import type { Authority, OAuthClient } from './authority';
@@ -30,17 +31,17 @@ export class ClientAuthentication {
     client: OAuthClient,
     endpoint = authority.token_endpoint,
   ): Promise<ClientProof> {
-    const { tenantId, definition } = server;
+    const { definition } = server;
     const { client_id } = client;
     const keyName = definition.oauthPrivateKeyConfigurationKey;
     if (keyName) {
-      const key = readPrivateKey(keyName, await this.secrets.read(tenantId, keyName));
+      const key = readPrivateKey(describeKey(keyName), await this.secrets.read(server, keyName));
       const client_assertion = await signAssertion(key, client_id, authority, endpoint);
       const parameters = { client_id, client_assertion, client_assertion_type: ASSERTION_TYPE };
       return { headers: {}, parameters, secrets: [client_assertion] };
     }
     const secret = definition.oauthClientSecretConfigurationKey
-      ? await this.secrets.read(tenantId, definition.oauthClientSecretConfigurationKey)
+      ? await this.secrets.read(server, definition.oauthClientSecretConfigurationKey)
       : client.client_secret;
     const method = (await loadSdk()).selectClientAuthMethod(
       { ...client, client_secret: secret },

@@ -24,6 +24,8 @@ export interface Flow extends Omit<Grant, 'tokens'> {
   /** Who started it. */
   userId: string;
   redirectUri: string;
+  /** Where the browser goes when the sign-in has ended. */
+  returnTo?: string;
   codeVerifier: string;
   /** The hash of the cookie that the starting browser was given. */
   browser: string;

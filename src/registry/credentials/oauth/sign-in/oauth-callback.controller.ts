@@ -5,7 +5,8 @@ import { problemOf } from '../../../../core/http/problem';
 import { OpenController } from '../../../../core/http/route';
 import { McpOAuthService } from '../mcp-oauth.service';
 import { OAuthCookie } from './oauth-cookie';
-import { PAGE_HEADERS, failurePage, outcomePage } from './oauth-pages';
+import { failurePage, outcomePage, pageHeaders } from './oauth-pages';
+import { withOutcome } from './return-address';
 import type { McpOAuthOutcome } from './sign-in-finisher';
 
 type Query = Record<string, string>;
@@ -26,7 +27,7 @@ export class OAuthCallbackController {
     @Res() reply: HttpReply,
   ): Promise<void> {
     const browserSecret = this.cookie.read(request, name);
-    return show(reply, this.oauth.callback(name, new URLSearchParams(query), browserSecret));
+    return show(reply, name, this.oauth.callback(name, new URLSearchParams(query), browserSecret));
   }
 
   /**
@@ -39,7 +40,7 @@ export class OAuthCallbackController {
     @QueryString() { confirmation = '', answer }: Query,
     @Res() reply: HttpReply,
   ): Promise<void> {
-    return show(reply, this.oauth.confirm(name, confirmation, answer === 'accept'));
+    return show(reply, name, this.oauth.confirm(name, confirmation, answer === 'accept'));
   }
 
   @Get('client-metadata.json')
@@ -50,11 +51,19 @@ export class OAuthCallbackController {
 }
 
 /** A person reads the answer, so a failure is a page too. */
-async function show(reply: HttpReply, outcome: Promise<McpOAuthOutcome>): Promise<void> {
+async function show(
+  reply: HttpReply,
+  name: string,
+  finishing: Promise<McpOAuthOutcome>,
+): Promise<void> {
   try {
-    send(reply, 200, PAGE_HEADERS, outcomePage(await outcome));
+    const outcome = await finishing;
+    const { returnTo } = outcome;
+    if (!returnTo || outcome.status === 'confirmation_required')
+      return send(reply, 200, pageHeaders(returnTo), outcomePage(outcome));
+    send(reply, 303, { ...pageHeaders(), location: withOutcome(returnTo, name, outcome) }, '');
   } catch (error) {
     const { status, detail } = problemOf(error);
-    send(reply, status, PAGE_HEADERS, failurePage(detail));
+    send(reply, status, pageHeaders(), failurePage(detail));
   }
 }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { parse, serialize } from 'cookie';
 import { SECOND } from '../../../../core/common/duration';
+import { randomSecret } from '../../../../core/encryption/sealing';
 import { type HttpReply, type HttpRequest, rawRequest } from '../../../../core/http/platform';
 import { Settings } from '../../../../core/options/settings';
 import { FLOW_LIFETIME } from './flow.repository';
@@ -18,7 +19,14 @@ export class OAuthCookie {
     this.secure = settings.oauthCallbackBaseUri?.startsWith('https:') ?? false;
   }
 
-  set(reply: HttpReply, server: string, secret: string): void {
+  /** Starts a sign-in with a new secret, and gives that to the browser if it succeeds. */
+  async setAfter<Result>(
+    reply: HttpReply,
+    server: string,
+    start: (secret: string) => Promise<Result>,
+  ): Promise<Result> {
+    const secret = randomSecret();
+    const started = await start(secret);
     const cookie = serialize(this.nameFor(server), secret, {
       path: '/',
       httpOnly: true,
@@ -28,6 +36,7 @@ export class OAuthCookie {
       maxAge: FLOW_LIFETIME / SECOND,
     });
     this.host.httpAdapter.appendHeader(reply, 'set-cookie', cookie);
+    return started;
   }
 
   read(request: HttpRequest, server: string): string | undefined {

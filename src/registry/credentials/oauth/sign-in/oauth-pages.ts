@@ -8,16 +8,23 @@ dl { display: grid; grid-template-columns: max-content 1fr; gap: .25rem 1rem }
 dt { font-weight: 600 } dd { margin: 0; unicode-bidi: isolate }
 button { font: inherit; padding: .4rem 1rem; margin-right: .5rem }`;
 
+const STYLE_HASH = createHash('sha256').update(STYLE).digest('base64');
+
 /** The address of these pages holds a code, and a hidden frame could steal the click to confirm. */
-export const PAGE_HEADERS = {
-  'content-type': 'text/html; charset=utf-8',
-  'content-security-policy': `default-src 'none'; style-src 'sha256-${createHash('sha256').update(STYLE).digest('base64')}'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'`,
-  'cache-control': 'no-store',
-  'referrer-policy': 'no-referrer',
-  'x-content-type-options': 'nosniff',
-};
+export function pageHeaders(returnTo?: string): Record<string, string> {
+  // A browser holds the redirect after a form to `form-action` too.
+  const formTargets = ["'self'", ...(returnTo ? [new URL(returnTo).origin] : [])].join(' ');
+  return {
+    'content-type': 'text/html; charset=utf-8',
+    'content-security-policy': `default-src 'none'; style-src 'sha256-${STYLE_HASH}'; form-action ${formTargets}; frame-ancestors 'none'; base-uri 'none'`,
+    'cache-control': 'no-store',
+    'referrer-policy': 'no-referrer',
+    'x-content-type-options': 'nosniff',
+  };
+}
 
 export function outcomePage(outcome: McpOAuthOutcome): string {
+  if (outcome.status === 'failed') return failurePage(outcome.message);
   const details = describe(outcome.access);
   if (outcome.status !== 'confirmation_required') {
     return outcome.status === 'connected'

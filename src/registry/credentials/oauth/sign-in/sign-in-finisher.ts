@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { McpCatalogError } from '../../../../core/common/errors';
+import { McpCatalogError, McpErrorCode } from '../../../../core/common/errors';
 import { contentHash } from '../../../../core/common/json/json';
 import { excerpt } from '../../../../core/common/text';
 import { randomSecret } from '../../../../core/encryption/sealing';
+import { ServerDirectory } from '../../../connectors/server-directory';
 import { maskedEndpoint, withoutEndpointSecrets } from '../../../servers/endpoint-masks';
-import { McpServerRepository } from '../../../servers/mcp-server.repository';
-import type { Server } from '../../../servers/server.entity';
+import { type Server, isPersonal } from '../../../servers/server.entity';
 import { bindingOf } from '../grants/binding';
 import { GrantWriter, serverChanged } from '../grants/grant-writer';
 import { ClientAuthentication } from '../issuers/client-authentication';
@@ -30,36 +30,37 @@ export interface McpOAuthAccess {
   scopes: string[];
 }
 
-export type McpOAuthOutcome =
+/** `returnTo` is the address that the sign-in was started with. With one, a failure is an outcome and is not thrown. */
+export type McpOAuthOutcome = { returnTo?: string } & (
   | { status: 'connected' | 'declined'; access: McpOAuthAccess }
-  | { status: 'confirmation_required'; access: McpOAuthAccess; confirmation: string };
+  | { status: 'confirmation_required'; access: McpOAuthAccess; confirmation: string }
+  | { status: 'failed'; code: McpErrorCode; message: string }
+);
 
 /** The second half of the authorization code flow. Any replica can run it. */
 @Injectable()
 export class SignInFinisher {
   constructor(
     private readonly flows: FlowRepository,
-    private readonly servers: McpServerRepository,
+    private readonly servers: ServerDirectory,
     private readonly clients: OAuthClients,
     private readonly authentication: ClientAuthentication,
     private readonly endpoint: TokenEndpoint,
     private readonly writer: GrantWriter,
   ) {}
 
-  async callback(
-    name: string,
-    query: URLSearchParams,
-    browserSecret = '',
-  ): Promise<McpOAuthOutcome> {
-    const { flow, server } = await this.take(name, ['state', query.get('state') ?? '']);
-    return this.answer(server, flow, query, browserSecret).catch(rethrowMasked(server));
+  callback(name: string, query: URLSearchParams, browserSecret = ''): Promise<McpOAuthOutcome> {
+    return this.finish(name, ['state', query.get('state') ?? ''], (server, flow) =>
+      this.answer(server, flow, query, browserSecret),
+    );
   }
 
-  async confirm(name: string, confirmation: string, accepted: boolean): Promise<McpOAuthOutcome> {
-    const { flow, server } = await this.take(name, ['confirmation', confirmation]);
-    if (accepted && flow.code)
-      return this.redeem(server, flow, flow.code).catch(rethrowMasked(server));
-    return { status: 'declined', access: accessOf(server, flow) };
+  confirm(name: string, confirmation: string, accepted: boolean): Promise<McpOAuthOutcome> {
+    return this.finish(name, ['confirmation', confirmation], async (server, flow) =>
+      accepted && flow.code
+        ? this.redeem(server, flow, flow.code)
+        : { status: 'declined', access: accessOf(server, flow) },
+    );
   }
 
   private async answer(
@@ -72,6 +73,8 @@ export class SignInFinisher {
     await checkIssuer(flow, query.get('iss') ?? undefined);
     const code = query.get('code');
     const error = query.get('error');
+    if (error === 'access_denied' && flow.returnTo)
+      return { status: 'declined', access: accessOf(server, flow) };
     if (!code || error) {
       const said = error ? `${error} ${query.get('error_description') ?? ''}` : 'no code';
       throw failed(`The sign-in was not completed (${excerpt(said)}).`);
@@ -84,14 +87,29 @@ export class SignInFinisher {
     return { status: 'confirmation_required', access: accessOf(server, flow), confirmation };
   }
 
-  private async take(name: string, key: FlowKey) {
+  private async finish(
+    name: string,
+    key: FlowKey,
+    step: (server: Server, flow: Flow) => Promise<McpOAuthOutcome>,
+  ): Promise<McpOAuthOutcome> {
     const flow = await this.flows.take(key);
     if (flow?.serverName !== name) {
       throw failed('This sign-in is unknown, was already used, or is over ten minutes old.');
     }
-    const server = await this.servers.find(flow.tenantId, name);
-    if (server?.id !== flow.serverId || bindingOf(server) !== flow.binding) throw serverChanged();
-    return { flow, server };
+    const { returnTo } = flow;
+    try {
+      const server = (await this.servers.list(flow.tenantId)).find(
+        ({ id }) => id === flow.serverId,
+      );
+      if (!server || bindingOf(server) !== flow.binding) throw serverChanged();
+      return {
+        ...(await step(server, flow).catch(rethrowMasked(server))),
+        ...(returnTo && { returnTo }),
+      };
+    } catch (error) {
+      if (!returnTo || !(error instanceof McpCatalogError)) throw error;
+      return { status: 'failed', code: error.code, message: error.message, returnTo };
+    }
   }
 
   private async redeem(server: Server, flow: Flow, code: string): Promise<McpOAuthOutcome> {
@@ -129,15 +147,16 @@ async function checkIssuer({ authority }: Flow, iss: string | undefined): Promis
   }
 }
 
-function accessOf({ name, definition }: Server, flow: Flow): McpOAuthAccess {
+function accessOf(server: Server, flow: Flow): McpOAuthAccess {
   const { tenantId, userId, scopes, authority } = flow;
-  const { oauthGrantOwner: grantOwner, endpoint } = definition;
+  const { endpoint, oauthGrantOwner } = server.definition;
+  const grantOwner = isPersonal(server) ? 'User' : oauthGrantOwner;
   const masked = (text: string) => withoutEndpointSecrets(text, endpoint);
   return {
     tenantId,
     userId,
     grantOwner,
-    server: name,
+    server: server.name,
     endpoint: maskedEndpoint(endpoint),
     issuer: masked(authority.issuer),
     scopes: scopes.map(masked),

@@ -38,8 +38,11 @@ export class SignInStarter {
   async start(
     server: Server,
     owner: CredentialOwner,
-    userId: string,
-    browserSecret: string,
+    {
+      userId,
+      browserSecret,
+      returnTo,
+    }: { userId: string; browserSecret: string; returnTo?: string },
   ): Promise<McpOAuthStart> {
     const redirectUri = this.addresses.callback(server.name);
     const { authority, offersOfflineAccess, ...discovered } = await this.clients.discover(server);
@@ -93,6 +96,7 @@ export class SignInStarter {
       client,
       scopes,
       redirectUri,
+      returnTo,
       codeVerifier,
       browser: contentHash(browserSecret),
       expiresAt: Date.now() + FLOW_LIFETIME,

@@ -22,12 +22,13 @@ export class MachineTokens {
   ) {}
 
   /** Changes with the secret or key that gets the server's tokens. Undefined if none does. */
-  async credentialHash({ tenantId, definition }: Server): Promise<string | undefined> {
+  async credentialHash(server: Server): Promise<string | undefined> {
+    const { definition } = server;
     if (definition.oauthAuthorizationMode !== 'ClientCredentials') return undefined;
     const key =
       definition.oauthPrivateKeyConfigurationKey ?? definition.oauthClientSecretConfigurationKey;
     if (!key) return undefined;
-    return this.secrets.read(tenantId, key).then(textHash, (error: unknown) => {
+    return this.secrets.read(server, key).then(textHash, (error: unknown) => {
       // A value that is gone is a change like any other. The next token request reports it.
       if (hasCode(error, 'server_misconfigured')) return 'missing';
       throw error;

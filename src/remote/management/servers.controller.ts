@@ -10,11 +10,9 @@ import type {
   McpServer,
   McpServerInput,
 } from '../../registry/servers/server-definition';
-import {
-  McpDiscoveryService,
-  type McpRefreshResult,
-  type McpTestResult,
-} from '../discovery/mcp-discovery.service';
+import { McpDiscoveryService } from '../discovery/mcp-discovery.service';
+import { McpRefreshResult } from '../discovery/server-refresher';
+import { McpTestResult } from '../discovery/server-tester';
 import { McpServersService } from './mcp-servers.service';
 
 @McpController('mcp-servers')

@@ -1,0 +1,91 @@
+import { isDeepStrictEqual } from 'node:util';
+import { FieldProblem, McpCatalogError, describeProblems } from '../../core/common/errors';
+import { isObject } from '../../core/common/json/json';
+import { McpServerDefinition } from '../servers/server-definition';
+import { ConnectorSettings } from '../servers/server.entity';
+
+type Definition = McpServerDefinition;
+type Setting = keyof ConnectorSettings;
+
+/** For each field that a tenant may set, the stricter of the host's value and the tenant's. */
+const STRICTER: {
+  [Field in Setting]-?: (host: Definition[Field], own: Definition[Field]) => Definition[Field];
+} = {
+  enabled: (host, own) => host && own,
+  requiresApproval: (host, own) => host || own,
+  pinTools: (host, own) => host || own,
+  blockedTools: (host, own) => [...new Set([...host, ...own])],
+  allowedTools: (host, own) => (host && own ? common(host, own) : (own ?? host)),
+  access: (host, own) =>
+    host && own
+      ? { users: common(host.users, own.users), groups: common(host.groups, own.groups) }
+      : (own ?? host),
+};
+
+/** The host's definition with a tenant's settings. None of them loosens it, even one that the host has since overtaken. */
+export function tightened(host: Definition, settings: ConnectorSettings): Definition {
+  const stricter = Object.entries(settings).map(
+    ([field, own]) =>
+      [field, STRICTER[field as Setting](host[field as Setting] as never, own as never)] as const,
+  );
+  return { ...host, ...Object.fromEntries(stricter) };
+}
+
+/**
+ * A tenant's settings after a request. Any other field may only repeat what the tenant is `shown`, so
+ * that an answer can be sent back. Throws `connector_locked`.
+ */
+export function settingsAfter(
+  settings: ConnectorSettings,
+  changes: Partial<Definition>,
+  { host, shown }: Record<'host' | 'shown', Definition>,
+): ConnectorSettings {
+  const next = { ...settings };
+  const problems: FieldProblem[] = [];
+  for (const [field, value] of Object.entries(changes) as [keyof Definition, unknown][]) {
+    if (!isSetting(field)) {
+      if (!isSame(value, shown[field]))
+        problems.push({ field, message: 'is set by the application' });
+    } else if (!isSame(value, tightened(host, { [field]: value })[field])) {
+      problems.push({
+        field,
+        message: 'may be stricter than the application has set it, but not looser',
+      });
+    } else if (isSame(value, host[field])) {
+      delete next[field];
+    } else {
+      // Without the host's own blocks, so that the host can lift one.
+      Object.assign(next, {
+        [field]:
+          field === 'blockedTools'
+            ? (value as string[]).filter((tool) => !host.blockedTools.includes(tool))
+            : value,
+      });
+    }
+  }
+  if (problems.length > 0) throw locked(describeProblems(problems), problems);
+  return next;
+}
+
+export function locked(why: string, errors?: FieldProblem[]): McpCatalogError {
+  return new McpCatalogError(
+    'connector_locked',
+    `This connector is provided by the application: ${why}`,
+    errors && { errors },
+  );
+}
+
+function isSetting(field: string): field is Setting {
+  return Object.hasOwn(STRICTER, field);
+}
+
+function common(host: string[], own: string[]): string[] {
+  return own.filter((item) => host.includes(item));
+}
+
+/** Lists are the same in any order. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a) && Array.isArray(b)) return isDeepStrictEqual(new Set(a), new Set(b));
+  if (!isObject(a) || !isObject(b)) return a === b;
+  return Object.keys({ ...a, ...b }).every((key) => isSame(a[key], b[key]));
+}

@@ -1,0 +1,104 @@
+import { HOST } from '../../core/common/caller';
+import { isEnteredFor } from '../servers/rules/entered-values';
+import { newServer } from '../servers/server-changes';
+import { McpServerDefinition } from '../servers/server-definition';
+import {
+  ConnectorSettings,
+  Installation,
+  Server,
+  fieldsOf,
+  tenantServerKey,
+} from '../servers/server.entity';
+import { Connector, idFrom } from './connector';
+import { tightened } from './connector-settings';
+
+/** A tenant's server from a connector, before the tenant has changed anything. */
+export function newInstallation(tenantId: string, connector: Connector): Server {
+  const { name, definition, installed, reach, deployedAt } = connector;
+  const server = {
+    ...fieldsOf(newServer(tenantServerKey(tenantId, name), definition)),
+    connector: installationOf(connector, { settings: {}, isChosen: !installed }),
+  };
+  if (!installed) return server;
+  // Every tenant has this one without a row, so replicas must agree on its ids.
+  const id = idFrom(tenantId, name);
+  const at = new Date(deployedAt);
+  return { ...server, id, connectionId: idFrom(id, reach), createdAt: at, updatedAt: at };
+}
+
+/** The host's copy. Its owner's id is the connector's `reach`, so old and new can stand side by side during a deploy. */
+export function sharedCopyOf(connector: Connector, definition: McpServerDefinition): Server {
+  const { name, reach } = connector;
+  const id = idFrom(HOST, name, reach);
+  const server = fieldsOf(newServer({ tenantId: HOST, userId: reach, name }, definition));
+  return {
+    ...server,
+    id,
+    connectionId: id,
+    connector: installationOf(connector, { settings: {}, isChosen: false }),
+  };
+}
+
+/** A stored installation as the connector is now. It is the same object if the connector has not changed. */
+export function upToDate(row: Server, connector: Connector): Server {
+  if (!row.connector || row.connector.revision === connector.revision) return row;
+  const definition = definitionOf(
+    connector,
+    row.connector.settings,
+    row.definition.headerConfigurationKeys,
+  );
+  const keepsConnection =
+    row.connector.reach === connector.reach && row.definition.enabled === definition.enabled;
+  return {
+    ...fieldsOf(row),
+    definition,
+    connector: installationOf(connector, row.connector),
+    connectionId: keepsConnection ? row.connectionId : idFrom(row.connectionId, connector.revision),
+    version: row.version + 1,
+    updatedAt: new Date(connector.deployedAt),
+  };
+}
+
+/** The connector's definition, tightened by a tenant, with those of the keys that it entered for this address. */
+export function definitionOf(
+  connector: Connector,
+  settings: ConnectorSettings,
+  keys: Record<string, string>,
+): McpServerDefinition {
+  const { definition } = connector;
+  const entered = Object.entries(keys).filter(
+    ([header, key]) => isTenantHeader(connector, header) && isEnteredFor(key, definition.endpoint),
+  );
+  return {
+    ...tightened(definition, settings),
+    headerConfigurationKeys: {
+      ...definition.headerConfigurationKeys,
+      ...Object.fromEntries(entered),
+    },
+  };
+}
+
+export function isTenantHeader({ tenantHeaders }: Connector, header: string): boolean {
+  return tenantHeaders.some((name) => name.toLowerCase() === header.toLowerCase());
+}
+
+/** The headers for which a connector's tenant has yet to enter a value. */
+export function missingTenantHeaders({ connector, definition }: Server): string[] {
+  const named = Object.keys(definition.headerConfigurationKeys).map((name) => name.toLowerCase());
+  return connector?.tenantHeaders.filter((name) => !named.includes(name.toLowerCase())) ?? [];
+}
+
+function installationOf(
+  { tenantHeaders, revision, reach, deployedAt, sharedCopy }: Connector,
+  { settings, isChosen }: Pick<Installation, 'settings' | 'isChosen'>,
+): Installation {
+  return {
+    settings,
+    isChosen,
+    tenantHeaders,
+    revision,
+    reach,
+    deployedAt,
+    sharedId: sharedCopy?.id ?? null,
+  };
+}

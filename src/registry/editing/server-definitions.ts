@@ -1,0 +1,98 @@
+import { Injectable } from '@nestjs/common';
+import { McpCaller } from '../../core/common/caller';
+import { McpWriteOptions } from '../../core/common/preconditions';
+import { requireRole } from '../../core/tenancy/roles';
+import { Connector } from '../connectors/connector';
+import { ConnectorDefinitions } from '../connectors/connector-definitions';
+import { locked } from '../connectors/connector-settings';
+import { ServerDirectory } from '../connectors/server-directory';
+import { McpServerRepository } from '../servers/mcp-server.repository';
+import { isServerName } from '../servers/rules/server-rules';
+import { namesClash } from '../servers/server-access';
+import { McpServerInput } from '../servers/server-definition';
+import { nameClash } from '../servers/server-writer';
+import { Server, ServerKey, tenantServerKey } from '../servers/server.entity';
+import { ConnectorInstaller } from './connector-installer';
+import { OwnServers } from './own-servers';
+import { ServerEditor } from './server-editor';
+
+/** What admins write about the tenant's servers, whether those are its own or connectors. */
+@Injectable()
+export class ServerDefinitions {
+  constructor(
+    private readonly own: OwnServers,
+    private readonly installer: ConnectorInstaller,
+    private readonly editor: ServerEditor,
+    private readonly connectors: ConnectorDefinitions,
+    private readonly directory: ServerDirectory,
+    private readonly repository: McpServerRepository,
+  ) {}
+
+  /** Creates or replaces a server. Its tools are discovered in the background. */
+  async save(
+    caller: McpCaller,
+    name: string,
+    body: McpServerInput,
+    options: McpWriteOptions = {},
+  ): Promise<Server> {
+    requireRole(caller, 'admin');
+    const connector = await this.installedAs(caller, name);
+    if (connector)
+      return this.installer.write(caller, { connector, body, options, kind: 'replace' });
+    const key = tenantServerKey(caller.tenantId, name);
+    await this.makeRoom(caller, key, body);
+    return this.own.save(caller, { key, body, options });
+  }
+
+  /** Changes only the fields given. A map is replaced as a whole. */
+  async update(
+    caller: McpCaller,
+    name: string,
+    body: Partial<McpServerInput>,
+    options: McpWriteOptions = {},
+  ): Promise<Server> {
+    requireRole(caller, 'admin');
+    const connector = await this.installedAs(caller, name);
+    if (connector)
+      return this.installer.write(caller, { connector, body, options, kind: 'update' });
+    return this.own.update(caller, { key: tenantServerKey(caller.tenantId, name), body, options });
+  }
+
+  /** Deletes a server, with its tools, sign-ins and entered keys. */
+  async remove(caller: McpCaller, name: string, options: McpWriteOptions = {}): Promise<void> {
+    requireRole(caller, 'admin');
+    const connector = await this.installedAs(caller, name);
+    if (connector) return this.installer.remove(caller, connector, options);
+    return this.own.remove(caller, tenantServerKey(caller.tenantId, name), options);
+  }
+
+  /** The server that saving this body would leave, for a test. */
+  async draft(caller: McpCaller, body: McpServerInput & { name?: string }) {
+    requireRole(caller, 'admin');
+    const name = body?.name ?? '';
+    if (await this.installedAs(caller, name))
+      throw locked('it cannot be tested with another definition. Refresh it instead.');
+    return this.own.draft(tenantServerKey(caller.tenantId, name), body);
+  }
+
+  private async installedAs({ tenantId }: McpCaller, name: string): Promise<Connector | undefined> {
+    const connector = this.connectors.byName.get(name);
+    return connector && (await this.directory.find(tenantId, name))?.connector
+      ? connector
+      : undefined;
+  }
+
+  /** A new server must not push an installed connector out, but takes the place of one that is no longer offered. */
+  private async makeRoom(caller: McpCaller, key: ServerKey, body: unknown): Promise<void> {
+    this.own.requireAllowed(key);
+    for (const name of this.connectors.byName.keys()) {
+      const isNear = name !== key.name && isServerName(key.name) && namesClash(name, key.name);
+      if (isNear && (await this.installedAs(caller, name))) throw nameClash(key.name, name);
+    }
+    const leftOver = await this.repository.findByKey(key);
+    if (!leftOver?.connector) return;
+    // A save that is refused must not cost the tenant what it had set up.
+    await this.own.draft(key, body);
+    await this.editor.write(caller, key, (row) => (row?.id === leftOver.id ? undefined : row));
+  }
+}

@@ -1,0 +1,45 @@
+import { Injectable } from '@nestjs/common';
+import { HOST, McpCaller } from '../../core/common/caller';
+import { within } from '../../core/common/waiting';
+import { Settings } from '../../core/options/settings';
+import { SecretChanges } from '../../registry/servers/secret-changes';
+import { Server } from '../../registry/servers/server.entity';
+import { CatalogBuilder } from '../catalog/catalog-builder';
+import { ListingRepository } from '../catalog/listing.repository';
+import { DiscoveryRunner } from './discovery-runner';
+import { DiscoverySchedule } from './discovery-schedule';
+import { ListingKey } from './lease.repository';
+
+export interface McpRefreshResult {
+  /** The discovered tools that the caller now sees, on the server named or on all. */
+  toolCount: number;
+}
+
+/** Lists stored servers on request. It checks no role. */
+@Injectable()
+export class ServerRefresher {
+  constructor(
+    private readonly listings: ListingRepository,
+    private readonly runner: DiscoveryRunner,
+    private readonly schedule: DiscoverySchedule,
+    private readonly catalog: CatalogBuilder,
+    private readonly secretChanges: SecretChanges,
+    private readonly settings: Settings,
+  ) {}
+
+  async refresh(caller: McpCaller, servers: Server[]): Promise<McpRefreshResult> {
+    if (this.settings.enabled) {
+      await this.secretChanges.announce(servers);
+      const listings = await this.listings.find(caller.tenantId, { servers });
+      await Promise.all(listings.map((listing) => this.list(listing)));
+    }
+    const statusOf = await this.catalog.statusesOf(caller, servers);
+    return { toolCount: servers.reduce((sum, server) => sum + statusOf(server).toolCount, 0) };
+  }
+
+  /** All tenants together can make us list a shared connector only so often. */
+  private list(key: ListingKey): Promise<unknown> {
+    if (key.tenantId !== HOST) return this.runner.run(key, { force: true });
+    return within(this.settings.connectionTimeout, this.schedule.relist(key), () => {});
+  }
+}

@@ -1,0 +1,34 @@
+import { Param } from '@nestjs/common';
+import { McpCaller } from '../../core/common/caller';
+import { JsonBody } from '../../core/http/parameters';
+import { McpController, Route } from '../../core/http/route';
+import { Caller } from '../../core/tenancy/tenant.guard';
+import { McpServer } from '../../registry/servers/server-definition';
+import { McpPersonalServersService, PersonalServerSwitch } from './mcp-personal-servers.service';
+
+@McpController('personal-servers')
+export class PersonalServersController {
+  constructor(private readonly servers: McpPersonalServersService) {}
+
+  /** List all users' personal servers. */
+  @Route('GET', '', 'admin')
+  list(@Caller() caller: McpCaller): Promise<McpServer[]> {
+    return this.servers.list(caller);
+  }
+
+  /** Disable a user's personal server, or enable it again. */
+  @Route('PATCH', ':id', 'admin')
+  update(
+    @Caller() caller: McpCaller,
+    @Param('id') id: string,
+    @JsonBody() body: PersonalServerSwitch,
+  ): Promise<McpServer> {
+    return this.servers.update(caller, id, body);
+  }
+
+  /** Delete a user's personal server. */
+  @Route('DELETE', ':id', 'admin')
+  remove(@Caller() caller: McpCaller, @Param('id') id: string): Promise<void> {
+    return this.servers.remove(caller, id);
+  }
+}

@@ -1,0 +1,21 @@
+import { Injectable } from '@nestjs/common';
+import { McpCaller } from '../../core/common/caller';
+import { presentServer } from '../../registry/servers/present-server';
+import { McpServer } from '../../registry/servers/server-definition';
+import { Server } from '../../registry/servers/server.entity';
+import { CatalogBuilder } from '../catalog/catalog-builder';
+
+/** Joins servers with the status that discovery has found, as one caller may see them. */
+@Injectable()
+export class ServerPresenter {
+  constructor(private readonly catalog: CatalogBuilder) {}
+
+  async all(caller: McpCaller, servers: Server[]): Promise<McpServer[]> {
+    const statusOf = await this.catalog.statusesOf(caller, servers);
+    return servers.map((server) => presentServer(caller, server, statusOf(server)));
+  }
+
+  async one(caller: McpCaller, server: Server): Promise<McpServer> {
+    return (await this.all(caller, [server]))[0] as McpServer;
+  }
+}
