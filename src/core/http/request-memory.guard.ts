@@ -3,7 +3,12 @@ import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/com
 import { McpCatalogError, cancelled } from '../common/errors';
 import { MemoryBudget, TenantMemory } from '../memory/memory-budget';
 import { MemoryLease } from '../memory/memory-lease';
-import { hasManyValues, parseInTurns } from '../memory/parse-in-turns';
+import {
+  COUNTED_AT_ONCE,
+  hasManyValues,
+  parseInTurns,
+  sizeInTurns,
+} from '../memory/parse-in-turns';
 import { parsedSize, textSize } from '../memory/parsed-size';
 import { callerOf } from '../tenancy/tenant.guard';
 import { parseAhead } from './body-json';
@@ -42,14 +47,15 @@ export class RequestMemoryGuard implements CanActivate {
       }
       const text = bodyText(request);
       await memory.turn(textSize(text.length));
-      const size = parsedSize(text);
+      const isWanted = () => !response.destroyed;
+      const size =
+        text.length > COUNTED_AT_ONCE
+          ? await sizeInTurns(text, memory, isWanted)
+          : parsedSize(text);
       await lease.reserve(size);
       await memory.turn(size);
       if (hasManyValues(text, size)) {
-        await parseAhead(
-          request,
-          parseInTurns(text, memory, () => !response.destroyed),
-        );
+        await parseAhead(request, parseInTurns(text, memory, isWanted));
       }
     } catch (error) {
       if (error instanceof McpCatalogError) discardBody(request, error);

@@ -9,6 +9,7 @@ const NEW_PROPERTY = 96;
 /** V8 stops sharing descriptions when there are very many, or when an object has very many keys. */
 const MAX_LAYOUTS = 500;
 const MAX_SHARED_KEYS = 64;
+const MAX_RECURSION = 256;
 const WIDE_CHARACTER = /[\u0100-\uffff]/;
 
 /**
@@ -17,26 +18,31 @@ const WIDE_CHARACTER = /[\u0100-\uffff]/;
  * objects with the same keys share them.
  */
 export function heldSize(value: unknown, layouts?: Set<string>): number {
-  const left: object[] = [];
-  const visit = (item: unknown) => {
+  // Recursion allocates nothing, which shows on millions of values. Only what could overflow the
+  // stack is put off.
+  const putOff = [value];
+  const sizeOf = (item: unknown, depth: number): number => {
     if (typeof item === 'string') return STRING + item.length * (WIDE_CHARACTER.test(item) ? 2 : 1);
     if (typeof item !== 'object' || item === null) return typeof item === 'number' ? NUMBER : 0;
-    left.push(item);
-    return OBJECT_OR_LIST;
-  };
-  let size = visit(value);
-  for (let next; (next = left.pop());) {
-    if (Array.isArray(next)) {
-      for (const item of next) size += SLOT + visit(item);
-      continue;
+    if (depth > MAX_RECURSION) {
+      putOff.push(item);
+      return 0;
     }
-    const isShared = layouts !== undefined && isKnownLayout(Object.keys(next), layouts);
-    for (const key in next) {
+    let size = OBJECT_OR_LIST;
+    if (Array.isArray(item)) {
+      for (let at = 0; at < item.length; at++) size += SLOT + sizeOf(item[at], depth + 1);
+      return size;
+    }
+    const isShared = layouts !== undefined && isKnownLayout(Object.keys(item), layouts);
+    for (const key in item) {
       size += isShared ? 2 * SLOT : NEW_PROPERTY + 2 * key.length;
-      size += visit((next as Record<string, unknown>)[key]);
+      size += sizeOf((item as Record<string, unknown>)[key], depth + 1);
     }
-  }
-  return size;
+    return size;
+  };
+  let total = 0;
+  while (putOff.length > 0) total += sizeOf(putOff.pop(), 0);
+  return total;
 }
 
 function isKnownLayout(keys: string[], layouts: Set<string>): boolean {

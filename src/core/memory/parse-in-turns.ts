@@ -7,7 +7,7 @@ import { SizeCount, textSize } from './parsed-size';
 const MOST_AT_ONCE = 32 * 2 ** 20;
 const PIECE_LENGTH = 256 * 1024;
 /** Counting this many characters takes a few milliseconds. */
-export const COUNTED_AT_ONCE = 2 ** 20;
+export const COUNTED_AT_ONCE = 512 * 1024;
 
 /** The `parsedSize` of a long text, with other tenants' work between its parts. */
 export async function sizeInTurns(

@@ -31,13 +31,24 @@ export function findFlaw(
   const value = hasToJson(given) ? given.toJSON() : given;
   if (!isContainer(value)) return isFlawed(value) ? { path: [], isTooDeep: false } : undefined;
   if (maxDepth === 0) return { path: [], isTooDeep: true };
-  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+  // Unlike an iterator or Object.keys, these loops allocate nothing, which shows on megabytes.
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) {
+      const flaw = findFlaw(value[index], maxDepth - 1, isFlawed);
+      if (flaw) return under(String(index), flaw);
+    }
+    return undefined;
+  }
+  for (const key in value) {
+    if (!Object.hasOwn(value, key)) continue;
     const flaw = findFlaw((value as JsonObject)[key], maxDepth - 1, isFlawed);
-    if (!flaw) continue;
-    flaw.path.unshift(String(key));
-    return flaw;
+    if (flaw) return under(key, flaw);
   }
   return undefined;
+}
+
+function under(key: string, { path, isTooDeep }: Flaw): Flaw {
+  return { path: [key, ...path], isTooDeep };
 }
 
 function hasToJson(value: unknown): value is { toJSON(): unknown } {
