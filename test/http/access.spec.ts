@@ -9,6 +9,7 @@ import { guardedRoutes } from '../support/routes';
 /** Every guarded route, its least role, and a body that it accepts. */
 const ROUTES = [
   ['GET me', 'reader'],
+  ['GET features', 'reader'],
   ['GET events', 'reader'],
   ['GET mcp-servers', 'reader'],
   ['GET mcp-servers/:name', 'reader'],
