@@ -1,9 +1,8 @@
 import { readFile } from 'node:fs/promises';
-import axe from 'axe-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startServer } from '../support/app';
 import { NO_BROWSER } from '../support/browser';
-import { useConsole } from '../support/console';
+import { expectAccessible, useConsole } from '../support/console';
 import { type OAuthApp, startOAuthApp, startProtected } from '../support/oauth';
 
 const PIXEL = 'R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==';
@@ -355,26 +354,13 @@ describe.skipIf(NO_BROWSER)('the console', () => {
       ['activity/calls'],
       ['activity/audit'],
     ];
-    await page.evaluate(axe.source);
     for (const [route, text = MARKUP, button] of pages) {
       await go(route);
       await expect.poll(() => page.locator('.skeleton').count()).toBe(0);
       if (button) await press(button);
       await shows(text);
       expect(await page.locator('img[onerror], [href^=javascript]').count(), route).toBe(0);
-      for (const [width, colorScheme] of [
-        [1280, 'light'],
-        [360, 'dark'],
-      ] as const) {
-        await page.setViewportSize({ width, height: 800 });
-        await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
-        await expect
-          .poll(() => page.evaluate('document.body.scrollWidth'), { message: route })
-          .toBe(width);
-        const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
-        const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`);
-        expect.soft(found, `${route}, ${colorScheme}`).toEqual([]);
-      }
+      await expectAccessible(page, route);
     }
   }, 180_000);
 });

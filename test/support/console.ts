@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Browser } from 'playwright-core';
+import axe from 'axe-core';
+import type { Browser, Page } from 'playwright-core';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import type { McpCaller } from '../../src';
@@ -68,7 +69,40 @@ export function useConsole(baseUrl: () => string) {
       field: (label: string) => page.getByLabel(label, { exact }),
       press: (name: string) => page.getByRole('button', { name, exact }).last().click(),
       follow: (name: string | RegExp) => page.getByRole('link', { name, exact }).last().click(),
+      /** Presses a button of the open dialog. */
+      confirm: (name: string) =>
+        page.getByRole('dialog').getByRole('button', { name, exact }).click(),
+      /** The note under a field: its error, or else its hint. */
+      noteOf: async (label: string) => {
+        const id = await page.getByLabel(label, { exact }).getAttribute('aria-describedby');
+        return page.locator(`[id="${id}"]`).innerText();
+      },
+      /** All that the tab holds: its markup, its fields, its address and its storage. */
+      traces: () =>
+        page.evaluate<string>(`JSON.stringify([
+          document.documentElement.outerHTML,
+          [...document.querySelectorAll('input, textarea')].map((field) => field.value),
+          location.href, history.state, { ...localStorage }, { ...sessionStorage }, document.cookie,
+        ])`),
       shows: (text: string) => expect.poll(() => page.locator('main').innerText()).toContain(text),
     };
   };
+}
+
+/** Checks that what is on screen fits a desktop and a phone, and passes axe in both themes. */
+export async function expectAccessible(page: Page, name: string) {
+  if (await page.evaluate('!window.axe')) await page.evaluate(axe.source);
+  for (const [width, colorScheme] of [
+    [360, 'dark'],
+    [1280, 'light'],
+  ] as const) {
+    await page.setViewportSize({ width, height: 800 });
+    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+    await expect
+      .poll(() => page.evaluate('document.body.scrollWidth'), { message: name })
+      .toBe(width);
+    const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+    const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`);
+    expect.soft(found, `${name}, ${colorScheme}`).toEqual([]);
+  }
 }

@@ -227,7 +227,8 @@ export class CatalogBuilder {
     status.warnings.push(...warnings);
     const held = selected.length - served.length;
     if (held > 0) {
-      status.warnings.push(`New or changed tools that wait for an admin to accept them: ${held}.`);
+      const who = isPersonal(server) ? 'you' : 'an admin';
+      status.warnings.push(`New or changed tools that wait for ${who} to accept them: ${held}.`);
     }
 
     const reader = READ_RESOURCE.definition.name;

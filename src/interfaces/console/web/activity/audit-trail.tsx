@@ -2,6 +2,7 @@ import { ScrollText } from 'lucide-preact';
 import type { McpAuditEntry } from '../../../../core/audit/audit.repository';
 import type { McpToolDifference } from '../../../../remote/catalog/tool-diff';
 import { Differences } from '../approvals/differences';
+import { withoutEnteredNames } from '../keys/entered-keys';
 import { useFilters } from '../shell/router';
 import { Badge } from '../ui/badge';
 import { Disclosure } from '../ui/disclosure';
@@ -20,8 +21,27 @@ const COLUMNS: Column<McpAuditEntry>[] = [
   { title: 'By', cell: ({ userId }) => userId ?? <span class="muted">The catalog</span> },
 ];
 
-function Target({ entry: { action, target, details } }: { entry: McpAuditEntry }) {
+/** What each of these actions did to a user's own key. */
+const KEY_ACTIONS: Record<string, string> = {
+  'credentials.entered': 'entered',
+  'credentials.removed': 'removed',
+};
+
+function keyChangeOf({ action, target, userId, details }: McpAuditEntry): string {
+  const owner = textOf(details.owner);
+  const whose = owner === userId ? 'their own key' : `the key of ${owner}`;
+  const headers = listOf(details.headers).map(textOf).join(', ');
+  return `${userId} ${KEY_ACTIONS[action]} ${whose} for ${target}${headers && ` (${headers})`}`;
+}
+
+function Target({ entry }: { entry: McpAuditEntry }) {
+  const { action, target, details } = entry;
+  if (action in KEY_ACTIONS) return <>{keyChangeOf(entry)}</>;
   const { diff, diffOmitted, ...rest } = details;
+  if ('before' in rest && 'after' in rest) {
+    rest.after = withoutEnteredNames(rest.after, rest.before);
+    rest.before = withoutEnteredNames(rest.before);
+  }
   // The target of a tool's change is its server, which would make all such rows look alike.
   const tool = action.startsWith('tool.') && textOf(details.tool);
   return (

@@ -1,3 +1,4 @@
+import type { FieldProblem } from '../../../../core/common/errors';
 import type { McpProblem } from '../../../../core/http/problem';
 import { parseExactJson } from './exact-json';
 import type { McpPage } from '../../../../core/database/history';
@@ -17,6 +18,12 @@ export class ApiError extends Error {
     super(problem.detail);
   }
 }
+
+/** Problems with fields, in the shape in which the API refuses them, so that a form shows both alike. */
+export const refusal = (
+  errors: FieldProblem[],
+  detail = errors.map(({ message }) => message).join(' '),
+) => new ApiError({ status: 400, detail, errors });
 
 export const problemOf = (error: unknown) =>
   error instanceof ApiError ? error.problem : undefined;

@@ -1,9 +1,10 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { McpEventType } from '../../../../core/events/public-events';
+import { SERVER_ROUTES } from '../servers/server-state';
 import { readEvents } from './event-stream';
 import { queries } from './queries';
 
-const CATALOG = ['mcp-servers', 'tools', 'approval-rules', 'audit'];
+const CATALOG = [...SERVER_ROUTES, 'approval-rules', 'audit'];
 const APPROVALS = ['approvals', 'audit'];
 
 /** The routes whose answers each event may have changed. Usage is too costly, and polls. */

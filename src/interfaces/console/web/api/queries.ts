@@ -7,7 +7,7 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/preact-query';
-import { useRef } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 
 import { toast } from '../ui/toasts';
 import { type Parameters, isRefusal, problemOf, request, requestList } from './client';
@@ -25,9 +25,10 @@ export const queries = new QueryClient({
   queryCache: new QueryCache({ onError: recheckCaller }),
   mutationCache: new MutationCache({ onError: recheckCaller }),
   defaultOptions: {
-    // The browser may be offline and the catalog on this very machine.
-    mutations: { networkMode: 'always' },
+    // A finished action is dropped with its form, since its input may hold a typed key.
+    mutations: { networkMode: 'always', gcTime: 0 },
     queries: {
+      // The browser may be offline and the catalog on this very machine.
       networkMode: 'always',
       retry: (failures, error) => failures < MAX_RETRIES && !problemOf(error),
     },
@@ -84,7 +85,7 @@ interface ActionOptions<Answer, Input> {
   /** The routes, by first segment, whose answers this changes. */
   changes?: string[];
   onSuccess?: (answer: Answer, input: Input) => void;
-  /** Set where the component shows the error itself. Otherwise a toast does. */
+  /** Set where the component shows the error itself. Otherwise, or once it is gone, a toast does. */
   showsError?: boolean;
 }
 
@@ -95,10 +96,12 @@ export function useAction<Answer, Input = void>(
   // useMutation takes its options a frame late, so a quick Enter would send the values before.
   const latest = useRef(perform);
   latest.current = perform;
+  const isShown = useRef(true);
+  useEffect(() => () => void (isShown.current = false), []);
   return useMutation({
-    mutationFn: (input: Input) => latest.current(input),
+    mutationFn: async (input: Input) => latest.current(input),
     onSuccess,
-    onError: (error) => showsError || toast(error.message, 'danger'),
+    onError: (error) => (showsError && isShown.current) || toast(error.message, 'danger'),
     onSettled: () => refetch(...changes),
   });
 }

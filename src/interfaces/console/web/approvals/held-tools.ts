@@ -3,25 +3,27 @@ import type { McpHeldTool } from '../../../../remote/pinning/pins.dto';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { request } from '../api/client';
 import { refetch, useAction } from '../api/queries';
+import { type ServerName, kindOf, routeOf } from '../servers/server-routes';
 import { SERVER_ROUTES, useServers } from '../servers/server-state';
 import { useCan } from '../shell/caller';
 import { plural } from '../ui/format';
 import type { Query } from '../ui/loaded';
 import { toast } from '../ui/toasts';
 
-export type Held = McpHeldTool & { server: string };
+export type Held = McpHeldTool & { server: ServerName };
 
 /** A held tool leaves a warning on its server, unless it is in another user's own list. */
-const mayHold = ({ pinTools, status, oauthGrantOwner }: McpServer) =>
-  pinTools && (status.warnings.length > 0 || oauthGrantOwner === 'User');
+const mayHold = ({ pinTools, status, oauthGrantOwner, userHeaders }: McpServer) =>
+  pinTools && (status.warnings.length > 0 || oauthGrantOwner === 'User' || userHeaders.length > 0);
 
 export function useHeldOn(servers: McpServer[] | undefined): Query<Held[]> {
-  const asked = useCan()('admin') ? (servers?.filter(mayHold) ?? []) : [];
+  const isAdmin = useCan()('admin');
+  const asked = servers?.filter((it) => (isAdmin || kindOf(it).isPersonal) && mayHold(it)) ?? [];
   const results = useQueries({
-    queries: asked.map(({ name: server }) => ({
-      queryKey: ['mcp-servers', server, 'held-tools'],
+    queries: asked.map((server) => ({
+      queryKey: [...routeOf(server).split('/'), 'held-tools'],
       queryFn: async () => {
-        const tools = await request<McpHeldTool[]>('GET', `mcp-servers/${server}/held-tools`);
+        const tools = await request<McpHeldTool[]>('GET', `${routeOf(server)}/held-tools`);
         return tools.map((tool) => ({ ...tool, server }));
       },
     })),
@@ -42,15 +44,15 @@ export function useHeldTools(): Query<Held[]> {
 }
 
 /** Accepts these very versions of one server's tools. */
-export function useAccept(server: string) {
+export function useAccept(server: ServerName) {
   return useAction(
     (tools: Held[]) => {
       const body = { versions: tools.map(({ version }) => version) };
-      return request('POST', `mcp-servers/${server}/held-tools/accept`, { body });
+      return request('POST', `${routeOf(server)}/held-tools/accept`, { body });
     },
     {
       changes: SERVER_ROUTES,
-      onSuccess: (_, tools) => toast(`Accepted ${plural(tools.length, 'tool')} of ${server}.`),
+      onSuccess: (_, tools) => toast(`Accepted ${plural(tools.length, 'tool')} of ${server.name}.`),
     },
   );
 }

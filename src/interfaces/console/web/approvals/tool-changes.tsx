@@ -1,5 +1,6 @@
 import { Check, GitCompareArrows } from 'lucide-preact';
 import type { McpServer } from '../../../../registry/servers/server-definition';
+import { hrefOf } from '../servers/server-routes';
 import { Badge } from '../ui/badge';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
@@ -28,7 +29,7 @@ export function ToolChanges({ held }: { held: Query<Held[]> }) {
 
 export function ServerChanges({ server }: { server: McpServer }) {
   const tools = useHeldOn([server]).data ?? [];
-  const accept = useAccept(server.name);
+  const accept = useAccept(server);
   return (
     <>
       {tools.length > 1 && (
@@ -49,7 +50,7 @@ function Changes({ tools }: { tools: Held[] }) {
   return (
     <>
       {shown.map((tool) => (
-        <Change key={`${tool.server}/${tool.version}`} tool={tool} />
+        <Change key={`${tool.server.name}/${tool.version}`} tool={tool} />
       ))}
       {more}
     </>
@@ -75,7 +76,7 @@ function Change({ tool }: { tool: Held }) {
   );
   const description = (
     <>
-      From <a href={`#/servers/${server}`}>{server}</a>. Agents cannot use it until you accept this
+      From <a href={hrefOf(server)}>{server.name}</a>. Agents cannot use it until you accept this
       version.
     </>
   );

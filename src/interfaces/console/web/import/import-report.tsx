@@ -1,9 +1,13 @@
+import { useState } from 'preact/hooks';
 import type {
+  McpImportedSecret,
   McpImportEntry,
   McpImportOutcome,
   McpImportReport,
 } from '../../../../registry/config-files/import-report';
-import { Secret } from '../servers/secrets-card';
+import type { KeyTarget } from '../keys/enter-keys';
+import { withoutEnteredNames } from '../keys/entered-keys';
+import { Secret } from '../keys/secret';
 import { type Looks, StateBadge } from '../ui/badge';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
@@ -19,8 +23,8 @@ const OUTCOMES: Looks<McpImportOutcome> = {
   skipped: ['Skipped', 'neutral'],
 };
 
-const COLUMNS: Column<McpImportEntry>[] = [
-  { title: 'Entry', kind: 'main', cell: (entry) => <Entry entry={entry} /> },
+const columnsOf = (isSaved: boolean): Column<McpImportEntry>[] => [
+  { title: 'Entry', kind: 'main', cell: (entry) => <Entry entry={entry} isSaved={isSaved} /> },
   { title: 'Outcome', cell: ({ outcome }) => <StateBadge look={OUTCOMES[outcome]} /> },
 ];
 
@@ -45,7 +49,7 @@ export function ImportReport({ report: { dryRun, entries }, onBack, onImport }: 
       {entries.length > 0 && (
         <Card flush>
           <LongTable
-            columns={COLUMNS}
+            columns={columnsOf(!dryRun)}
             rows={entries}
             keyOf={({ source, name }) => `${source}/${name}`}
           />
@@ -67,11 +71,9 @@ export function ImportReport({ report: { dryRun, entries }, onBack, onImport }: 
   );
 }
 
-function Entry({
-  entry: { source, name, endpoint, reason, notes, secrets, changes },
-}: {
-  entry: McpImportEntry;
-}) {
+function Entry({ entry, isSaved }: { entry: McpImportEntry; isSaved: boolean }) {
+  const { source, name, endpoint, reason, notes, secrets, changes } = entry;
+  const server = isSaved && name && endpoint ? { name, endpoint } : undefined;
   return (
     <div class="stack tight">
       <div>
@@ -95,12 +97,25 @@ function Entry({
         </ul>
       )}
       {secrets.map((secret) => (
-        <Secret key={secret.field} secret={secret} />
+        <ImportedSecret key={secret.field} secret={secret} server={server} />
       ))}
     </div>
   );
 }
 
+/** The report is not read again, so it has to remember a key that is entered from it. */
+function ImportedSecret({ secret, server }: { secret: McpImportedSecret; server?: KeyTarget }) {
+  const [wasEntered, setEntered] = useState(false);
+  return (
+    <Secret
+      secret={secret}
+      server={server}
+      isNowEntered={wasEntered}
+      onEntered={() => setEntered(true)}
+    />
+  );
+}
+
 function Value({ value }: { value: unknown }) {
-  return value === null ? <>not set</> : <code>{JSON.stringify(value)}</code>;
+  return value === null ? <>not set</> : <code>{JSON.stringify(withoutEnteredNames(value))}</code>;
 }

@@ -1,74 +1,92 @@
-import { useCaller } from '../shell/caller';
+import type { McpServer } from '../../../../registry/servers/server-definition';
+import { movesOrigin } from '../keys/entered-keys';
+import { KeyRowsField } from '../keys/key-rows-field';
+import type { KeyMap } from '../keys/key-values';
+import { useFeatures } from '../shell/features';
 import { Card } from '../ui/card';
-import { SelectField, Switch, TextField } from '../ui/fields';
+import { ListField, Switch } from '../ui/fields';
 import type { Bind } from '../ui/form';
-import { PairsField } from '../ui/pairs-field';
+import { Notice } from '../ui/notice';
+import { AdvancedFields, ConfigurationKeyFields } from './configuration-key-fields';
+import { OAuthFields } from './oauth-fields';
 import type { ServerValues } from './server-values';
 
-export function CredentialFields({ bind }: { bind: Bind<ServerValues> }) {
-  const example = `Tracon:McpSecrets:${useCaller().tenantId}:Token`;
+interface CredentialProps {
+  values: ServerValues;
+  bind: Bind<ServerValues>;
+  /** The API's last refusal of a field that `bind` does not reach. */
+  errorAt: (field: string) => string | undefined;
+  stored?: McpServer;
+  isPersonal: boolean;
+}
+
+export function CredentialFields(props: CredentialProps) {
+  const { values, bind, errorAt, stored, isPersonal } = props;
+  const { enteredKeys } = useFeatures();
+  const isMoved = movesOrigin(stored, values.endpoint);
+  const endsSignIns =
+    stored?.oauthEnabled &&
+    stored.oauthAuthorizationMode === 'AuthorizationCode' &&
+    values.endpoint.trim() !== stored.endpoint;
+  const rowsOf = (map: KeyMap) => ({
+    ...bind(map),
+    errorAt: (row: number, part: string) => errorAt(`${map}[${row}].${part}`),
+    outdated: isMoved
+      ? 'The stored key goes only to the old address. Enter it again for the new one, or remove it.'
+      : undefined,
+  });
+  const description = enteredKeys
+    ? 'If the server needs a key, paste it here. It is sent only to this server, and never shown again.'
+    : isPersonal
+      ? 'This application cannot keep keys, so the server must be open or have a sign-in.'
+      : 'Name the configuration key that holds each secret. Never paste the secret itself.';
   return (
-    <Card
-      title="Credentials"
-      description="Name the configuration key that holds each secret. Never paste the secret itself."
-    >
-      <PairsField
-        label="Secret headers"
-        noun="secret header"
-        titles={['Name', 'Configuration key']}
-        placeholders={['Authorization', example]}
-        {...bind('headerConfigurationKeys')}
-      />
-      <PairsField
-        label="Secret query parameters"
-        noun="secret parameter"
-        titles={['Name', 'Configuration key']}
-        placeholders={['apiKey', example]}
-        {...bind('queryConfigurationKeys')}
-      />
+    <Card title="Credentials" description={description}>
+      {(enteredKeys || values.secretHeaders.length > 0) && (
+        <KeyRowsField
+          label="API keys"
+          hint="Sent in a header. The service's instructions say which, and most use Authorization."
+          place="header"
+          addLabel="Add API key"
+          {...rowsOf('secretHeaders')}
+        />
+      )}
+      {(enteredKeys || values.secretQuery.length > 0) && (
+        <KeyRowsField
+          label="Keys in the address"
+          hint="For a service that wants its key as a query parameter, as in ?apiKey=…"
+          place="parameter"
+          addLabel="Add key in the address"
+          {...rowsOf('secretQuery')}
+        />
+      )}
+      {!isPersonal && (enteredKeys || !!stored?.userHeaders.length) && (
+        <ListField
+          label="Headers that each user fills in"
+          rows={1}
+          placeholder="X-Api-Key"
+          hint="Names only, one a line. Each user then enters a key of their own, and has none of the tools until they do."
+          {...bind('userHeaders')}
+        />
+      )}
+      {isMoved && !!stored?.userHeaders.length && (
+        <Notice tone="warning">
+          Saving the new address removes every user's own key. Each must enter theirs again.
+        </Notice>
+      )}
       <Switch
         label="Use OAuth"
         hint="For a server that asks you to sign in."
         {...bind('oauthEnabled')}
       />
-      {bind('oauthEnabled').value && <OAuthFields bind={bind} />}
+      {endsSignIns && (
+        <Notice tone="warning">
+          Saving the new endpoint removes {isPersonal ? 'your' : 'every'} sign-in to this server.
+        </Notice>
+      )}
+      {values.oauthEnabled && <OAuthFields {...props} />}
+      {!isPersonal &&
+        (enteredKeys ? <AdvancedFields bind={bind} /> : <ConfigurationKeyFields bind={bind} />)}
     </Card>
-  );
-}
-
-function OAuthFields({ bind }: { bind: Bind<ServerValues> }) {
-  return (
-    <div class="columns">
-      <SelectField
-        label="Flow"
-        options={{
-          AuthorizationCode: 'A person signs in',
-          ClientCredentials: 'Client credentials',
-        }}
-        {...bind('oauthAuthorizationMode')}
-      />
-      <SelectField
-        label="Account"
-        options={{ Tenant: 'One for everyone', User: 'Each user has their own' }}
-        {...bind('oauthGrantOwner')}
-      />
-      <TextField
-        label="Client ID"
-        mono
-        hint="Leave empty to register automatically."
-        {...bind('oauthClientId')}
-      />
-      <TextField label="Scopes" mono hint="Separated by spaces." {...bind('oauthScopes')} />
-      <TextField
-        label="Configuration key of the client secret"
-        mono
-        {...bind('oauthClientSecretConfigurationKey')}
-      />
-      <TextField
-        label="Configuration key of a private key"
-        mono
-        {...bind('oauthPrivateKeyConfigurationKey')}
-      />
-    </div>
   );
 }

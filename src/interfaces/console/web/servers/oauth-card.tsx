@@ -1,6 +1,5 @@
 import { KeyRound } from 'lucide-preact';
 import type { McpOAuthStatus } from '../../../../registry/credentials/oauth/mcp-oauth.service';
-import type { McpOAuthStart } from '../../../../registry/credentials/oauth/sign-in/sign-in-starter';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { request } from '../api/client';
 import { useAction, useApi } from '../api/queries';
@@ -12,26 +11,21 @@ import { ConfirmButton } from '../ui/confirm-button';
 import { Copyable } from '../ui/copyable';
 import { Facts } from '../ui/facts';
 import { Loaded } from '../ui/loaded';
-import { ErrorNotice, Notice } from '../ui/notice';
-import { OutsideLink, isWebUrl } from '../ui/outside-link';
+import { Notice } from '../ui/notice';
 import { RelativeTime } from '../ui/time';
+import { kindOf, routeOf } from './server-routes';
 import { SERVER_ROUTES } from './server-state';
+import { SignInNotices, useSignIn } from './sign-in-start';
 
 export function OAuthCard({ server }: { server: McpServer }) {
-  const route = `mcp-servers/${server.name}/oauth`;
-  const isPersonal = server.oauthGrantOwner === 'User';
+  const route = `${routeOf(server)}/oauth`;
+  const isMine = kindOf(server).isPersonal;
+  const isPersonal = isMine || server.oauthGrantOwner === 'User';
   const canManage = useCan()(isPersonal ? 'agent' : 'admin');
   const status = useApi<McpOAuthStatus>(route);
-  const { connected, connectedAt } = status.data ?? {};
+  const { connected, connectedAt = null } = status.data ?? {};
 
-  const start = useAction(
-    async () => {
-      const { authorizationUri } = await request<McpOAuthStart>('POST', `${route}/start`);
-      if (isWebUrl(authorizationUri)) open(authorizationUri, '_blank', 'noopener');
-      return { authorizationUri, replaces: connectedAt };
-    },
-    { showsError: true },
-  );
+  const start = useSignIn(server);
   const disconnect = useAction(() => request('DELETE', route), {
     changes: SERVER_ROUTES,
     onSuccess: () => start.reset(),
@@ -53,30 +47,28 @@ export function OAuthCard({ server }: { server: McpServer }) {
         icon={KeyRound}
         variant={connected ? undefined : 'primary'}
         busy={start.isPending}
-        onClick={() => start.mutate()}
+        onClick={() => start.mutate(connectedAt)}
       >
         {connected ? 'Sign in again' : 'Connect'}
       </Button>
     </>
   );
-  const description = isPersonal
-    ? 'Each user connects their own account.'
-    : 'An admin connects one account for everyone.';
+  const description = isMine
+    ? 'Connect your own account.'
+    : isPersonal
+      ? 'Each user connects their own account.'
+      : 'An admin connects one account for everyone.';
   return (
     <Card title="OAuth sign-in" description={description} actions={actions}>
-      <ErrorNotice error={start.error} title="The sign-in could not start" />
-      {start.data && start.data.replaces === connectedAt && (
-        <Notice tone="info" title="Finish signing in in the new tab">
-          If none opened,{' '}
-          <OutsideLink href={start.data.authorizationUri}>open the sign-in page</OutsideLink>.
-        </Notice>
-      )}
-      <Loaded query={status}>{(grant) => <Grant grant={grant} />}</Loaded>
+      <SignInNotices start={start} connectedAt={connectedAt} />
+      <Loaded query={status}>
+        {(grant) => <Grant grant={grant} isConnector={!!server.connector} />}
+      </Loaded>
     </Card>
   );
 }
 
-function Grant({ grant }: { grant: McpOAuthStatus }) {
+function Grant({ grant, isConnector }: { grant: McpOAuthStatus; isConnector: boolean }) {
   const { connected, connectedAt, missingScopes, redirectUri } = grant;
   return (
     <>
@@ -99,7 +91,9 @@ function Grant({ grant }: { grant: McpOAuthStatus }) {
           ),
           Issuer: grant.issuer,
           Scopes: grant.scopes.join(' '),
-          'Redirect URI': redirectUri && <Copyable text={redirectUri} label="redirect URI" />,
+          'Redirect URI': !isConnector && redirectUri && (
+            <Copyable text={redirectUri} label="redirect URI" />
+          ),
         }}
       />
     </>

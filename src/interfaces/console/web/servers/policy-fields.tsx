@@ -1,15 +1,23 @@
+import type { ComponentChildren } from 'preact';
+import type { McpServer } from '../../../../registry/servers/server-definition';
 import { Card } from '../ui/card';
-import { ListField, SelectField, Switch } from '../ui/fields';
-import type { Bind } from '../ui/form';
-import { SESSION_SCOPES, type ServerValues } from './server-values';
+import { ListField, Switch } from '../ui/fields';
+import type { Bound } from '../ui/form';
 
-export function PolicyFields({
-  bind,
-  allowsNone,
-}: {
-  bind: Bind<ServerValues>;
-  allowsNone: boolean;
-}) {
+/** The `Bind` of any form that has these fields. */
+type BindPolicy = ((name: 'requiresApproval' | 'pinTools') => Bound<boolean>) &
+  ((name: 'allowedTools' | 'blockedTools') => Bound<string>);
+
+interface PolicyProps {
+  bind: BindPolicy;
+  stored?: McpServer;
+  isPersonal?: boolean;
+  /** Fields that only some kinds of server have. */
+  children?: ComponentChildren;
+}
+
+export function PolicyFields({ bind, stored, isPersonal, children }: PolicyProps) {
+  const allowsNone = stored?.allowedTools?.length === 0;
   return (
     <Card title="Policy">
       <Switch
@@ -19,15 +27,10 @@ export function PolicyFields({
       />
       <Switch
         label="Pin tools"
-        hint="New and changed tools are held back until an admin accepts them."
+        hint={`New and changed tools are held back until ${isPersonal ? 'you accept' : 'an admin accepts'} them.`}
         {...bind('pinTools')}
       />
-      <SelectField
-        label="Sessions"
-        hint="Users who share a session see what the server keeps in it, such as an open page."
-        options={SESSION_SCOPES}
-        {...bind('sessionScope')}
-      />
+      {children}
       <div class="columns">
         <ListField
           label="Allowed tools"

@@ -1,50 +1,75 @@
-import { Pencil, Power, RefreshCw } from 'lucide-preact';
-import type { McpRefreshResult } from '../../../../remote/discovery/server-refresher';
+import { Pencil, RefreshCw } from 'lucide-preact';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { ifMatch, request } from '../api/client';
 import { useAction } from '../api/queries';
+import { RemoveButton } from '../connectors/connector-buttons';
+import { useConnectorOf } from '../connectors/connector-state';
+import { useFeatures } from '../shell/features';
 import { navigate } from '../shell/router';
 import { Button } from '../ui/button';
 import { DeleteButton } from '../ui/confirm-button';
 import { plural } from '../ui/format';
 import { toast } from '../ui/toasts';
+import { EnableButton } from './enable-button';
+import { inFormTerms } from './form-terms';
+import { kindOf, routeOf } from './server-routes';
 import { SERVER_ROUTES as changes } from './server-state';
 
 export function ServerActions({ server }: { server: McpServer }) {
   const { name, enabled } = server;
-  const route = `mcp-servers/${name}`;
-  const headers = ifMatch(server);
-  const refresh = useAction(() => request<McpRefreshResult>('POST', `${route}/refresh`), {
-    changes,
-    onSuccess: ({ toolCount }) => toast(`Refreshed: ${plural(toolCount, 'tool')}.`),
-  });
-  const toggle = useAction(
-    () => request('PATCH', route, { headers, body: { enabled: !enabled } }),
-    { changes },
-  );
-  const remove = useAction(() => request('DELETE', route, { headers }), {
-    changes,
-    onSuccess: () => {
-      toast(`Deleted ${name}.`);
-      navigate('#/servers');
+  const kind = kindOf(server);
+  const route = routeOf(server);
+  const connector = useConnectorOf(server);
+  const isAllowed = useFeatures().customServers || server.connector !== null;
+  const refresh = useAction(
+    // A refresh succeeds even if the server is down, and only its status tells.
+    () => request('POST', `${route}/refresh`).then(() => request<McpServer>('GET', route)),
+    {
+      changes,
+      onSuccess: ({ status: { error, toolCount } }) =>
+        error
+          ? toast(`Not refreshed. ${inFormTerms(error)}`, 'danger')
+          : toast(`Refreshed: ${plural(toolCount, 'tool')}.`),
     },
-  });
+  );
+  const remove = useAction(
+    (seen: McpServer) => request('DELETE', route, { headers: ifMatch(seen) }),
+    {
+      changes,
+      onSuccess: () => {
+        toast(`Deleted ${name}.`);
+        navigate(kind.list[1]);
+      },
+    },
+  );
   return (
     <>
-      <DeleteButton name={name} busy={remove.isPending} onConfirm={() => remove.mutate()}>
-        Agents lose its tools at once, and its sign-ins are removed. Its calls stay in the log.
-      </DeleteButton>
-      <Button icon={Power} busy={toggle.isPending} onClick={() => toggle.mutate()}>
-        {enabled ? 'Disable' : 'Enable'}
-      </Button>
-      {enabled && (
-        <Button icon={RefreshCw} busy={refresh.isPending} onClick={() => refresh.mutate()}>
-          Refresh
-        </Button>
+      {!server.connector && (
+        <DeleteButton name={name} busy={remove.isPending} onConfirm={() => remove.mutate(server)}>
+          Agents lose its tools at once, and its sign-ins and entered keys are removed. Its calls
+          stay in the log.
+        </DeleteButton>
       )}
-      <Button variant="primary" icon={Pencil} href={`#/edit-server/${name}`}>
-        Edit
-      </Button>
+      {connector && !connector.alwaysInstalled && (
+        <RemoveButton
+          connector={connector}
+          server={server}
+          onRemoved={() => navigate('#/connectors')}
+        />
+      )}
+      {isAllowed && (
+        <>
+          <EnableButton server={server} />
+          {enabled && (
+            <Button icon={RefreshCw} busy={refresh.isPending} onClick={() => refresh.mutate()}>
+              Refresh
+            </Button>
+          )}
+          <Button variant="primary" icon={Pencil} href={`${kind.editHref}/${name}`}>
+            Edit
+          </Button>
+        </>
+      )}
     </>
   );
 }

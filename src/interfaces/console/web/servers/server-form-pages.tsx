@@ -1,31 +1,43 @@
-import { useState } from 'preact/hooks';
-import type { McpServer } from '../../../../registry/servers/server-definition';
+import { ConnectorForm } from '../connectors/connector-form';
+import { useServerTitle } from '../connectors/connector-state';
+import { useFeatures } from '../shell/features';
 import { Loaded } from '../ui/loaded';
+import { Notice } from '../ui/notice';
 import { Page } from '../ui/page';
 import { ServerForm } from './server-form';
+import type { ServerKind } from './server-routes';
 import { useServer } from './server-state';
 
-export function AddServerPage() {
+export function AddServerPage({ kind }: { kind: ServerKind }) {
   return (
-    <Page title="Add a server" back={['Servers', '#/servers']} narrow>
-      <ServerForm />
+    <Page
+      title={kind.isPersonal ? 'Add a server of your own' : 'Add a server'}
+      description={
+        kind.isPersonal && 'Nobody else can use it. An admin can see, disable and delete it.'
+      }
+      back={kind.list}
+      narrow
+    >
+      <ServerForm kind={kind} />
     </Page>
   );
 }
 
-export function EditServerPage({ name }: { name: string }) {
-  const server = useServer(name);
+export function EditServerPage({ kind, name }: { kind: ServerKind; name: string }) {
+  const server = useServer(kind, name);
+  const title = useServerTitle(server.data) ?? name;
+  const { customServers } = useFeatures();
   // An answer cached from an earlier page may be a version behind.
   const fresh = { ...server, data: server.isFetchedAfterMount ? server.data : undefined };
   return (
-    <Page title={`Edit ${name}`} back={[name, `#/servers/${name}`]} narrow>
-      <Loaded query={fresh}>{(latest) => <Editor latest={latest} />}</Loaded>
+    <Page title={`Edit ${title}`} back={[title, `${kind.list[1]}/${name}`]} narrow>
+      <Loaded query={fresh}>
+        {(latest) => {
+          if (latest.connector) return <ConnectorForm latest={latest} />;
+          if (customServers) return <ServerForm kind={kind} latest={latest} />;
+          return <Notice tone="info">This application allows only its own connectors.</Notice>;
+        }}
+      </Loaded>
     </Page>
   );
-}
-
-/** Holds on to the version that it opened with, so that a save never undoes another's edit. */
-function Editor({ latest }: { latest: McpServer }) {
-  const [stored, setStored] = useState(latest);
-  return <ServerForm key={stored.version} stored={stored} onReload={() => setStored(latest)} />;
 }

@@ -1,57 +1,87 @@
 import { PlugZap } from 'lucide-preact';
 import type { McpTestResult } from '../../../../remote/discovery/server-tester';
 import type { McpServer } from '../../../../registry/servers/server-definition';
-import { isConflict, path, request, unlessChanged } from '../api/client';
+import { isConflict, problemOf, refusal, request, unlessChanged } from '../api/client';
 import { useAction } from '../api/queries';
+import { formFieldOf } from '../keys/key-values';
 import { navigate } from '../shell/router';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { ConflictNotice } from '../ui/conflict-notice';
 import { SelectField, TextField } from '../ui/fields';
-import { Form, FormError, useValues } from '../ui/form';
+import { Form, FormError, errorFor } from '../ui/form';
 import { toast } from '../ui/toasts';
+import { AccessFields } from './access-fields';
 import { CredentialFields } from './credential-fields';
+import { useEditedServer } from './edited-server';
+import { inFormTerms } from './form-terms';
 import { HeadersField } from './headers-field';
 import { PolicyFields } from './policy-fields';
+import { SaveActions } from './save-actions';
+import { type ServerKind, hrefOf } from './server-routes';
 import { SERVER_ROUTES } from './server-state';
-import { type ServerValues, TRANSPORTS, definitionOf, valuesOf } from './server-values';
+import {
+  SESSION_SCOPES,
+  type ServerValues,
+  TRANSPORTS,
+  definitionOf,
+  nameOf,
+  valuesOf,
+} from './server-values';
 import { TestResult } from './test-result';
 
-interface ServerFormProps {
-  /** The version that is being edited. */
-  stored?: McpServer;
-  onReload?: () => void;
-}
+/** Throws a refusal again, with the form's own fields and words. */
+const inTermsOf = (values: ServerValues) => (error: unknown) => {
+  const problems = problemOf(error)?.errors?.map(({ field, message }) => ({
+    field: formFieldOf(field, values),
+    message: inFormTerms(message),
+  }));
+  if (!problems) throw error;
+  throw refusal(problems, inFormTerms((error as Error).message));
+};
 
-export function ServerForm({ stored, onReload }: ServerFormProps) {
-  const [values, binder] = useValues(valuesOf(stored));
+/** Adds a server of the tenant or of the user, or edits the `latest` version of one. */
+export function ServerForm({ kind, latest }: { kind: ServerKind; latest?: McpServer }) {
+  const { api, isPersonal } = kind;
+  const { stored, values, binder, reload } = useEditedServer(latest, valuesOf);
   const save = useAction(
     () =>
-      request<McpServer>('PUT', path`mcp-servers/${values.name.trim()}`, {
+      request<McpServer>('PUT', `${api}/${nameOf(values)}`, {
         headers: unlessChanged(stored),
         body: definitionOf(values, stored),
-      }),
+      }).catch(inTermsOf(values)),
     {
       changes: SERVER_ROUTES,
       showsError: true,
-      onSuccess: ({ name }) => {
-        toast(`Saved ${name}.`);
-        navigate(`#/servers/${name}`);
+      onSuccess: (saved) => {
+        toast(`Saved ${saved.name}.`);
+        navigate(hrefOf(saved));
       },
     },
   );
   const test = useAction(
     (tried: ServerValues) =>
-      request<McpTestResult>('POST', 'mcp-servers/test', {
+      request<McpTestResult>('POST', `${api}/test`, {
         body: { ...definitionOf(tried, stored), name: stored?.name },
-      }),
+      }).catch(inTermsOf(tried)),
     { showsError: true },
   );
 
   const { error } = save.submittedAt > test.submittedAt ? save : test;
   const bind = binder(error);
+  const errorAt = (field: string) => errorFor(field, problemOf(error)?.errors);
   const isOutdated = isConflict(error);
   const nameError = isOutdated ? error?.message : bind('name').error;
+  const takeTheirs = () => {
+    reload();
+    save.reset();
+    test.reset();
+  };
+  const testButton = (
+    <Button icon={PlugZap} busy={test.isPending} onClick={() => test.mutate(values)}>
+      Test connection
+    </Button>
+  );
   return (
     <Form onSubmit={() => save.mutate()} error={error}>
       <Card title="Connection">
@@ -78,27 +108,28 @@ export function ServerForm({ stored, onReload }: ServerFormProps) {
         </div>
         <HeadersField stored={Object.keys(stored?.headers ?? {})} {...bind('headers')} />
       </Card>
-      <CredentialFields bind={bind} />
-      <PolicyFields bind={bind} allowsNone={stored?.allowedTools?.length === 0} />
+      <CredentialFields {...{ values, bind, errorAt, stored, isPersonal }} />
+      {!isPersonal && <AccessFields stored={stored?.access} {...bind('access')} />}
+      <PolicyFields bind={bind} stored={stored} isPersonal={isPersonal}>
+        {!isPersonal && (
+          <SelectField
+            label="Sessions"
+            hint="Users who share a session see what the server keeps in it, such as an open page."
+            options={SESSION_SCOPES}
+            {...bind('sessionScope')}
+          />
+        )}
+      </PolicyFields>
 
-      <div class="form-actions stack tight">
-        {isOutdated && onReload && <ConflictNotice noun="server" onReload={onReload} />}
+      <SaveActions
+        cancelHref={stored ? hrefOf(stored) : kind.list[1]}
+        isSaving={save.isPending}
+        aside={testButton}
+      >
+        {isOutdated && stored && <ConflictNotice noun="server" onReload={takeTheirs} />}
         {!isOutdated && <FormError error={error} />}
-        {test.data && test.variables === values && <TestResult result={test.data} />}
-        <div class="row between">
-          <Button icon={PlugZap} busy={test.isPending} onClick={() => test.mutate(values)}>
-            Test connection
-          </Button>
-          <div class="row">
-            <Button variant="quiet" href={`#/servers/${stored?.name ?? ''}`}>
-              Cancel
-            </Button>
-            <Button submit variant="primary" busy={save.isPending}>
-              Save
-            </Button>
-          </div>
-        </div>
-      </div>
+        {test.data && test.variables === values && <TestResult result={test.data} tried={values} />}
+      </SaveActions>
     </Form>
   );
 }

@@ -1,6 +1,6 @@
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { useFilters } from '../shell/router';
-import { StateBadge, optionsOf } from '../ui/badge';
+import { Badge, StateBadge, optionsOf } from '../ui/badge';
 import { Card } from '../ui/card';
 import { NoMatch } from '../ui/empty';
 import { FilterSelect, SearchBox } from '../ui/filters';
@@ -8,28 +8,17 @@ import { formatCount, matches } from '../ui/format';
 import { Stats } from '../ui/stats';
 import { type Column, LongTable } from '../ui/table';
 import { RelativeTime } from '../ui/time';
-import { SERVER_STATES, needsAttention, ownToolCount } from './server-state';
+import { inFormTerms } from './form-terms';
+import { hrefOf } from './server-routes';
+import { SERVER_STATES, needsAttention, ownToolCount, stateOf } from './server-state';
 
 const COLUMNS: Column<McpServer>[] = [
   {
     title: 'Server',
     kind: 'main',
-    cell: ({ name, endpoint, status }) => (
-      <>
-        <a class="name" href={`#/servers/${name}`}>
-          {name}
-        </a>
-        <p class="muted small clamp">{endpoint}</p>
-        {status.error && (
-          <p class={`small toned ${SERVER_STATES[status.state][1]}`}>{status.error}</p>
-        )}
-        {status.warnings.length > 0 && (
-          <p class="small toned warning clamp">{status.warnings.join(' ')}</p>
-        )}
-      </>
-    ),
+    cell: (server) => <Summary server={server} />,
   },
-  { title: 'State', cell: ({ status }) => <StateBadge look={SERVER_STATES[status.state]} /> },
+  { title: 'State', cell: (server) => <StateBadge look={stateOf(server)} /> },
   { title: 'Tools', kind: 'number', cell: ({ status }) => status.toolCount },
   { title: 'Approval', cell: (server) => (server.requiresApproval ? 'Required' : 'Not required') },
   {
@@ -38,6 +27,28 @@ const COLUMNS: Column<McpServer>[] = [
       status.lastListedAt ? <RelativeTime at={status.lastListedAt} /> : 'Never',
   },
 ];
+
+function Summary({ server }: { server: McpServer }) {
+  const { name, endpoint, description, connector, access, status } = server;
+  return (
+    <>
+      <div class="row">
+        <a class="name" href={hrefOf(server)}>
+          {name}
+        </a>
+        {connector && <Badge>Connector</Badge>}
+        {access && <Badge>Limited access</Badge>}
+      </div>
+      <p class="muted small clamp">{connector ? description : endpoint}</p>
+      {status.error && (
+        <p class={`small toned ${stateOf(server)[1]}`}>{inFormTerms(status.error)}</p>
+      )}
+      {status.warnings.length > 0 && (
+        <p class="small toned warning clamp">{status.warnings.join(' ')}</p>
+      )}
+    </>
+  );
+}
 
 export function ServerList({ servers }: { servers: McpServer[] }) {
   const { filters, bind } = useFilters();
@@ -66,7 +77,11 @@ export function ServerList({ servers }: { servers: McpServer[] }) {
         <SearchBox label="Search servers" {...bind('q')} />
         <FilterSelect
           label="State"
-          options={{ '': 'All states', ...optionsOf(SERVER_STATES) }}
+          options={{
+            '': 'All states',
+            ...optionsOf(SERVER_STATES),
+            needs_authorization: 'Needs sign-in or key',
+          }}
           {...bind('state')}
         />
       </div>

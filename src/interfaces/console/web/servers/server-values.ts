@@ -1,6 +1,9 @@
 import type { McpServer, McpServerInput } from '../../../../registry/servers/server-definition';
+import { refusal } from '../api/client';
+import { keyValuesOf, keysOf } from '../keys/key-values';
 import { splitList } from '../ui/format';
 import { type Pair, filledIn } from '../ui/pairs-field';
+import { policyOf, policyValuesOf } from './policy-values';
 
 export const TRANSPORTS: Record<McpServer['transport'], string> = {
   Auto: 'Automatic',
@@ -26,35 +29,36 @@ export function valuesOf(server?: McpServer) {
     sessionScope: server?.sessionScope ?? 'User',
     /** Null keeps the stored headers, whose values the API never gives back. */
     headers: (pairs(server?.headers).length > 0 ? null : []) as Pair[] | null,
-    headerConfigurationKeys: pairs(server?.headerConfigurationKeys),
-    queryConfigurationKeys: pairs(server?.queryConfigurationKeys),
-    requiresApproval: server?.requiresApproval ?? true,
-    pinTools: server?.pinTools ?? false,
-    allowedTools: server?.allowedTools?.join('\n') ?? '',
-    blockedTools: server?.blockedTools.join('\n') ?? '',
+    userHeaders: server?.userHeaders.join('\n') ?? '',
+    ...keyValuesOf(server),
+    ...policyValuesOf(server),
     oauthEnabled: server?.oauthEnabled ?? false,
     oauthAuthorizationMode: server?.oauthAuthorizationMode ?? 'AuthorizationCode',
     oauthGrantOwner: server?.oauthGrantOwner ?? 'Tenant',
     oauthClientId: server?.oauthClientId ?? '',
-    oauthClientSecretConfigurationKey: server?.oauthClientSecretConfigurationKey ?? '',
     oauthPrivateKeyConfigurationKey: server?.oauthPrivateKeyConfigurationKey ?? '',
     oauthScopes: server?.oauthScopes ?? '',
   };
 }
 
+/** Throws, as the API would, if a key has yet to be typed. */
 export function definitionOf(values: ServerValues, stored?: McpServer): McpServerInput {
   const { name: _, headers, ...fields } = values;
-  const map = (pairs: Pair[]) => Object.fromEntries(filledIn(pairs));
-  const allowed = splitList(values.allowedTools);
-  // A stored empty list allows nothing, and must not turn into "all" because its field is blank.
-  const isLimited = allowed.length > 0 || stored?.allowedTools?.length === 0;
+  const keys = keysOf(values, stored);
+  if (keys.problems.length > 0) throw refusal(keys.problems);
   return {
     ...fields,
+    ...keys.fields,
+    ...policyOf(values, stored),
     enabled: stored?.enabled ?? true,
-    headers: headers ? map(headers) : undefined,
-    headerConfigurationKeys: map(values.headerConfigurationKeys),
-    queryConfigurationKeys: map(values.queryConfigurationKeys),
-    allowedTools: isLimited ? allowed : null,
-    blockedTools: splitList(values.blockedTools),
+    headers: headers ? Object.fromEntries(filledIn(headers)) : undefined,
+    userHeaders: splitList(values.userHeaders),
   };
+}
+
+/** Checked here, since a name of spaces or dots would not even reach its route. */
+export function nameOf(values: ServerValues): string {
+  const name = values.name.trim();
+  if (/^[\w-]{1,40}$/.test(name)) return name;
+  throw refusal([{ field: 'name', message: 'must be 1 to 40 letters, digits, _ or -' }]);
 }

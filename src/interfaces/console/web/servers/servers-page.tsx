@@ -1,9 +1,10 @@
-import { FileUp, Plus, RefreshCw, Server } from 'lucide-preact';
+import { Blocks, FileUp, Plus, RefreshCw, Server } from 'lucide-preact';
 import type { McpRefreshResult } from '../../../../remote/discovery/server-refresher';
 import { request } from '../api/client';
 import { useAction } from '../api/queries';
 import { ExportButton } from '../import/export-button';
 import { useCan } from '../shell/caller';
+import { useFeatures } from '../shell/features';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Empty } from '../ui/empty';
@@ -12,16 +13,18 @@ import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { toast } from '../ui/toasts';
 import { ServerList } from './server-list';
+import { ServerListsNav } from './server-lists-nav';
 import { SERVER_ROUTES, useServers } from './server-state';
 
 export function ServersPage() {
   const servers = useServers();
   const isAdmin = useCan()('admin');
+  const { connectors, customServers } = useFeatures();
   const refresh = useAction(() => request<McpRefreshResult>('POST', 'mcp-servers/refresh'), {
     changes: SERVER_ROUTES,
     onSuccess: ({ toolCount }) => toast(`Refreshed: ${plural(toolCount, 'tool')}.`),
   });
-  const ways = isAdmin && (
+  const ways = isAdmin && customServers && (
     <>
       <Button icon={FileUp} href="#/import">
         Import
@@ -45,22 +48,35 @@ export function ServersPage() {
       {ways}
     </>
   );
+  const firstSteps = (connectors || ways) && (
+    <>
+      {connectors && (
+        <Button icon={Blocks} href="#/connectors">
+          Browse connectors
+        </Button>
+      )}
+      {ways}
+    </>
+  );
   return (
     <Page
       title="Servers"
       description="The remote MCP servers that your agents can use."
       actions={actions}
     >
+      <ServerListsNav />
       <Loaded query={servers}>
         {(all) =>
           all.length > 0 ? (
             <ServerList servers={all} />
           ) : (
             <Card flush>
-              <Empty icon={Server} title="No servers yet" actions={ways}>
-                {isAdmin
-                  ? 'Add one by its URL, or import the config file of Claude, Cursor, VS Code, Windsurf or Gemini CLI.'
-                  : 'An admin can add one.'}
+              <Empty icon={Server} title="No servers yet" actions={firstSteps}>
+                {!customServers
+                  ? 'Installed connectors are listed here.'
+                  : isAdmin
+                    ? 'Add one by its URL, or import the config file of Claude, Cursor, VS Code, Windsurf or Gemini CLI.'
+                    : 'An admin can add one.'}
               </Empty>
             </Card>
           )

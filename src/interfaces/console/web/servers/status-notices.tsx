@@ -1,15 +1,16 @@
-import type { McpServerStatus } from '../../../../registry/servers/server-definition';
 import { plural } from '../ui/format';
 import { Notice } from '../ui/notice';
-import { SERVER_STATES } from './server-state';
+import { inFormTerms } from './form-terms';
+import { type WithStatus, stateOf } from './server-state';
 
-export function StatusNotices({ status: { state, error, warnings } }: { status: McpServerStatus }) {
-  const [label, tone] = SERVER_STATES[state];
+export function StatusNotices({ server }: { server: WithStatus }) {
+  const { error, warnings } = server.status;
+  const [label, tone] = stateOf(server);
   return (
     <>
       {error && (
         <Notice tone={tone} title={label}>
-          {error}
+          {inFormTerms(error)}
         </Notice>
       )}
       {warnings.length > 0 && (

@@ -1,10 +1,13 @@
 import { useQuery } from '@tanstack/preact-query';
 import type { McpCaller } from '../../../../core/common/caller';
+import type { McpFeatures } from '../../../../core/http/features.controller';
 import { isRefusal, pastedKey, request } from '../api/client';
+import { useApi } from '../api/queries';
 import { Loaded } from '../ui/loaded';
 import { Toasts } from '../ui/toasts';
 import { CallerContext } from './caller';
 import { CurrentPage } from './current-page';
+import { FeaturesContext } from './features';
 import { Sidebar } from './sidebar';
 import { SignIn } from './sign-in';
 
@@ -19,6 +22,26 @@ async function findCaller(): Promise<McpCaller | null> {
   }
 }
 
+function Shell() {
+  return (
+    <Loaded query={useApi<McpFeatures>('features', { staleTime: Infinity })}>
+      {(features) => (
+        <FeaturesContext.Provider value={features}>
+          <div class="shell">
+            <button class="skip button" onClick={() => document.querySelector('h1')?.focus()}>
+              Skip to content
+            </button>
+            <Sidebar />
+            <main>
+              <CurrentPage />
+            </main>
+          </div>
+        </FeaturesContext.Provider>
+      )}
+    </Loaded>
+  );
+}
+
 export function App() {
   const me = useQuery({ queryKey: ['me'], queryFn: findCaller });
   if (me.data === null) return <SignIn />;
@@ -27,15 +50,7 @@ export function App() {
       {(caller) =>
         caller && (
           <CallerContext.Provider value={caller}>
-            <div class="shell">
-              <button class="skip button" onClick={() => document.querySelector('h1')?.focus()}>
-                Skip to content
-              </button>
-              <Sidebar />
-              <main>
-                <CurrentPage />
-              </main>
-            </div>
+            <Shell />
             <Toasts />
           </CallerContext.Provider>
         )

@@ -1,16 +1,30 @@
-import { Activity, Layers, type LucideIcon, Server, ShieldCheck, Wrench } from 'lucide-preact';
+import {
+  Activity,
+  Blocks,
+  Layers,
+  type LucideIcon,
+  Server,
+  ShieldCheck,
+  Wrench,
+} from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import type { McpRole } from '../../../../core/common/caller';
+import type { McpFeatures } from '../../../../core/http/features.controller';
 import { ActivityPage } from '../activity/activity-page';
 import { ApprovalsPage } from '../approvals/approvals-page';
+import { ConnectorsPage } from '../connectors/connectors-page';
 import { ImportPage } from '../import/import-page';
+import { MyServersPage } from '../personal/my-servers-page';
+import { PersonalServersPage } from '../personal/personal-servers-page';
 import { AddServerPage, EditServerPage } from '../servers/server-form-pages';
 import { ServerPage } from '../servers/server-page';
+import { PERSONAL, SHARED } from '../servers/server-routes';
 import { ServersPage } from '../servers/servers-page';
 import { ToolPage } from '../tools/tool-page';
 import { ToolsPage } from '../tools/tools-page';
 import { ToolsetsPage } from '../toolsets/toolsets-page';
 import { useCaller, useCan, useSeesServers } from './caller';
+import { useFeatures } from './features';
 import { useRoute } from './router';
 
 interface Section {
@@ -21,11 +35,13 @@ interface Section {
 interface Route {
   section: keyof typeof SECTIONS;
   role: McpRole;
+  feature?: keyof McpFeatures;
   /** Takes the segments of the address after the first. */
   page: (...segments: (string | undefined)[]) => ComponentChildren;
 }
 
 export const SECTIONS = {
+  connectors: { label: 'Connectors', icon: Blocks },
   servers: { label: 'Servers', icon: Server },
   tools: { label: 'Tools', icon: Wrench },
   toolsets: { label: 'Toolsets', icon: Layers },
@@ -33,22 +49,51 @@ export const SECTIONS = {
   activity: { label: 'Activity', icon: Activity },
 } satisfies Record<string, Section>;
 
+const OWN_SERVERS = { section: 'servers', role: 'agent', feature: 'personalServers' } as const;
+
 /** By the first segment of the address. */
 const ROUTES = new Map<string, Route>(
   Object.entries({
+    connectors: {
+      section: 'connectors',
+      role: 'reader',
+      feature: 'connectors',
+      page: () => <ConnectorsPage />,
+    },
     servers: {
       section: 'servers',
       role: 'reader',
       page: (name, tab) =>
-        name ? <ServerPage key={name} name={name} tab={tab} /> : <ServersPage />,
+        name ? <ServerPage key={name} kind={SHARED} name={name} tab={tab} /> : <ServersPage />,
     },
-    'add-server': { section: 'servers', role: 'admin', page: () => <AddServerPage /> },
+    'add-server': {
+      section: 'servers',
+      role: 'admin',
+      feature: 'customServers',
+      page: () => <AddServerPage kind={SHARED} />,
+    },
     'edit-server': {
       section: 'servers',
       role: 'admin',
-      page: (name = '') => <EditServerPage key={name} name={name} />,
+      page: (name = '') => <EditServerPage key={name} kind={SHARED} name={name} />,
     },
-    import: { section: 'servers', role: 'admin', page: () => <ImportPage /> },
+    import: {
+      section: 'servers',
+      role: 'admin',
+      feature: 'customServers',
+      page: () => <ImportPage />,
+    },
+    'my-servers': {
+      ...OWN_SERVERS,
+      page: (name, tab) =>
+        name ? <ServerPage key={name} kind={PERSONAL} name={name} tab={tab} /> : <MyServersPage />,
+    },
+    'add-my-server': { ...OWN_SERVERS, page: () => <AddServerPage kind={PERSONAL} /> },
+    'edit-my-server': {
+      ...OWN_SERVERS,
+      page: (name = '') => <EditServerPage key={name} kind={PERSONAL} name={name} />,
+    },
+    'personal-servers': { ...OWN_SERVERS, role: 'admin', page: () => <PersonalServersPage /> },
     tools: {
       section: 'tools',
       role: 'reader',
@@ -69,12 +114,17 @@ export function usePages() {
   const { role } = useCaller();
   const can = useCan();
   const seesServers = useSeesServers();
-  const home = seesServers ? 'servers' : 'tools';
+  const features = useFeatures();
+  const hasOnlyGallery = features.connectors && !features.customServers;
+  const home = !seesServers ? 'tools' : hasOnlyGallery ? 'connectors' : 'servers';
   const [id = home, ...rest] = useRoute().segments;
   const refusalOf = (page: string): [title: string, reason: string] | undefined => {
     const route = ROUTES.get(page);
     if (!route) return undefined;
-    if (!seesServers && (route.section === 'servers' || !can(route.role))) {
+    if (route.feature && !features[route.feature]) {
+      return ['This page is switched off', 'This application does not offer it.'];
+    }
+    if (!seesServers && (['connectors', 'servers'].includes(route.section) || !can(route.role))) {
       return ['This page is outside your toolset', 'Your sign-in is confined to one toolset.'];
     }
     if (can(route.role)) return undefined;

@@ -2,7 +2,7 @@ import { Wrench } from 'lucide-preact';
 import type { McpToolInfo } from '../../../../remote/catalog/catalog-tool';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { useApi } from '../api/queries';
-import { ownToolCount, serverOptions, useServers } from '../servers/server-state';
+import { ownToolCount, serverOptions, useMyServers, useServers } from '../servers/server-state';
 import { useFilters } from '../shell/router';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
@@ -19,7 +19,8 @@ export function ToolsPage() {
   const { filters, bind } = useFilters();
   const { q, server } = filters;
   const tools = useTools();
-  const servers = useServers().data;
+  const mine = useMyServers().data ?? [];
+  const servers = useServers().data?.concat(mine);
   const ranked = useApi<McpToolInfo[]>('tools', {
     query: { q, limit: MAX_RANKED },
     enabled: !!q,

@@ -3,27 +3,12 @@ import type { McpToolset } from '../../../../calls/restrictions/toolset';
 import { ifMatch, moduleUrl, path, request } from '../api/client';
 import { useAction } from '../api/queries';
 import { useCan } from '../shell/caller';
-import { Badge } from '../ui/badge';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
+import { Chips } from '../ui/chips';
 import { DeleteButton } from '../ui/confirm-button';
 import { Copyable } from '../ui/copyable';
 import { Facts } from '../ui/facts';
-
-const MAX_SHOWN = 24;
-
-function Chips({ items }: { items: string[] }) {
-  return (
-    <span class="row">
-      {items.slice(0, MAX_SHOWN).map((item) => (
-        <Badge key={item}>{item}</Badge>
-      ))}
-      {items.length > MAX_SHOWN && (
-        <span class="muted small">and {items.length - MAX_SHOWN} more</span>
-      )}
-    </span>
-  );
-}
 
 export function ToolsetCard({ toolset, onEdit }: { toolset: McpToolset; onEdit: () => void }) {
   const { name, description, tools, mcpResourceUris } = toolset;

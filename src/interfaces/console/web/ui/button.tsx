@@ -13,6 +13,9 @@ export interface ButtonProps {
   children: ComponentChildren;
 }
 
+/** The second click of a double-click would act on whatever the first has put under the pointer. */
+const isRepeat = (event: MouseEvent) => event.detail > 1;
+
 export function Button({ variant, href, submit, busy, ...props }: ButtonProps) {
   const Icon = busy ? LoaderCircle : props.icon;
   const classes = `button ${variant ?? ''}`;
@@ -31,7 +34,7 @@ export function Button({ variant, href, submit, busy, ...props }: ButtonProps) {
       type={submit ? 'submit' : 'button'}
       disabled={props.disabled}
       aria-disabled={busy}
-      onClick={(event) => (busy ? event.preventDefault() : props.onClick?.())}
+      onClick={(event) => (busy || isRepeat(event) ? event.preventDefault() : props.onClick?.())}
     >
       {content}
     </button>
@@ -46,7 +49,7 @@ export function IconButton(props: { icon: LucideIcon; label: string; onClick: ()
       type="button"
       aria-label={label}
       title={label}
-      onClick={onClick}
+      onClick={(event) => isRepeat(event) || onClick()}
     >
       <Icon />
     </button>

@@ -20,8 +20,20 @@ export function Dialog({ title, onClose, children }: DialogProps) {
   }, []);
   // The event also comes after an unmount, when it would close the dialog that replaced this one.
   const closed = () => ref.current && onClose();
+  // Escape is too easily pressed to be allowed to discard typing. Cancel and Close still do.
+  const hasTyping = useRef(false);
+  const keepTyping = (event: KeyboardEvent) => {
+    if (event.key === 'Escape' && hasTyping.current) event.preventDefault();
+  };
   return (
-    <dialog ref={ref} class="card" aria-labelledby={id} onClose={closed}>
+    <dialog
+      ref={ref}
+      class="card"
+      aria-labelledby={id}
+      onClose={closed}
+      onInput={() => (hasTyping.current = true)}
+      onKeyDown={keepTyping}
+    >
       <div class="card-body stack">
         <h2 id={id}>{title}</h2>
         {children}

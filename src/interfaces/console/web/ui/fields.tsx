@@ -16,7 +16,7 @@ type Control = {
   'aria-describedby': string;
 };
 
-export function FieldNote({ id, hint, error }: Pick<Labels, 'hint' | 'error'> & { id: string }) {
+export function FieldNote({ id, hint, error }: Pick<Labels, 'hint' | 'error'> & { id?: string }) {
   if (!error && !hint) return null;
   return (
     <p id={id} class={`small ${error ? 'error' : 'muted'}`}>
@@ -53,7 +53,8 @@ export function TextField({ value, onChange, type, rows, mono, ...props }: TextP
     class: mono ? 'mono' : '',
     placeholder: props.placeholder,
     autoFocus: props.autoFocus,
-    autoComplete: 'off',
+    // Browsers ignore `off` on a password, and would fill in the user's own.
+    autoComplete: type === 'password' ? 'new-password' : 'off',
     autoCapitalize: 'off' as const,
     spellcheck: false,
     onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value),
@@ -113,6 +114,7 @@ export function Switch({ label, hint, error, value, onChange }: Labels & Bound<b
         type="checkbox"
         role="switch"
         checked={value}
+        aria-invalid={!!error}
         aria-describedby={`${id}-note`}
         onChange={(event) => onChange(event.currentTarget.checked)}
       />

@@ -6,11 +6,18 @@ import { Form, FormError } from './form';
 interface FormDialogProps {
   title: string;
   save: { mutate: () => void; isPending: boolean; error: Error | null };
+  submitLabel?: string;
   onClose: () => void;
   children: ComponentChildren;
 }
 
-export function FormDialog({ title, save, onClose, children }: FormDialogProps) {
+export function FormDialog({
+  title,
+  save,
+  submitLabel = 'Save',
+  onClose,
+  children,
+}: FormDialogProps) {
   return (
     <Dialog title={title} onClose={onClose}>
       <Form onSubmit={() => save.mutate()} error={save.error}>
@@ -19,7 +26,7 @@ export function FormDialog({ title, save, onClose, children }: FormDialogProps) 
         <div class="row end">
           <Button onClick={onClose}>Cancel</Button>
           <Button submit variant="primary" busy={save.isPending}>
-            Save
+            {submitLabel}
           </Button>
         </div>
       </Form>

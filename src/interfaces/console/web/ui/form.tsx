@@ -33,7 +33,7 @@ export function useValues<Values extends object>(initial: Values) {
       onChange: (value) => setValues((current) => ({ ...current, [name]: value })),
       error: errorFor(name, problemOf(error)?.errors),
     });
-  return [values, binder] as const;
+  return [values, binder, setValues] as const;
 }
 
 interface FormProps {

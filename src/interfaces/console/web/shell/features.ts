@@ -1,0 +1,12 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import type { McpFeatures } from '../../../../core/http/features.controller';
+
+export const FeaturesContext = createContext<McpFeatures>({
+  enteredKeys: false,
+  connectors: false,
+  customServers: false,
+  personalServers: false,
+});
+
+export const useFeatures = () => useContext(FeaturesContext);

@@ -1,0 +1,21 @@
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+import { Button, type ButtonProps } from './button';
+
+interface DialogButtonProps extends Pick<ButtonProps, 'icon' | 'variant' | 'busy'> {
+  label: string;
+  children: (close: () => void) => ComponentChildren;
+}
+
+/** The dialog is made once, on opening, so it acts on what was on screen then and not on a later version. */
+export function DialogButton({ label, children, ...button }: DialogButtonProps) {
+  const [dialog, setDialog] = useState<ComponentChildren>();
+  return (
+    <>
+      <Button {...button} onClick={() => setDialog(children(() => setDialog(undefined)))}>
+        {label}
+      </Button>
+      {dialog}
+    </>
+  );
+}
