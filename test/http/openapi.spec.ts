@@ -139,6 +139,7 @@ it('describes the real answers of every route', async () => {
   const STREAM = { accept: 'text/event-stream' };
   const tenantEvent = await send('GET /events');
   await send('GET /me');
+  await send('GET /features');
   await send('GET /openapi.json');
 
   await send('POST /mcp-servers/test', { endpoint: server.url });

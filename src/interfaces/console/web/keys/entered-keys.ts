@@ -38,7 +38,7 @@ export const enteredNames = (keys: Record<string, string> = {}) =>
 
 /** For showing a definition. With `before`, it tells a replaced key from one that was kept. */
 export function withoutEnteredNames(value: unknown, before?: unknown): unknown {
-  const earlier = JSON.stringify(before) ?? '';
+  const earlier = before ? JSON.stringify(before) : '';
   const shown = (key: string) => (earlier && !earlier.includes(key) ? 'newly entered' : 'entered');
   const json = JSON.stringify(value ?? null, (_, part: unknown) =>
     typeof part === 'string' && isEntered(part) ? shown(part) : part,
