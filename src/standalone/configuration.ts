@@ -5,6 +5,7 @@ import { isObject } from '../core/common/json/json';
 import { clusterIn } from '../core/database/embedded/cluster';
 import { readConfigurationSection } from '../core/options/configuration-section';
 import { type Settings, resolveSettings } from '../core/options/settings';
+import { defaultKeyFolder } from './entered-keys/key-folders';
 import { readKeyFile } from './key-file';
 
 const LOCALHOST = ['localhost', '127.0.0.1', '::1'];
@@ -14,12 +15,14 @@ export interface CommonFlags {
   dataDir: string;
   secretsDir?: string;
   allowLocalhost?: boolean;
+  /** The path of a file of connectors. */
+  connectors?: string;
 }
 
 export interface Configuration {
   /** The module's options from flags, variables and the key file, already checked. */
   settings: Pick<Settings, keyof Settings>;
-  /** Holds the embedded database, the key file and the running server's control socket. */
+  /** Holds the embedded database, the key file, entered keys and the running server's control socket. */
   dataDir: string;
   secretsDir?: string;
 }
@@ -35,21 +38,39 @@ export async function readConfiguration(flags: CommonFlags): Promise<Configurati
     throw new Error(`The secrets folder ${resolve(secretsDir)} does not exist.`);
   }
 
-  // The OAuth callback needs an encryption key, which the server may be about to create. So that
-  // option is checked later, when the module starts.
-  const { oauthCallbackBaseUri, ...rest } = section;
-  const settings: Configuration['settings'] = resolveSettings({ database, http: false }, rest);
+  // The OAuth callback and the store "database" need an encryption key, which the server may be
+  // about to create. So they are checked later, when the module starts.
+  const { oauthCallbackBaseUri, secretStore: store, ...rest } = section;
+  const isInDatabase = typeof store === 'string' && store.trim().toLowerCase() === 'database';
+  const settings: Configuration['settings'] = resolveSettings(
+    { database, http: false },
+    { ...rest, secretStore: isInDatabase ? undefined : store },
+  );
+  const defaultStore = folder ? { folder: defaultKeyFolder(dataDir) } : undefined;
   const { encryptionKeys, allowedPrivateHosts } = settings;
   return {
     dataDir,
     secretsDir,
     settings: {
       ...settings,
+      secretStore: isInDatabase ? 'database' : (settings.secretStore ?? defaultStore),
       oauthCallbackBaseUri: oauthCallbackBaseUri as string | undefined,
       encryptionKeys: encryptionKeys.length > 0 ? encryptionKeys : await readKeyFile(dataDir),
       allowedPrivateHosts: [...allowedPrivateHosts, ...(flags.allowLocalhost ? LOCALHOST : [])],
     },
   };
+}
+
+/** Adds the connectors of `--connectors`. Only the server and `import` need them. */
+export async function withConnectorsFile(
+  configuration: Configuration,
+  { connectors: path }: CommonFlags,
+): Promise<Configuration> {
+  if (!path) return configuration;
+  const { settings } = configuration;
+  const { readConnectorsFile } = await import('./connectors-file');
+  const connectors = [...settings.connectors, ...(await readConnectorsFile(path, settings))];
+  return { ...configuration, settings: { ...settings, connectors } };
 }
 
 function databaseFrom(configured: unknown, { dataDir }: CommonFlags): Settings['database'] {

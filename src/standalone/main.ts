@@ -30,8 +30,13 @@ async function main(): Promise<void> {
   const program = new Command('mcp-catalog')
     .description('Registers remote MCP servers, and lets agents call their tools with approval.')
     .version(CLIENT_INFO.version)
-    .addOption(setting('--data-dir <folder>', 'the embedded database and the key file', './data'))
+    .addOption(setting('--data-dir <folder>', 'the embedded database and its keys', './data'))
     .addOption(setting('--secrets-dir <folder>', 'read secrets from the files in this folder'))
+    .addOption(
+      setting('--connectors <file>', 'offer the connectors in this JSON file').env(
+        'CONNECTORS_FILE',
+      ),
+    )
     .option('--allow-localhost', 'allow MCP servers on this machine, for every tenant')
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see the usage.')

@@ -7,6 +7,7 @@ import {
   type Configuration,
   readConfiguration,
   requireExisting,
+  withConnectorsFile,
 } from './configuration';
 import { askServer } from './control-channel';
 
@@ -27,11 +28,17 @@ export async function runTask<Name extends TaskName>(
     if (answer) return answer.result;
     requireExisting(settings.database);
     try {
-      return await runHere(configuration, name, input);
+      return await runHere(await configurationFor(name, configuration, flags), name, input);
     } catch (error) {
       if (!(error instanceof FolderInUseError) || Date.now() > deadline) throw error;
     }
   }
+}
+
+/** Only an import looks at connectors, so a mistake in them never keeps a leaked key from being revoked. */
+async function configurationFor(name: TaskName, configuration: Configuration, flags: CommonFlags) {
+  if (name === 'import') return withConnectorsFile(configuration, flags);
+  return { ...configuration, settings: { ...configuration.settings, connectors: [] } };
 }
 
 async function runHere<Name extends TaskName>(

@@ -6,8 +6,11 @@ import { DATA_SOURCE } from '../core/database/data-source';
 import { DatabaseModule } from '../core/database/database.module';
 import { EventsModule } from '../core/events/events.module';
 import type { McpOptions } from '../core/options/mcp-options';
+import { PeriodicTasksModule } from '../core/schedule/periodic-tasks.module';
 import { McpModule } from '../mcp.module';
 import { ConfigSecretResolver } from '../registry/credentials/configuration/config-secret-resolver';
+import { SecretStoreModule } from '../registry/credentials/store/secret-store.module';
+import { ServersModule } from '../registry/servers/servers.module';
 import { StoredApiKey } from './access/api-key.entity';
 import { ApiKeyRepository } from './access/api-key.repository';
 import { ApiKeysService } from './access/api-keys.service';
@@ -23,6 +26,9 @@ import { FolderSecretResolver } from './folder-secret-resolver';
     DatabaseModule,
     EventsModule,
     AuditModule,
+    PeriodicTasksModule,
+    SecretStoreModule,
+    ServersModule,
   ],
   providers: [ApiKeyRepository, ApiKeysService, Administration],
 })

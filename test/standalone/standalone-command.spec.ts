@@ -34,6 +34,7 @@ it.each([
   ['serve', { Tracon__Mcp__RefreshInterval: 'often' }, 1, 'refreshInterval must be a duration'],
   ['serve', { Tracon__Mcp__Refresh: '1m' }, 1, 'Refresh is not a known option'],
   ['serve', { SECRETS_DIR: 'absent' }, 1, 'absent does not exist'],
+  ['--connectors absent.json', {}, 1, 'Cannot read absent.json'],
   ['serve', { DATABASE_URL: 'mysql://me:planted@db/x' }, 1, 'DATABASE_URL must look like'],
   ['copy --to postgres://127.0.0.1/unused', {}, 1, 'no embedded database'],
   ['keys create', {}, 1, 'no embedded database'],

@@ -75,6 +75,10 @@ it.each([
   expect((await me(sign(changes))).status).toBe(status);
 });
 
+it("takes the caller's groups from the token", async () => {
+  expect((await me(sign({ groups: ['finance', 'ops'] }))).body.groups).toEqual(['finance', 'ops']);
+});
+
 it('refuses a token that the issuer did not sign', async () => {
   const tokens = [
     sign({}, (await generateKeyPair('ES256')).privateKey),

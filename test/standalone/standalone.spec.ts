@@ -95,10 +95,23 @@ describe('the first start', () => {
     ]);
   });
 
+  it('has a gallery, in which one connector takes the key that it prints', async () => {
+    const { body: gallery } = await admin().get('/connectors').expect(200);
+    expect(gallery.map(({ title }) => title)).toEqual(['Clock', 'Words', 'Shop']);
+    const install = async (key: string) => {
+      const secretHeaders = { 'X-Api-Key': key };
+      await admin().put('/connectors/sample-shop').send({ secretHeaders }).expect(200);
+      await admin().post('/mcp-servers/sample-shop/refresh');
+      return (await admin().get('/mcp-servers/sample-shop')).body.status.toolCount;
+    };
+    expect(await install('wrong-key')).toBe(0);
+    expect(await install(/a key, which is (\S+)/.exec(server.output.stdout)![1]!)).toBe(1);
+  });
+
   it('keeps the data folder and the key file to its user', async () => {
     const modeOf = async (name: string) => (await stat(path('data', name))).mode & 0o777;
-    const modes = await Promise.all(['', 'control', 'encryption.key'].map(modeOf));
-    expect(modes).toEqual([0o700, 0o700, 0o600]);
+    const modes = await Promise.all(['', 'control', 'entered-keys', 'encryption.key'].map(modeOf));
+    expect(modes).toEqual([0o700, 0o700, 0o700, 0o600]);
   });
 
   it('allows no other local address than those it was given', async () => {
@@ -172,6 +185,16 @@ describe('while the server runs', () => {
     expect((await server.api(key).get('/tools')).body).toMatchObject([{ name: 'demo_add' }]);
   });
 
+  it("gives a key groups, which open a group's server to it", async () => {
+    await register('ledger', { access: { groups: ['finance'] } });
+    const member = await json('keys create --group ops --group finance --group ops');
+    const outsider = await json('keys create --group ops');
+    await server.api(member.key).get('/mcp-servers/ledger').expect(200);
+    await server.api(outsider.key).get('/mcp-servers/ledger').expect(404);
+    expect((await run('keys list')).stdout).toMatch(new RegExp(`${member.id}.* ops, finance  `));
+    await admin().delete('/mcp-servers/ledger').expect(204);
+  });
+
   it('imports and exports, and reads a secret from its mounted file', async () => {
     const crm = { url: remote.url, headers: { 'X-Api-Key': 'planted' } };
     await writeFile(
@@ -234,6 +257,9 @@ describe('stopping and starting again', () => {
     expect(calls.body.items).toMatchObject([{ outcome: 'ok' }]);
     expect((await admin().get('/mcp-servers/demo')).body.version).toBe(1);
     expect((await pasteDemoCommands()).status).toBe('completed');
+    expect((await admin().post('/mcp-servers/sample-shop/refresh')).body).toMatchObject({
+      toolCount: 1,
+    });
   });
 
   it('runs commands by itself after the server is killed, two at once', async () => {
@@ -265,6 +291,7 @@ describe('stopping and starting again', () => {
       code: 0,
       stdout: expect.stringContaining('encryption.key'),
     });
+    workspace.env.Tracon__Mcp__SecretStore = 'database';
     server = await startStandalone(workspace);
     expect(server.key).toBeUndefined();
     await admin().post('/tools/payroll_confidential/call').expect(200);

@@ -25,6 +25,9 @@ export interface Contents {
   batches: AsyncIterable<RowBatch>;
 }
 
+/** Makes rows that the source lacks, from the same moment of it. They follow its own. */
+export type MoreRows = (source: Sql) => AsyncIterable<RowBatch>;
+
 /** The number of rows in each table. */
 export type RowCounts = Record<string, number>;
 
@@ -32,6 +35,7 @@ export type RowCounts = Record<string, number>;
 export function readContents<Result>(
   source: Database,
   use: (contents: Contents) => Promise<Result>,
+  more?: MoreRows,
 ): Promise<Result> {
   return source.transaction(async (tx) => {
     await tx.query('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY');
@@ -41,7 +45,7 @@ export function readContents<Result>(
     const tables = await dataTables(tx);
     // A migration waits, rather than change a table that is still to be read.
     await tx.query(`LOCK TABLE ${qualified(tables)} IN ACCESS SHARE MODE`);
-    return use({ schemaVersion: version, batches: readBatches(tx, tables) });
+    return use({ schemaVersion: version, batches: readBatches(tx, tables, more) });
   });
 }
 
@@ -83,7 +87,11 @@ function qualified(tables: string[]): string {
   return tables.map((table) => `mcp.${table}`).join(', ');
 }
 
-async function* readBatches(tx: Transaction, tables: string[]): AsyncIterable<RowBatch> {
+async function* readBatches(
+  tx: Transaction,
+  tables: string[],
+  more?: MoreRows,
+): AsyncIterable<RowBatch> {
   for (const table of tables) {
     const [widest] = await tx.query<{ bytes: number | null }>(
       `SELECT max(octet_length(t::text)) AS bytes FROM mcp.${table} t`,
@@ -98,6 +106,7 @@ async function* readBatches(tx: Transaction, tables: string[]): AsyncIterable<Ro
     }
     await tx.query('CLOSE source');
   }
+  if (more) yield* more(tx);
 }
 
 async function requireEmpty(tx: Transaction): Promise<void> {

@@ -1,5 +1,6 @@
 import type { ConfigService } from '@nestjs/config';
 import { type JsonObject, isObject } from '../common/json/json';
+import { readConnectors, spelledAsIn } from './configured-connectors';
 import { OPTION_NAMES, isCustomStore } from './settings';
 
 const VARIABLE = /^Tracon(?:__|:)Mcp(?:__|:)(.+)$/i;
@@ -18,28 +19,32 @@ export function readConfigurationSection(config: ConfigService, env = process.en
   const nested = config.get<unknown>('Tracon:Mcp') ?? root?.Mcp ?? root?.mcp ?? root?.MCP;
   const section = new Map<string, unknown>();
   for (const [name, value] of Object.entries(isObject(nested) ? nested : {})) {
-    const option = optionNamed(name);
+    const option = spelledAsIn(OPTION_NAMES, name);
     section.set(option, nestedValue(option, value));
   }
 
   const lists = new Map<string, Record<string, string>>();
+  let connectors: unknown;
   for (const [variable, value] of Object.entries(env)) {
     const [name, ...path] = VARIABLE.exec(variable)?.[1]?.split(/__|:/) ?? [];
     if (!name || !value?.trim()) continue;
-    const option = optionNamed(name);
+    const option = spelledAsIn(OPTION_NAMES, name);
+    if (option === 'connectors') {
+      connectors = withPart(connectors, path, value);
+      continue;
+    }
     const index = path.join();
     const parts = path.map((part) =>
       option === 'secretStore' ? part.toLowerCase() : camelCase(part),
     );
     if (/^\d+$/.test(index)) lists.set(option, { ...lists.get(option), [index]: value });
-    else section.set(option, withPart(section.get(option), parts, value));
+    else section.set(option, withPart(section.get(option), parts, value, typed));
   }
   for (const [option, items] of lists) section.set(option, Object.values(items));
+  if (connectors !== undefined || section.has('connectors')) {
+    section.set('connectors', readConnectors(section.get('connectors'), connectors));
+  }
   return Object.fromEntries(section);
-}
-
-function optionNamed(name: string): string {
-  return OPTION_NAMES.find((option) => option.toLowerCase() === name.toLowerCase()) ?? name;
 }
 
 function nestedValue(option: string, value: unknown): unknown {
@@ -61,10 +66,15 @@ function withPartsRead(whole: unknown): unknown {
 }
 
 /** Keeps the other parts, so that a variable can add the password to a nested `Database`. */
-function withPart(whole: unknown, [name, ...path]: string[], text: string): unknown {
+function withPart(
+  whole: unknown,
+  [name, ...path]: string[],
+  text: string,
+  read: typeof typed = (_, value) => value,
+): unknown {
   if (name === undefined) return text;
   const parts = isObject(whole) ? whole : {};
-  return { ...parts, [name]: typed(name, withPart(parts[name], path, text)) };
+  return { ...parts, [name]: read(name, withPart(parts[name], path, text, read)) };
 }
 
 function typed(name: string, value: unknown): unknown {

@@ -33,7 +33,7 @@ export interface FileEntry {
 
 /** The server entries of a client's config file, in order. */
 export function readConfigFile(text: string): FileEntry[] {
-  const file = new Fields(parse(text));
+  const file = new Fields(parseFile(text));
   // Claude Code keeps each project's servers below the project's path.
   const projects = file.at('projects').entries.map(([, project]) => new Fields(project));
   const scopes = [...SCOPES.map((path) => file.at(...path)), ...projects];
@@ -85,7 +85,8 @@ function inputDefaults(scope: Fields): Map<string, string> {
   return defaults;
 }
 
-function parse(file: string): unknown {
+/** Reads JSON as people save it: with comments, trailing commas or a byte order mark. */
+export function parseFile(file: string): unknown {
   if (typeof file !== 'string' || file.length > MAX_FILE_LENGTH) {
     throw refused(`must be text of at most ${MAX_FILE_LENGTH / 2 ** 20} MiB`);
   }

@@ -38,8 +38,14 @@ export class ApiKeyVerifier {
       this.open.set(response, key);
       response.once('close', () => this.open.delete(response));
     }
-    const { tenantId, userId, role, toolset } = key;
-    return { tenantId, userId, role, toolset: toolset ?? undefined };
+    const { tenantId, userId, role, toolset, groups } = key;
+    return {
+      tenantId,
+      userId,
+      role,
+      toolset: toolset ?? undefined,
+      groups: groups.length > 0 ? groups : undefined,
+    };
   }
 
   private async load(hash: string): Promise<ApiKey> {

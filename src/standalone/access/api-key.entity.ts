@@ -19,6 +19,9 @@ export class StoredApiKey {
   @Column({ type: 'text', nullable: true })
   toolset!: string | null;
 
+  @Column({ type: 'text', array: true })
+  groups!: string[];
+
   @Column({ type: 'text', nullable: true })
   description!: string | null;
 

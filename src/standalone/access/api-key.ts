@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { IsNotEmpty } from 'class-validator';
 import { type McpRole, ROLES } from '../../core/common/caller';
-import { IsChoice, IsText, Omittable } from '../../core/common/validation';
+import { IsChoice, IsText, IsTextList, Omittable } from '../../core/common/validation';
 
 declare module '../../core/events/event-bus' {
   interface EventMap {
@@ -11,6 +11,7 @@ declare module '../../core/events/event-bus' {
 
 /** A fixed start lets secret scanners find a leaked key. */
 export const KEY_PREFIX = 'mcpc_';
+const MAX_GROUPS = 100;
 
 export interface ApiKey {
   id: string;
@@ -18,6 +19,7 @@ export interface ApiKey {
   userId: string;
   role: McpRole;
   toolset: string | null;
+  groups: string[];
   description: string | null;
   /** The last four characters of the key, to recognise it by. */
   endsWith: string;
@@ -35,6 +37,7 @@ export class NewApiKey {
   @Omittable() @IsNotEmpty() @IsText(256) user?: string;
   @IsChoice(ROLES) role!: McpRole;
   @Omittable() @IsNotEmpty() @IsText(256) toolset?: string;
+  @Omittable() @IsTextList(MAX_GROUPS, 256) groups?: string[];
   @Omittable() @IsText(256) description?: string;
 }
 

@@ -77,6 +77,7 @@ export class ApiKeysService {
       userId: fields.user ?? `key-${id.slice(-8)}`,
       role: fields.role,
       toolset: fields.toolset ?? null,
+      groups: [...new Set(fields.groups?.map((group) => group.trim()))],
       description: fields.description || null,
       endsWith: key.slice(-4),
       createdAt: new Date().toISOString(),
@@ -88,8 +89,8 @@ export class ApiKeysService {
   }
 
   private record(tx: Transaction, action: string, key: ApiKey): Promise<void> {
-    const { id, tenantId, userId, role, toolset, description } = key;
-    const details = { userId, role, toolset, description };
+    const { id, tenantId, userId, role, toolset, groups, description } = key;
+    const details = { userId, role, toolset, groups, description };
     return this.audit.record(tx, { tenantId, userId: COMMAND_USER, action, target: id, details });
   }
 }

@@ -2,7 +2,11 @@ import { expect, it } from 'vitest';
 import { type ClaimNames, callerFrom } from './token-claims';
 
 const read = (claims: object, names: Partial<ClaimNames> = {}) =>
-  callerFrom({ sub: 'ada', ...claims }, { userClaim: 'sub', roleClaim: 'roles', ...names }, 'main');
+  callerFrom(
+    { sub: 'ada', ...claims },
+    { userClaim: 'sub', roleClaim: 'roles', groupsClaim: 'groups', ...names },
+    'main',
+  );
 
 it.each([
   [{ roles: 'Agent' }, 'roles', 'agent'],
@@ -29,4 +33,14 @@ it('reads a numbered tenant and a toolset', () => {
   const names = { tenantClaim: 'org', toolsetClaim: 'toolset' };
   const caller = read({ roles: 'agent', org: 42, toolset: 'support' }, names);
   expect(caller).toMatchObject({ tenantId: '42', toolset: 'support' });
+});
+
+it.each([
+  [{ groups: ['Finance', 'cn=a,dc=b', 7, null, {}] }, 'groups', ['Finance', 'cn=a,dc=b', '7']],
+  [{ groups: 'Sales team' }, 'groups', ['Sales team']],
+  [{ org: { teams: ['ops'] }, groups: ['other'] }, 'org.teams', ['ops']],
+  [{ groups: { finance: true } }, 'groups', undefined],
+  [{}, 'groups', undefined],
+])('reads the groups in %j', (claims, groupsClaim, groups) => {
+  expect(read({ roles: 'agent', ...claims }, { groupsClaim }).groups).toEqual(groups);
 });

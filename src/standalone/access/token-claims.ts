@@ -7,6 +7,7 @@ export interface ClaimNames {
   tenantClaim?: string;
   userClaim: string;
   roleClaim: string;
+  groupsClaim: string;
   toolsetClaim?: string;
 }
 
@@ -18,10 +19,10 @@ export function callerFrom(
 ): McpCaller {
   const text = (name: string) => {
     const value = claim(claims, name);
-    if ((typeof value === 'string' && value) || Number.isSafeInteger(value)) return String(value);
+    if (isIdentifier(value)) return String(value);
     throw new McpCatalogError('unauthenticated', `The token needs a "${name}" claim of one value.`);
   };
-  const { tenantClaim, userClaim, roleClaim, toolsetClaim } = names;
+  const { tenantClaim, userClaim, roleClaim, groupsClaim, toolsetClaim } = names;
   const tenantId = tenantClaim ? text(tenantClaim) : defaultTenant;
   const userId = text(userClaim);
   const isConfined = toolsetClaim && claim(claims, toolsetClaim) !== undefined;
@@ -35,7 +36,18 @@ export function callerFrom(
     const message = `The token's "${roleClaim}" claim names none of ${ROLES.join(', ')}.`;
     throw new McpCatalogError('forbidden', message);
   }
-  return { tenantId, userId, role, toolset: isConfined ? text(toolsetClaim) : undefined };
+  const toolset = isConfined ? text(toolsetClaim) : undefined;
+  return { tenantId, userId, role, toolset, groups: groupsIn(claim(claims, groupsClaim)) };
+}
+
+/** One string is one group, since a group's name may hold spaces and commas. */
+function groupsIn(value: unknown): string[] | undefined {
+  const groups = [value].flat().filter(isIdentifier).map(String);
+  return groups.length > 0 ? groups : undefined;
+}
+
+function isIdentifier(value: unknown): boolean {
+  return (typeof value === 'string' && value !== '') || Number.isSafeInteger(value);
 }
 
 /** A name may hold dots, as `https://example.com/roles` does, or be a path: `realm_access.roles`. */

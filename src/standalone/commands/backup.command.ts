@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import type { CommonFlags } from '../configuration';
 import { KEY_FILE } from '../key-file';
-import { printRowCounts } from './shared';
+import { STORE_ON_POSTGRES, printRowCounts, warnOfKeysLeftOut } from './shared';
 
 const KEYS = 'Tracon__Mcp__EncryptionKeys';
 
@@ -12,30 +12,37 @@ export function addBackupCommands(program: Command): void {
     .command('backup <file>')
     .description('write all data to a new file; the server may be running')
     .action(async (file: string, _, command: Command) => {
-      const { database, keyFile, backUp } = await load(command);
-      printRowCounts(await backUp(database, file));
+      const { configuration, keyFile, backUp } = await load(command);
+      const { counts, keys } = await backUp(configuration, file);
+      printRowCounts(counts);
       console.log(
-        `\nWrote ${file}. OAuth sign-ins in it are encrypted, and the key is not in it: keep a ` +
-          `copy of ${existsSync(keyFile) ? keyFile : KEYS}, apart from the backup.`,
+        `\nWrote ${file}. OAuth sign-ins and entered keys in it are encrypted, and the key is not ` +
+          `in it: keep a copy of ${existsSync(keyFile) ? keyFile : KEYS}, apart from the backup.`,
       );
+      warnOfKeysLeftOut(keys);
     });
 
   program
     .command('restore <file>')
     .description('fill an empty database from a backup')
     .action(async (file: string, _, command: Command) => {
-      const { database, keyFile, restore } = await load(command);
-      printRowCounts(await restore(database, file));
+      const { configuration, keyFile, restore } = await load(command);
+      const { database, secretStore } = configuration.settings;
+      const counts = await restore(database, file);
+      printRowCounts(counts);
       console.log(
-        `\nRestored ${file}. OAuth sign-ins need the key that they were stored with: before you ` +
-          `start the server, put it in ${keyFile} or in ${KEYS}.`,
+        `\nRestored ${file}. OAuth sign-ins and entered keys need the key that they were stored ` +
+          `with: before you start the server, put it in ${keyFile} or in ${KEYS}.`,
       );
+      if (counts.secrets && !secretStore) {
+        console.log(`The entered keys are in the database. ${STORE_ON_POSTGRES}`);
+      }
     });
 }
 
 async function load(command: Command) {
   const { readConfiguration } = await import('../configuration');
-  const { settings, dataDir } = await readConfiguration(command.optsWithGlobals<CommonFlags>());
-  const keyFile = join(dataDir, KEY_FILE);
-  return { database: settings.database, keyFile, ...(await import('../backups')) };
+  const configuration = await readConfiguration(command.optsWithGlobals<CommonFlags>());
+  const keyFile = join(configuration.dataDir, KEY_FILE);
+  return { configuration, keyFile, ...(await import('../backups')) };
 }

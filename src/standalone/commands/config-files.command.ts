@@ -1,11 +1,8 @@
-import { createReadStream } from 'node:fs';
 import type { Command } from 'commander';
-import getRawBody from 'raw-body';
-import { messageOf } from '../../core/common/errors';
 import { excerpt } from '../../core/common/text';
-import { MAX_FILE_LENGTH } from '../../registry/config-files/config-file';
 import type { ImportOptions } from '../../registry/config-files/import-options.dto';
 import type { McpImportEntry, McpImportReport } from '../../registry/config-files/import-report';
+import { readTextFile } from '../text-file';
 import { JSON_FLAG, TENANT_FLAG, printJson, run } from './shared';
 
 type ImportFlags = ImportOptions & { tenant?: string; json?: true; strict?: true };
@@ -21,7 +18,7 @@ export function addConfigFileCommands(program: Command): void {
     .option(...TENANT_FLAG)
     .option(...JSON_FLAG)
     .action(async (path: string, { json, strict, ...options }: ImportFlags, command: Command) => {
-      const report = await run(command, 'import', { ...options, file: await readText(path) });
+      const report = await run(command, 'import', { ...options, file: await readTextFile(path) });
       (json ? printJson : printReport)(report);
       const skipped = report.entries.filter(({ outcome }) => outcome === 'skipped').length;
       if (skipped > 0 && (strict || skipped === report.entries.length)) process.exitCode = 1;
@@ -34,17 +31,6 @@ export function addConfigFileCommands(program: Command): void {
     .action(async ({ tenant }: { tenant?: string }, command: Command) => {
       printJson(await run(command, 'export', { tenant }));
     });
-}
-
-async function readText(path: string): Promise<string> {
-  try {
-    const stream = path === '-' ? process.stdin : createReadStream(path);
-    const bytes = await getRawBody(stream, { limit: MAX_FILE_LENGTH });
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch (error) {
-    const expected = `It must be a UTF-8 file of at most ${MAX_FILE_LENGTH / 2 ** 20} MiB.`;
-    throw new Error(`Cannot read ${path}: ${messageOf(error)}. ${expected}`);
-  }
 }
 
 function printReport({ dryRun, entries }: McpImportReport): void {

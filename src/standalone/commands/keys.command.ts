@@ -3,6 +3,8 @@ import { type McpRole, ROLES } from '../../core/common/caller';
 import type { NewApiKey } from '../access/api-key';
 import { JSON_FLAG, TENANT_FLAG, printJson, printTable, run } from './shared';
 
+type CreateFlags = Omit<NewApiKey, 'groups'> & { group?: string[]; json?: true };
+
 export function addKeysCommand(program: Command): void {
   const keys = program.command('keys').description('manage API keys, also while the server runs');
 
@@ -13,10 +15,11 @@ export function addKeysCommand(program: Command): void {
     .option(...TENANT_FLAG)
     .option('--user <id>', 'who the key acts as (default: a user of its own)')
     .option('--toolset <name>', 'confine the key to this toolset')
+    .option('--group <name>', 'a group that the key is in; repeat it for more', collect)
     .option('--description <text>', 'what the key is for')
     .option(...JSON_FLAG)
-    .action(async ({ json, ...fields }: NewApiKey & { json?: true }, command: Command) => {
-      const created = await run(command, 'createKey', fields);
+    .action(async ({ json, group, ...fields }: CreateFlags, command: Command) => {
+      const created = await run(command, 'createKey', { ...fields, groups: group });
       if (json) return printJson(created);
       // The key alone goes to standard output, for KEY=$(mcp-catalog keys create).
       const { id, role, userId, tenantId, key } = created;
@@ -33,7 +36,18 @@ export function addKeysCommand(program: Command): void {
       const all = await run(command, 'listKeys', { tenant });
       if (json) return printJson(all);
       printTable(
-        ['ID', 'KEY', 'TENANT', 'USER', 'ROLE', 'TOOLSET', 'CREATED', 'STATE', 'DESCRIPTION'],
+        [
+          'ID',
+          'KEY',
+          'TENANT',
+          'USER',
+          'ROLE',
+          'TOOLSET',
+          'GROUPS',
+          'CREATED',
+          'STATE',
+          'DESCRIPTION',
+        ],
         all.map((key) => [
           key.id,
           `...${key.endsWith}`,
@@ -41,6 +55,7 @@ export function addKeysCommand(program: Command): void {
           key.userId,
           key.role,
           key.toolset,
+          key.groups.join(', ') || null,
           key.createdAt.slice(0, 10),
           key.revokedAt ? 'revoked' : 'active',
           key.description,
@@ -58,6 +73,10 @@ export function addKeysCommand(program: Command): void {
       if (json) printJson(key);
       else console.log(`Key ${key.id} is revoked.`);
     });
+}
+
+function collect(item: string, earlier: string[] = []): string[] {
+  return [...earlier, item];
 }
 
 function parseRole(text: string): McpRole {

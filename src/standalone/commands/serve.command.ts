@@ -3,14 +3,14 @@ import type { OidcOptions } from '../access/token-verifier';
 import type { ServeFlags } from '../server/server-options';
 import { setting } from './shared';
 
-type OidcFlags = Record<'oidcUserClaim' | 'oidcRoleClaim', string> &
+type OidcFlags = Record<'oidcUserClaim' | 'oidcRoleClaim' | 'oidcGroupsClaim', string> &
   Partial<Record<`oidc${'Issuer' | 'Audience' | 'TenantClaim' | 'ToolsetClaim'}`, string>>;
 
 export function addServeCommand(program: Command): void {
   const serve = program
     .command('serve', { isDefault: true })
     .description('run the server (the default)')
-    .option('--demo', 'also start and register a sample MCP server')
+    .option('--demo', 'also start a sample MCP server and sample connectors')
     // `serve` is the default command, so a mistyped command arrives here as an argument.
     .allowExcessArguments()
     .action(async (_, command: Command) => {
@@ -30,6 +30,7 @@ export function addServeCommand(program: Command): void {
     setting('--oidc-tenant-claim <name>', 'the claim with the tenant (default: one tenant)'),
     setting('--oidc-role-claim <name>', 'the claim with the role, or a list of roles', 'roles'),
     setting('--oidc-user-claim <name>', 'the claim with the user', 'sub'),
+    setting('--oidc-groups-claim <name>', 'the claim with a group, or a list of groups', 'groups'),
     setting('--oidc-toolset-claim <name>', 'a claim that confines the caller to a toolset'),
   ];
   for (const option of settings) serve.addOption(option);
@@ -50,6 +51,7 @@ function oidcOptions(flags: OidcFlags, command: Command): OidcOptions | undefine
     tenantClaim: flags.oidcTenantClaim,
     userClaim: flags.oidcUserClaim,
     roleClaim: flags.oidcRoleClaim,
+    groupsClaim: flags.oidcGroupsClaim,
     toolsetClaim: flags.oidcToolsetClaim,
   };
 }

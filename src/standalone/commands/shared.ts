@@ -3,9 +3,12 @@ import { excerpt } from '../../core/common/text';
 import type { RowCounts } from '../../core/database/table-rows';
 import type { TaskInput, TaskName, TaskResult } from '../administration';
 import type { CommonFlags } from '../configuration';
+import type { KeyCounts } from '../entered-keys/key-packer';
 
 export const TENANT_FLAG = ['--tenant <id>', 'the tenant (default: the default tenant)'] as const;
 export const JSON_FLAG = ['--json', 'print JSON'] as const;
+export const STORE_ON_POSTGRES =
+  'To keep them there, start the server with Tracon__Mcp__SecretStore=database. With another store, it moves them into that.';
 
 /** A flag that its variable can also set: `--log-format` is `LOG_FORMAT`. */
 export function setting(flags: string, description: string, fallback?: unknown): Option {
@@ -31,6 +34,15 @@ export function printRowCounts(counts: RowCounts): void {
   printTable(
     ['TABLE', 'ROWS'],
     Object.entries(counts).map(([table, rows]) => [table, String(rows)]),
+  );
+}
+
+export function warnOfKeysLeftOut({ leftOut }: KeyCounts): void {
+  if (leftOut === 0) return;
+  console.error(
+    `warning: entered keys that were left out: ${leftOut}. If they are in Vault, they stay there, ` +
+      "and need Vault's own backup. If they are in a folder, set Tracon__Mcp__SecretStore__Folder " +
+      'as for the server, and run this again.',
   );
 }
 

@@ -18,3 +18,14 @@ Approve the call, and repeat it to get the result:
   ${curl} $API/approvals/$ID/decide -d '{"approved":true}'
   ${call}`;
 }
+
+/** What the sample connector "Shop" takes. It guards nothing, and never changes, so that it is entered once. */
+export const SAMPLE_KEY = 'sample-key-1234';
+
+/** Points to the sample connectors. `key` is undefined if there is no store to enter it in. */
+export function demoGallery(key?: string): string {
+  const gallery = 'Sample connectors wait to be installed in the console, and at $API/connectors.';
+  return key
+    ? `${gallery}\n"Shop" asks for a key, which is ${key}`
+    : `${gallery}\nFor one that asks for a key, set Tracon__Mcp__SecretStore.`;
+}

@@ -1,11 +1,14 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import type { RequestListener } from 'node:http';
 import { join } from 'node:path';
 import type { INestApplicationContext } from '@nestjs/common';
+import type { McpConnectorDefinition } from '../../core/options/connector';
 import { McpDiscoveryService } from '../../remote/discovery/mcp-discovery.service';
 import { McpServersService } from '../../remote/management/mcp-servers.service';
 import { ApiKeysService } from '../access/api-keys.service';
 import { Administration } from '../administration';
 import { listen } from '../server/listener';
+import { sampleConnectorServers, sampleConnectors } from './sample-connectors';
 import { sampleServer } from './sample-server';
 
 const NAME = 'demo';
@@ -13,17 +16,19 @@ const HOST = '127.0.0.1';
 const OUR_ENDPOINT = /^http:\/\/127\.0\.0\.1:\d+\/demo$/;
 const KEY_DESCRIPTION = 'Printed by --demo';
 
-/** The sample MCP server, on a loopback port of its own so that allowing it allows nothing else. */
+/** The sample MCP servers, on a loopback port of their own so that allowing it allows nothing else. */
 export class Demo {
   private constructor(readonly host: string) {}
 
   /**
-   * Reuses the previous port if it is free, because a new address would void the sample server's
-   * approvals and rules.
+   * Reuses the previous port if it is free, because a new address would void the sample servers'
+   * approvals, rules and entered keys.
    */
   static async start(dataDir: string): Promise<Demo> {
     const portFile = join(dataDir, 'demo.port');
-    const handler = sampleServer();
+    const [main, others] = [sampleServer(), sampleConnectorServers()];
+    const handler: RequestListener = (request, response) =>
+      (others.get(request.url ?? '') ?? main)(request, response);
     const { server, url } = await readFile(portFile, 'utf8')
       .then((port) => listen(HOST, Number(port), handler))
       .catch(() => listen(HOST, 0, handler));
@@ -34,6 +39,10 @@ export class Demo {
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     await writeFile(portFile, port);
     return new Demo(host);
+  }
+
+  connectors(hasStore: boolean): McpConnectorDefinition[] {
+    return sampleConnectors(this.host, hasStore);
   }
 
   /** Returns once its tools are listed. What an admin has changed about it stays. */

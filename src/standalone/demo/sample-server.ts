@@ -7,11 +7,15 @@ import { z } from 'zod';
 const GUIDE =
   '# Demo server\n\nIts tools echo a message, add numbers and roll dice. None changes anything.\n';
 
-const reply = (text: string) => ({ content: [{ type: 'text' as const, text }] });
+export const reply = (text: string) => ({ content: [{ type: 'text' as const, text }] });
 
 /** A small, harmless MCP server with three tools, a resource and a prompt. */
 export function sampleServer(): RequestListener {
-  const handle = toNodeHandler(createMcpHandler(build));
+  return handlerFor(build);
+}
+
+export function handlerFor(make: () => McpServer): RequestListener {
+  const handle = toNodeHandler(createMcpHandler(make));
   return (request, response) => void handle(request, response);
 }
 

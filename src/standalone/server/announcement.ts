@@ -1,6 +1,6 @@
 import { Logger } from '@nestjs/common';
 import type { Settings } from '../../core/options/settings';
-import { demoCommands } from '../demo/demo-commands';
+import { SAMPLE_KEY, demoCommands, demoGallery } from '../demo/demo-commands';
 import type { ServeFlags } from './server-options';
 import { isNpmStart } from './stop-request';
 
@@ -17,7 +17,10 @@ interface Start {
 export function announce(start: Start, format: ServeFlags['logFormat']): void {
   const { url, adminKey, demoKey, settings } = start;
   const message = `Listening on ${url}`;
-  if (format === 'json') return new Logger('McpCatalog').log(message, { url, adminKey, demoKey });
+  const sampleKey = demoKey && settings.secretStore ? SAMPLE_KEY : undefined;
+  if (format === 'json') {
+    return new Logger('McpCatalog').log(message, { url, adminKey, demoKey, sampleKey });
+  }
 
   const base = `${url}/${settings.routePrefix}`;
   const lines = [
@@ -32,7 +35,7 @@ export function announce(start: Start, format: ServeFlags['logFormat']): void {
     ...(adminKey
       ? ['Your admin key, which is shown only this once:', '', `  ${adminKey}`]
       : [`For a new key, run: ${commandName()} keys create --role admin`]),
-    ...(demoKey ? ['', demoCommands(`${base}/api`, demoKey)] : []),
+    ...(demoKey ? ['', demoCommands(`${base}/api`, demoKey), '', demoGallery(sampleKey)] : []),
     '',
   ];
   console.log(lines.join('\n'));

@@ -13,6 +13,7 @@ import { TokenVerifier } from '../access/token-verifier';
 import { Administration } from '../administration';
 import type { Configuration } from '../configuration';
 import { serveControl } from '../control-channel';
+import { KeyMover } from '../entered-keys/key-mover';
 import { standaloneModule } from '../standalone.module';
 import { announce } from './announcement';
 import type { Application } from './front-door';
@@ -28,7 +29,7 @@ export async function startApplication(
   const { dataDir } = configuration;
   const demo = flags.demo ? await (await import('../demo/demo')).Demo.start(dataDir) : undefined;
   const servers = [listener.server];
-  const extras = { oidc: flags.oidc, demoHost: demo?.host };
+  const extras = { oidc: flags.oidc, demo };
   const options = await serverOptions(configuration, listener, extras);
   const app = await createApp(configuration, options, flags.oidc, servers);
   try {
@@ -65,6 +66,7 @@ async function createApp(
   const module = await standaloneModule(configuration, options, [
     ApiKeyVerifier,
     CredentialsGuard,
+    KeyMover,
     { provide: TokenVerifier, useValue: oidc && new TokenVerifier(oidc, configuration.settings) },
   ]);
   // Nest would log a failure here with its stack. The command names the cause in one line.

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import { SECOND } from '../../core/common/duration';
-import { readConfiguration } from '../configuration';
+import { readConfiguration, withConnectorsFile } from '../configuration';
 import { FrontDoor } from './front-door';
 import { close, listen } from './listener';
 import { collectMetrics } from './metrics';
@@ -16,7 +16,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   // A log on a full disk must not end the server, which recovers once there is room.
   for (const log of [process.stdout, process.stderr]) log.on('error', () => {});
   const stopRequested = stopRequest();
-  const configuration = await readConfiguration(flags);
+  const configuration = await withConnectorsFile(await readConfiguration(flags), flags);
 
   // Bind the port first, so that if it is taken we fail before loading anything or creating a key.
   const door = new FrontDoor(collectMetrics());

@@ -2,6 +2,7 @@ import type { McpOptions } from '../../core/options/mcp-options';
 import { CredentialsGuard, type SignedInRequest } from '../access/credentials.guard';
 import type { OidcOptions } from '../access/token-verifier';
 import type { CommonFlags, Configuration } from '../configuration';
+import type { Demo } from '../demo/demo';
 import { ensureKeyFile, readKeyFile } from '../key-file';
 import type { Listener } from './listener';
 
@@ -17,14 +18,16 @@ export interface ServeFlags extends CommonFlags {
 export async function serverOptions(
   configuration: Configuration,
   listener: Listener,
-  { oidc, demoHost }: { oidc?: OidcOptions; demoHost?: string },
+  { oidc, demo }: { oidc?: OidcOptions; demo?: Demo },
 ): Promise<McpOptions> {
-  const { allowedPrivateHosts, authorizationServers } = configuration.settings;
+  const { allowedPrivateHosts, authorizationServers, connectors, secretStore } =
+    configuration.settings;
   return {
     http: true,
     guards: [CredentialsGuard],
     resolveCaller: (request: SignedInRequest) => request.caller,
-    allowedPrivateHosts: [...allowedPrivateHosts, ...(demoHost ? [demoHost] : [])],
+    allowedPrivateHosts: [...allowedPrivateHosts, ...(demo ? [demo.host] : [])],
+    connectors: [...connectors, ...(demo?.connectors(secretStore !== undefined) ?? [])],
     authorizationServers:
       oidc && authorizationServers.length === 0 ? [oidc.issuer] : authorizationServers,
     ...(await oauthOptions(configuration, listener)),

@@ -7,24 +7,31 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import type { Database } from '../database';
 import { syncFolder } from '../durable-files';
-import { type Contents, type RowCounts, readContents, writeContents } from '../table-rows';
+import {
+  type Contents,
+  type MoreRows,
+  type RowCounts,
+  readContents,
+  writeContents,
+} from '../table-rows';
 import { decodeBackup, encodeBackup } from './backup-format';
 
 /** The file appears whole or not at all, and only its owner may read it. */
 export async function writeBackup(
   source: Database,
   path: string,
-  signal?: AbortSignal,
+  { signal, more }: { signal?: AbortSignal; more?: MoreRows } = {},
 ): Promise<RowCounts> {
   const draft = `${path}.${randomBytes(4).toString('hex')}.partial`;
   try {
-    const counts = await readContents(source, async ({ schemaVersion, batches }) => {
+    const write = async ({ schemaVersion, batches }: Contents) => {
       const written: RowCounts = {};
       const lines = encodeBackup({ schemaVersion, batches: counted(batches, written) });
       const file = createWriteStream(draft, { mode: 0o600, flush: true });
       await pipeline(Readable.from(lines, { objectMode: false }), createGzip(), file, { signal });
       return written;
-    });
+    };
+    const counts = await readContents(source, write, more);
     await rename(draft, path);
     await syncFolder(dirname(path));
     return counts;

@@ -45,6 +45,6 @@ function chooseStore(
       useFactory: chooseStore,
     },
   ],
-  exports: [SecretStore],
+  exports: [SecretStore, DatabaseSecretStore],
 })
 export class SecretStoreModule {}
