@@ -4,17 +4,17 @@ import { isObject } from '../core/common/json/json';
 import { excerpt } from '../core/common/text';
 import { readConnectors } from '../core/options/configured-connectors';
 import type { McpConnectorDefinition } from '../core/options/connector';
-import type { Settings } from '../core/options/settings';
 import { AddressGuard } from '../core/outbound/address-guard';
 import { parseFile } from '../registry/config-files/config-file';
 import { ConnectorDefinitions } from '../registry/connectors/connector-definitions';
 import { ServerRules } from '../registry/servers/rules/server-rules';
+import type { Configuration } from './configuration';
 import { readTextFile } from './text-file';
 
 /** The connectors in a file, checked as the module will check them under these settings. */
 export async function readConnectorsFile(
   path: string,
-  settings: Settings,
+  settings: Configuration['settings'],
 ): Promise<McpConnectorDefinition[]> {
   const text = await readTextFile(path);
   try {
@@ -42,14 +42,14 @@ function entriesOf(file: unknown): McpConnectorDefinition[] {
 }
 
 /** Throws the module's own error, with each entry named as the file's author sees it. */
-function check(connectors: McpConnectorDefinition[], settings: Settings): void {
+function check(connectors: McpConnectorDefinition[], settings: Configuration['settings']): void {
   const rules = new ServerRules(settings, new AddressGuard(settings));
   const entry = (index: number) => {
     const name: unknown = connectors[index]?.name;
     return `entry ${index + 1}${typeof name === 'string' ? ` ("${excerpt(name, 40)}")` : ''}`;
   };
   try {
-    void new ConnectorDefinitions(rules, { ...settings, connectors });
+    new ConnectorDefinitions(rules, { ...settings, connectors });
   } catch (error) {
     throw new Error(
       messageOf(error)
