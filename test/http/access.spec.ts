@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { ROLES } from '../../src/core/common/caller';
 import { ScriptedMcpServer } from '../../src/testing';
@@ -15,6 +16,8 @@ const ROUTES = [
   ['GET mcp-servers/:name', 'reader'],
   ['GET mcp-servers/:name/oauth', 'reader'],
   ['GET tools', 'reader'],
+  ['GET connectors', 'reader'],
+  ['GET mcp-servers/:name/credentials', 'reader'],
   ['GET toolsets', 'reader'],
   ['GET toolsets/:name', 'reader'],
   ['GET openapi.json', 'reader'],
@@ -30,6 +33,20 @@ const ROUTES = [
   ['POST toolsets/:name/resolve', 'agent'],
   ['POST mcp-servers/:name/oauth/start', 'agent'],
   ['DELETE mcp-servers/:name/oauth', 'agent'],
+  ['PUT mcp-servers/:name/credentials', 'agent', { headers: { 'X-Key': 'marked' } }],
+  ['DELETE mcp-servers/:name/credentials', 'agent'],
+  ['GET my/mcp-servers', 'agent'],
+  ['GET my/mcp-servers/:name', 'agent'],
+  ['PUT my/mcp-servers/:name', 'agent', { endpoint: 'http://127.0.0.1:PORT/mcp', enabled: false }],
+  ['PATCH my/mcp-servers/:name', 'agent', { description: 'changed' }],
+  ['DELETE my/mcp-servers/:name', 'agent'],
+  ['POST my/mcp-servers/:name/refresh', 'agent'],
+  ['POST my/mcp-servers/test', 'agent', { endpoint: 'http://127.0.0.1:PORT/mcp' }],
+  ['GET my/mcp-servers/:name/held-tools', 'agent'],
+  ['POST my/mcp-servers/:name/held-tools/accept', 'agent'],
+  ['GET my/mcp-servers/:name/oauth', 'agent'],
+  ['POST my/mcp-servers/:name/oauth/start', 'agent'],
+  ['DELETE my/mcp-servers/:name/oauth', 'agent'],
   ['GET approvals', 'operator'],
   ['POST approvals/:id/decide', 'operator', { approved: true }],
   ['GET approval-rules', 'operator'],
@@ -49,6 +66,11 @@ const ROUTES = [
   ['PATCH mcp-servers/:name', 'admin', { description: 'changed' }],
   ['PUT mcp-servers/:name', 'admin', { endpoint: 'http://127.0.0.1:PORT/mcp', enabled: false }],
   ['DELETE mcp-servers/:name', 'admin'],
+  ['PUT connectors/:name', 'admin'],
+  ['DELETE connectors/:name', 'admin'],
+  ['GET personal-servers', 'admin'],
+  ['PATCH personal-servers/:id', 'admin', { enabled: false }],
+  ['DELETE personal-servers/:id', 'admin'],
   ['PUT toolsets/:name', 'admin', { tools: ['*'] }],
   ['DELETE toolsets/:name', 'admin'],
 ];
@@ -56,9 +78,10 @@ const ROUTES = [
 let app: OAuthApp;
 let server: ScriptedMcpServer;
 beforeAll(async () => {
-  app = await startOAuthApp();
   const resources = [{ uri: 'doc://a', name: 'a', text: 'marked text' }];
   server = await ScriptedMcpServer.start({ resources, prompts: [{ name: 'greet' }] });
+  const connectors = [{ name: 'offered', endpoint: server.url, enabled: false }];
+  app = await startOAuthApp({ connectors, secretStore: 'database', personalServers: true });
 });
 afterAll(() => app.close().then(() => server.stop()));
 
@@ -102,8 +125,47 @@ async function withQuestion(tenant: TestTenant) {
   return { id: (await stream.first()).id };
 }
 
+async function withUserKeys(tenant: TestTenant) {
+  await tenant.register('keyed', server, { userHeaders: ['X-Key'] });
+  return { name: 'keyed' };
+}
+
+async function withConnector(tenant: TestTenant) {
+  await tenant.admin.put('/connectors/offered').expect(200);
+  return { name: 'offered' };
+}
+
+/** The server `own` of the user `agent`. */
+async function withPersonal(tenant: TestTenant, fields = {}) {
+  const owner = tenant.as('agent');
+  const definition = { endpoint: server.url, description: 'marked', ...fields };
+  const { id } = (await owner.put('/my/mcp-servers/own').send(definition).expect(200)).body;
+  await owner.post('/my/mcp-servers/own/refresh').expect(200);
+  return { name: 'own', id };
+}
+
+async function withPersonalHeldTool(tenant: TestTenant) {
+  const changing = await startServer({ tools: [{ name: `marked${randomUUID()}` }] });
+  await withPersonal(tenant, { endpoint: changing.url, pinTools: true });
+  const [held] = (await tenant.as('agent').get('/my/mcp-servers/own/held-tools').expect(200)).body;
+  return { name: 'own', body: { versions: [held.version] } };
+}
+
+const withPersonalSignIn = async (tenant: TestTenant) =>
+  withPersonal(tenant, { endpoint: (await startProtected()).server.url, oauthEnabled: true });
+
+const isAboutPersonal = (route: string) => /my\/|personal-servers/.test(route);
+
 /** What these routes act on, which `populate()` does not make. */
 const SUBJECTS = {
+  ...Object.fromEntries(
+    ROUTES.filter(([route]) => isAboutPersonal(route)).map(([route]) => [route, withPersonal]),
+  ),
+  'POST my/mcp-servers/:name/held-tools/accept': withPersonalHeldTool,
+  'POST my/mcp-servers/:name/oauth/start': withPersonalSignIn,
+  'PUT mcp-servers/:name/credentials': withUserKeys,
+  'PUT connectors/:name': async () => ({ name: 'offered' }),
+  'DELETE connectors/:name': withConnector,
   'GET mcp-servers/:name/oauth': withSignIn,
   'POST mcp-servers/:name/oauth/start': withSignIn,
   'DELETE mcp-servers/:name/oauth': withSignIn,
@@ -130,9 +192,14 @@ function send(api, [route, , usualBody], { ruleId, id, name = 'mine', body = usu
 
 const stateOf = (tenant: TestTenant) =>
   Promise.all(
-    ['/mcp-servers', '/toolsets', '/approvals', '/approval-rules', '/audit'].map(
-      async (path) => (await tenant.admin.get(path)).body,
-    ),
+    [
+      '/mcp-servers',
+      '/personal-servers',
+      '/toolsets',
+      '/approvals',
+      '/approval-rules',
+      '/audit',
+    ].map(async (path) => (await tenant.admin.get(path)).body),
   );
 
 it('covers every guarded route', () => {
@@ -153,7 +220,7 @@ it.each(ROUTES.map((route) => [route[0], route[1], route]))(
       await send(tenant.as(role), route, ids).expect(403);
 
     const foreign = await send(app.tenant().admin, route, ids);
-    const namesAnObject = name.includes(':') && !name.startsWith('PUT');
+    const namesAnObject = name.includes(':') && !/^PUT .*:name$/.test(name);
     expect(namesAnObject ? [404] : [200, 201], foreign.text).toContain(foreign.status);
     expect(foreign.text ?? '').not.toContain('marked');
     expect(await stateOf(tenant)).toEqual(before);
@@ -166,3 +233,86 @@ it.each(ROUTES.map((route) => [route[0], route[1], route]))(
     }
   },
 );
+
+const byName = (route) => [route[0], route];
+/** Toolsets are the admin's own text, and a stream has no body to look into. */
+const BELOW_ADMIN = ROUTES.filter(
+  ([route, role]) =>
+    role !== 'admin' &&
+    !isAboutPersonal(route) &&
+    !/GET toolsets|events|elicitations|openapi/.test(route),
+);
+const hiding =
+  (name: string) =>
+  ({ text = '' }) =>
+    text.replaceAll(name, 'NAME');
+
+it.each(BELOW_ADMIN.map(byName))(
+  '%s shows a non-member nothing of a server',
+  async (name, route) => {
+    const { tenant, ...common } = await populate();
+    await tenant.admin
+      .put('/toolsets/mine')
+      .send({ tools: ['*'] })
+      .expect(200);
+    await tenant.admin.delete(`/approval-rules/${common.ruleId}`).expect(204);
+    await tenant.admin
+      .post('/approval-rules')
+      .send({ effect: 'ask', server: 'mine', reason: 'marked' })
+      .expect(200);
+    await tenant.admin
+      .post('/approval-rules')
+      .send({ effect: 'deny', tool: 'mine_read_resource', userId: 'agent' })
+      .expect(200);
+    await tenant.call('mine_read_resource').expect(403);
+    const ids = { ...common, ...(await SUBJECTS[name]?.(tenant)) };
+    for (const limited of new Set(['mine', ids.name ?? 'mine'])) {
+      await tenant.admin
+        .patch(`/mcp-servers/${limited}`)
+        .send({ access: { groups: ['hr'] } })
+        .expect(200);
+    }
+    const before = await stateOf(tenant);
+    const outsider = { ...tenant.caller('operator', 'eve'), groups: ['sales', 'HR'] };
+
+    // The answer is that of a tenant which has no such server.
+    const other = app.tenant();
+    await other.admin
+      .put('/toolsets/mine')
+      .send({ tools: ['*'] })
+      .expect(200);
+    const [answer, expected] = [
+      await send(app.api(outsider), route, ids),
+      await send(app.api({ ...outsider, tenantId: other.id }), route, ids),
+    ];
+    expect([answer.status, hiding(tenant.id)(answer)]).toEqual([
+      expected.status,
+      name === 'GET usage' ? expect.stringContaining('"servers":[]') : hiding(other.id)(expected),
+    ]);
+    expect(await stateOf(tenant)).toEqual(before);
+
+    const member = await send(app.api({ ...outsider, groups: ['sales', 'hr'] }), route, ids);
+    expect([200, 202, 204], member.text).toContain(member.status);
+  },
+);
+
+it.each(
+  ROUTES.filter(
+    ([route]) => /mcp-servers|tools|context|export/.test(route) && !/toolsets/.test(route),
+  ).map(byName),
+)("%s gives an admin no use of another user's personal server", async (name, route) => {
+  const tenant = app.tenant();
+  const subject = isAboutPersonal(name) ? SUBJECTS[name] : withPersonal;
+  const ids = await subject(tenant);
+  const owned = async () => (await tenant.as('agent').get('/my/mcp-servers')).body;
+  const before = await owned();
+
+  const forOwn = JSON.parse(
+    JSON.stringify(route).replace('mine:', 'own:').replace(':name/call', 'own_echo/call'),
+  );
+  const { status, text = '' } = await send(tenant.admin, forOwn, ids);
+  const namesIt = /:name/.test(name) && !/^PUT .*:name$/.test(name);
+  expect(status, text).toBe(namesIt ? 404 : 200);
+  expect(text).not.toMatch(namesIt ? /marked/ : /marked|own_echo/);
+  if (name !== 'PUT mcp-servers/:name') expect(await owned()).toEqual(before);
+});

@@ -59,10 +59,18 @@ export class ConnectorInstaller {
 
     const change = (row?: Server) => {
       if (row && !row.connector) throw nameTaken(connector, row);
-      const current = row ? upToDate(row, connector) : newInstallation(tenantId, connector);
-      const exists = installationFrom(tenantId, connector, row) !== undefined;
-      if (kind !== 'install') requireServer(connector.name, exists ? current : undefined);
-      checkPrecondition('server', exists ? current : undefined, options);
+      const existing = installationFrom(tenantId, connector, row);
+      if (kind !== 'install') requireServer(connector.name, existing);
+      checkPrecondition('server', existing, options);
+      const current =
+        existing ?? (row ? upToDate(row, connector) : newInstallation(tenantId, connector));
+      if (current.connector?.revision !== connector.revision) {
+        throw new McpCatalogError(
+          'unavailable',
+          'This connector is being updated. Try again shortly.',
+          { retryAfter: 5 },
+        );
+      }
       const next = this.changed(caller, current, { connector, kind }, changes, entered);
       return row || connector.installed ? next : { ...fieldsOf(next), version: current.version };
     };
@@ -80,8 +88,9 @@ export class ConnectorInstaller {
   async remove(caller: McpCaller, connector: Connector, options: McpWriteOptions): Promise<void> {
     const { tenantId } = caller;
     const { name } = connector;
+    const isKeptOut = serverInTheWay(connector, await this.directory.list(tenantId));
     await this.editor.write(caller, tenantServerKey(tenantId, name), (row) => {
-      const installed = installationFrom(tenantId, connector, row);
+      const installed = !isKeptOut && installationFrom(tenantId, connector, row);
       if (!installed)
         throw new McpCatalogError('not_found', `The connector "${name}" is not installed.`);
       if (connector.installed)

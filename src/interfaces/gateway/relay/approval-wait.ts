@@ -57,9 +57,8 @@ export function approvalPending(
   mount: string,
   hasConsole: boolean,
 ): McpToolResult {
-  const decide = `with POST ${mount}/api/approvals/${id}/decide`;
-  const where = hasConsole ? `at ${mount}/console, or ${decide}` : decide;
-  const text = `Approval is pending, so ${tool} has not run. Tell the user that an operator must approve this call (approval ${id}) ${where}. Once it is approved, repeat the call with exactly the same arguments. The request expires at ${expiresAt}.`;
+  const where = hasConsole ? `, which they can do at ${mount}/console` : '';
+  const text = `Approval is pending, so ${tool} has not run. Tell the user that an operator must approve this call (approval ${id})${where}. Once it is approved, repeat the call with exactly the same arguments. The request expires at ${expiresAt}.`;
   return {
     ...errorResult(text),
     _meta: { 'nestjs-mcp-catalog/approval': { id, expiresAt } },

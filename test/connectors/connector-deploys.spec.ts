@@ -1,0 +1,175 @@
+import { expect, it, onTestFinished } from 'vitest';
+import { startApp, startServer } from '../support/app';
+import { MemoryStore, callAs, deployments, sentTo, untilTools } from '../support/connectors';
+import { POSTGRES_URL, createDatabase } from '../support/database';
+import { received } from '../support/remote';
+
+const product = (server, fields = {}) => ({
+  connectors: [{ name: 'product', endpoint: server.url, requiresApproval: false, ...fields }],
+});
+const two = { tools: [{ name: 'echo' }, { name: 'wipe' }] };
+
+it.each([
+  ['listed once', {}],
+  ['listed for each tenant', { identityHeaders: { 'X-Tenant': 'tenantId' } }],
+])(
+  'moves and tightens a connector that is %s, and keeps what a tenant has set',
+  async (_, fields) => {
+    const [old, moved, deploy] = [
+      await startServer(two),
+      await startServer(two),
+      await deployments({ refreshInterval: 100 }),
+    ];
+    let app = await deploy(product(old, { ...fields, installed: true }));
+    await app
+      .tenant('set')
+      .admin.patch('/mcp-servers/product')
+      .send({ blockedTools: ['wipe'] })
+      .expect(200);
+    for (const id of ['plain', 'idle']) await app.tenant(id).toolNames();
+
+    app = await deploy(product(moved, { ...fields, installed: true, requiresApproval: true }));
+    const before = received(old, 'tools/list').length;
+    await untilTools(app.tenant('set').admin, ['product_echo']);
+    await untilTools(app.tenant('plain').admin, ['product_echo', 'product_wipe']);
+    await app.tenant('set').call('product_echo').expect(202);
+    await expect.poll(() => received(moved, 'tools/list').length).toBeGreaterThan(9);
+    expect(received(old, 'tools/list')).toHaveLength(before);
+  },
+);
+
+it('switches between a shared listing and one for each tenant', async () => {
+  const [server, deploy] = [await startServer(), await deployments()];
+  const identityHeaders = { 'X-Tenant': 'tenantId' };
+  await (await deploy(product(server))).tenant('t').admin.put('/connectors/product').expect(200);
+  for (const fields of [{ identityHeaders }, {}, { identityHeaders }]) {
+    const app = await deploy(product(server, fields));
+    await untilTools(app.tenant('t').admin, ['product_echo']);
+    await callAs(app.tenant('t').admin, 'product_echo').expect(200);
+    expect(server.calls.at(-1).headers['x-tenant']).toBe(fields.identityHeaders && 't');
+  }
+});
+
+it("keeps a tenant's key while the connector stays at its origin, and no longer", async () => {
+  const [server, moved, store] = [await startServer(), await startServer(), new MemoryStore()];
+  const deploy = await deployments({ secretStore: store, refreshInterval: 100 });
+  const keyed = { tenantHeaders: ['X-Key'] };
+  await (
+    await deploy(product(server, keyed))
+  )
+    .tenant('t')
+    .admin.put('/connectors/product')
+    .send({ secretHeaders: { 'X-Key': 'their-key' } })
+    .expect(200);
+
+  expect(await (await deploy()).tenant('t').toolNames()).toEqual([]);
+  await untilTools((await deploy(product({ url: `${server.url}?v=2` }, keyed))).tenant('t').admin, [
+    'product_echo',
+  ]);
+
+  const app = await deploy(product(moved, keyed));
+  await expect
+    .poll(() => app.tenant('t').status('product'))
+    .toMatchObject({
+      state: 'needs_authorization',
+      error: expect.stringContaining('enter the key'),
+    });
+  await expect.poll(() => store.held).toEqual([]);
+  expect(sentTo(moved)).not.toContain('their-key');
+});
+
+it('takes a connector from those who had it only because everyone did', async () => {
+  const [server, deploy] = [await startServer(), await deployments()];
+  let app = await deploy(product(server, { installed: true }));
+  await app.tenant('chose').admin.put('/connectors/product').expect(200);
+  await app
+    .tenant('set')
+    .admin.patch('/mcp-servers/product')
+    .send({ requiresApproval: true })
+    .expect(200);
+
+  app = await deploy(product(server));
+  await untilTools(app.tenant('chose').admin, ['product_echo']);
+  expect(await app.tenant('set').toolNames()).toEqual([]);
+  await app.tenant('set').admin.put('/mcp-servers/product').send({ endpoint: 'no' }).expect(400);
+  expect(await app.tenant('set').register('product', server)).toMatchObject({ state: 'ready' });
+});
+
+it.each(['product', 'product_old'])(
+  "leaves a tenant's own server %s working, and says so in the gallery",
+  async (name) => {
+    const [own, offered, deploy] = [
+      await startServer(),
+      await startServer(two),
+      await deployments(),
+    ];
+    await (await deploy()).tenant('t').register(name, own);
+
+    const tenant = (await deploy(product(offered, { installed: true }))).tenant('t');
+    expect(await tenant.toolNames()).toEqual([`${name}_echo`]);
+    expect((await tenant.admin.get('/connectors')).body).toMatchObject([
+      { installed: false, conflict: name },
+    ]);
+    await tenant.admin.put('/connectors/product').expect(409);
+    await tenant.admin.delete('/connectors/product').expect(404);
+    await tenant.admin
+      .put(`/mcp-servers/${name}`)
+      .send({ endpoint: own.url, description: 'still ours' })
+      .expect(200);
+
+    await tenant.admin.delete(`/mcp-servers/${name}`).expect(204);
+    await untilTools(tenant.admin, ['product_echo', 'product_wipe']);
+  },
+);
+
+it('stops reaching the servers that the options no longer allow, and lets them be deleted', async () => {
+  const [server, clock, deploy] = [
+    await startServer(),
+    await startServer(),
+    await deployments({ refreshInterval: 50 }),
+  ];
+  let tenant = (await deploy({ personalServers: true })).tenant('t');
+  await tenant.register('own', server);
+  const { id } = (await tenant.admin.put('/my/mcp-servers/mine').send({ endpoint: server.url }))
+    .body;
+  await untilTools(tenant.admin, ['mine_echo', 'own_echo']);
+
+  tenant = (await deploy({ ...product(clock), customServers: false })).tenant('t');
+  const before = received(server, 'tools/list').length;
+  expect(await tenant.toolNames()).toEqual([]);
+  expect(await tenant.status('own')).toMatchObject({
+    state: 'disabled',
+    error: expect.stringContaining('only the connectors'),
+  });
+  await expect.poll(() => received(clock, 'tools/list').length).toBeGreaterThan(5);
+  expect(received(server, 'tools/list')).toHaveLength(before);
+  await tenant.admin.delete('/mcp-servers/own').expect(204);
+  await tenant.admin.delete(`/personal-servers/${id}`).expect(204);
+});
+
+it.runIf(POSTGRES_URL).each([[{}], [{ identityHeaders: { 'X-Tenant': 'tenantId' } }]])(
+  'serves from old and new replicas during a deploy, which do not undo each other: %j',
+  async (fields) => {
+    const [old, moved, database] = [
+      await startServer(),
+      await startServer(),
+      await createDatabase(),
+    ];
+    const start = (server) => startApp({ database: database.options, ...product(server, fields) });
+    const before = await start(old);
+    await before.tenant('t').admin.put('/connectors/product').expect(200);
+    const after = await start(moved);
+    onTestFinished(() => Promise.all([before.close(), after.close()]).then(database.drop));
+
+    for (let round = 0; round < 3; round++) {
+      for (const app of [after, before]) {
+        await untilTools(app.tenant('t').admin, ['product_echo']);
+        await callAs(app.tenant('t').admin, 'product_echo').expect(200);
+      }
+    }
+    expect(moved.calls.length).toBeGreaterThanOrEqual(3);
+    expect(
+      (await after.sql(`SELECT FROM mcp.audit WHERE action = 'server.updated'`)).length,
+    ).toBeLessThanOrEqual(1);
+  },
+);
