@@ -7,6 +7,7 @@ import { RESULTS_FILE, describe, table } from './harness/results.mjs';
 import { abuse, limits } from './scenarios/abuse.mjs';
 import { rules, search } from './scenarios/agents.mjs';
 import { calls, large, modern, sequential } from './scenarios/calls.mjs';
+import { access, connectors } from './scenarios/connectors.mjs';
 import { consolePages } from './scenarios/console.mjs';
 import { discovery, heap } from './scenarios/discovery.mjs';
 import { fleet } from './scenarios/fleet.mjs';
@@ -26,6 +27,8 @@ const SCENARIOS = {
   discovery,
   heap,
   fleet,
+  connectors,
+  access,
   history,
   soak,
   abuse,

@@ -16,6 +16,7 @@ const paddings = new Map();
 const delivered = new Set();
 let duplicates = 0;
 let lastSession = 0;
+let requests = 0;
 
 const padding = (bytes) => LINE.repeat(bytes / LINE.length + 1).slice(0, bytes);
 const entries = (server, entry) => range(Number(server.resources ?? 0)).map(entry);
@@ -118,6 +119,7 @@ function answer(server, { headers }, response, { id, method, params = {} }) {
 }
 
 function serve(request, response) {
+  requests++;
   const server = serverAt(request.url);
   if (server.hang) return;
   if (request.method !== 'POST') return response.writeHead(405).end();
@@ -151,3 +153,5 @@ export const deliveries = () => ({ distinct: delivered.size, duplicates });
 /** When each server that answers was asked for its tools. */
 export const listings = () =>
   [...servers.values()].filter(({ hang }) => !hang).map(({ listedAt }) => listedAt);
+
+export const requestCount = () => requests;

@@ -1,5 +1,6 @@
 // An application that hosts the module, for scenarios that reach it over HTTP or only watch it.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { Database } from '../../dist/core/database/database.js';
 import { boot, callerOf, mcp } from '../harness/app.mjs';
 import { forEach, latency, milliseconds } from '../harness/measure.mjs';
 
@@ -49,3 +50,27 @@ export const strain = () => ({
   // Each sample includes the time for which its timer was set.
   delayP99: Math.max(0, delay.percentile(99) / 1e6 - SAMPLE_MS),
 });
+
+export async function installConnectors(tenant) {
+  const connectors = app.get(mcp.McpConnectorsService);
+  for (const { name } of await connectors.list(callerOf(tenant)))
+    await connectors.install(callerOf(tenant), name);
+}
+
+/** The median time of a `list` or `call` by a member of some groups, and the queries for each beside the call log's. */
+export async function timeAsMember({ tenant, groups, work, times }) {
+  const caller = { ...callerOf(tenant, 'agent'), groups };
+  const task = {
+    list: () => app.tools.list(caller),
+    call: () => app.tools.call(caller, 's0_echo', { message: 'hi' }),
+  }[work];
+  await task();
+  let queries = 0;
+  const { subscribers } = app.get(Database).dataSource;
+  subscribers.push({
+    beforeQuery: ({ parameters }) => void (parameters?.flat().includes(tenant) && queries++),
+  });
+  const value = await latency(times, task);
+  subscribers.pop();
+  return { value, queries: queries / times };
+}
