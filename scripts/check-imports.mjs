@@ -25,6 +25,7 @@ const GROUPS = {
   calls: [
     'log',
     'limits',
+    'quotas',
     'rules',
     'approvals',
     'restrictions',

@@ -74,7 +74,7 @@ export type {
 // Tools and calls
 export { McpToolsService } from './calls/tools/mcp-tools.service';
 export type { McpSearchOptions } from './calls/tools/mcp-tools.service';
-export type { McpCallAnswer, McpCallOptions } from './calls/call-path/call';
+export type { McpCallAnswer, McpCallOptions, McpRequestOptions } from './calls/call-path/call';
 export type { McpToolInfo } from './remote/catalog/catalog-tool';
 export type {
   McpElicitation,
@@ -123,11 +123,18 @@ export type {
   McpToolsetRef,
 } from './calls/restrictions/toolset';
 
+// Interceptors and quotas
+export { McpCallDenied } from './core/options/interceptor';
+export type { McpCall, McpCallContext, McpInterceptor } from './core/options/interceptor';
+export type { McpQuota } from './core/options/quota';
+export { McpQuotasService } from './calls/quotas/mcp-quotas.service';
+export type { McpQuotaUse } from './calls/quotas/mcp-quotas.service';
+
 // Records
 export { McpCallsService } from './calls/log/mcp-calls.service';
-export type { McpCallRecord } from './calls/log/call-record';
+export type { McpCallDetails, McpCallRecord } from './calls/log/call-record';
 export type { CallQuery } from './calls/log/call-query.dto';
-export type { McpCallOutcome } from './core/common/mcp-types';
+export type { McpCallKind, McpCallOutcome } from './core/common/mcp-types';
 export { McpUsageService } from './calls/log/usage/mcp-usage.service';
 export type {
   McpServerUsage,

@@ -5,6 +5,7 @@ import { ApprovalsModule, ApprovalsRoutesModule } from './calls/approvals/approv
 import { LimitsModule } from './calls/limits/limits.module';
 import { OpenCalls } from './calls/limits/open-calls';
 import { CallLogModule, CallLogRoutesModule } from './calls/log/call-log.module';
+import { QuotasModule, QuotasRoutesModule } from './calls/quotas/quotas.module';
 import { ResourcesModule, ResourcesRoutesModule } from './calls/resources/resources.module';
 import { RulesModule, RulesRoutesModule } from './calls/rules/rules.module';
 import { ToolsModule, ToolsRoutesModule } from './calls/tools/tools.module';
@@ -43,6 +44,7 @@ const FEATURES = [
   PinningModule,
   ManagementModule,
   CallLogModule,
+  QuotasModule,
   RulesModule,
   ApprovalsModule,
   ToolsModule,
@@ -64,6 +66,7 @@ const ROUTES_MODULES = [
   PinningRoutesModule,
   RulesRoutesModule,
   CallLogRoutesModule,
+  QuotasRoutesModule,
   AuditRoutesModule,
   EventsRoutesModule,
   ConsoleModule,

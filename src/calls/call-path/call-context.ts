@@ -1,6 +1,7 @@
 import type { McpCaller } from '../../core/common/caller';
 import type { JsonObject } from '../../core/common/json/json';
 import type { McpToolResult } from '../../core/common/mcp-types';
+import type { McpCallContext } from '../../core/options/interceptor';
 import type { CatalogServer, CatalogTool } from '../../remote/catalog/catalog-tool';
 import type {
   McpCompletion,
@@ -25,10 +26,12 @@ export interface CallRequest {
   address: CallAddress;
   /** What rules test: a tool's or prompt's arguments, or `{ uri }` for a read. */
   args: JsonObject;
-  /** The size of a tool's arguments as JSON, for the log. */
-  argumentBytes?: number;
+  /** The size of the arguments as JSON, for the log. */
+  argumentBytes: number;
   /** What the arguments take of the heap. */
   argumentSize: number;
+  /** The checked copy of `options.context`. */
+  context: McpCallContext;
   options: McpCallOptions;
 }
 
@@ -55,3 +58,11 @@ export interface CallResults {
 }
 
 export type CallResult = CallResults[keyof CallResults];
+
+/** A tool's name in the catalog, a prompt's name, or a resource's URI. */
+export function nameOf(target: CallTarget | CallAddress): string {
+  if (target.kind === 'resource') return target.uri;
+  if (target.kind !== 'completion') return 'tool' in target ? target.tool.name : target.name;
+  const { ref } = target.request;
+  return ref.type === 'ref/prompt' ? ref.name : ref.uri;
+}

@@ -8,13 +8,17 @@ import { ServerResourcesModule } from '../../remote/resources/server-resources.m
 import { ApprovalsModule } from '../approvals/approvals.module';
 import { LimitsModule } from '../limits/limits.module';
 import { CallLogModule } from '../log/call-log.module';
+import { QuotasModule } from '../quotas/quotas.module';
 import { RestrictionsModule } from '../restrictions/restrictions.module';
 import { RulesModule } from '../rules/rules.module';
 import { CallFinder } from './call-finder';
 import { CallPath } from './call-path';
 import { CallPermissions } from './call-permissions';
+import { CallRunner } from './call-runner';
 import { CallSender } from './call-sender';
 import { Elicitations } from './elicitations';
+import { Interceptors } from './interceptors';
+import { RefusedCalls } from './refused-calls';
 
 /** The stages that every call passes. `call-path.ts` has them in order. */
 @Module({
@@ -27,11 +31,21 @@ import { Elicitations } from './elicitations';
     ServerResourcesModule,
     CallLogModule,
     LimitsModule,
+    QuotasModule,
     RulesModule,
     ApprovalsModule,
     RestrictionsModule,
   ],
-  providers: [CallFinder, CallPath, CallPermissions, CallSender, Elicitations],
-  exports: [CallFinder, CallPath, CallPermissions, Elicitations],
+  providers: [
+    CallFinder,
+    CallPath,
+    CallPermissions,
+    CallRunner,
+    CallSender,
+    Elicitations,
+    Interceptors,
+    RefusedCalls,
+  ],
+  exports: [CallFinder, CallPath, CallPermissions, Elicitations, RefusedCalls],
 })
 export class CallPathModule {}

@@ -1,19 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { DAY, parseDuration } from '../../core/common/duration';
-import { cancelled, hasCode, invalid, neverRan } from '../../core/common/errors';
-import type { McpToolResult } from '../../core/common/mcp-types';
+import { cancelled, hasCode, invalid } from '../../core/common/errors';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { leaseOf } from '../../core/memory/counted-arguments';
 import { HEAVY_SIZE } from '../../core/memory/heavy-work';
-import { heldSize } from '../../core/memory/held-size';
 import { MemoryBudget } from '../../core/memory/memory-budget';
+import { McpCall } from '../../core/options/interceptor';
 import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
 import type { McpApproval } from '../approvals/approval';
-import type { Permission } from '../approvals/approval-gate';
 import { ApprovalWaiters } from '../approvals/approval-waiters';
 import { CallLimits } from '../limits/call-limits';
 import { OpenCalls } from '../limits/open-calls';
-import { CallLog } from '../log/call-log';
 import type { McpCallOptions } from './call';
 import type {
   CallAddress,
@@ -24,11 +21,9 @@ import type {
 } from './call-context';
 import { CallFinder } from './call-finder';
 import { CallPermissions } from './call-permissions';
-import { CallRecorder } from './call-recorder';
-import { CallSender } from './call-sender';
-
-/** In milliseconds. A call that is held up for longer between its checks and its sending is checked again. */
-const MAX_CHECK_AGE = 500;
+import { CallRunner } from './call-runner';
+import { Interceptors } from './interceptors';
+import { RefusedCalls } from './refused-calls';
 
 /** About what an open call holds of the heap beside its arguments, in bytes. */
 const CALL_SIZE = 8 * 1024;
@@ -38,8 +33,8 @@ type CallAnswer<Result> =
   | { status: 'approval_required'; approval: McpApproval };
 
 /**
- * The one way to a tool, resource, prompt or completion, whichever interface asks. `attempt` and
- * `recordAndSend` hold the stages, in order.
+ * The one way to a tool, resource, prompt or completion, whichever interface asks. `attempt`
+ * holds the stages, in order.
  */
 @Injectable()
 export class CallPath {
@@ -50,8 +45,9 @@ export class CallPath {
     private readonly limits: CallLimits,
     private readonly permissions: CallPermissions,
     private readonly waiters: ApprovalWaiters,
-    private readonly log: CallLog,
-    private readonly sender: CallSender,
+    private readonly interceptors: Interceptors,
+    private readonly refused: RefusedCalls,
+    private readonly runner: CallRunner,
     private readonly feed: ChangeFeed,
     private readonly memory: MemoryBudget,
   ) {}
@@ -95,7 +91,9 @@ export class CallPath {
   async requestApproval(request: CallRequest): Promise<McpApproval | undefined> {
     const call = await this.finder.find(request);
     await this.checkArguments(call);
-    return this.permissions.request(call);
+    return this.permissions.request(
+      this.interceptors.areSet ? (await this.interceptors.before(call)).call : call,
+    );
   }
 
   /** A call whose tool turns out to have changed before it is sent goes through the stages once more. */
@@ -114,88 +112,44 @@ export class CallPath {
   ): Promise<CallAnswer<CallResult>> {
     const { caller, options } = request;
     if (options.signal?.aborted) throw cancelled();
-
-    // 1. Find the target, within the caller's restriction.
-    let call = await this.finder.find(request);
-    // 2. Check the arguments.
-    const checking = this.checkArguments(call);
-    if (checking) await checking;
-    // 3. Count the call against the rates, and wait for a place at its server.
-    if (!isRepeat) await this.limits.spend(caller.tenantId, call.target.source?.server.id);
-    const lane = laneOf(call);
-    const turn = this.limits.enter(lane, options.signal);
-    if (turn) await turn;
+    let call: CallContext | undefined;
+    let shown: McpCall | undefined;
+    let lane: string | undefined;
     try {
-      // Anything may have changed during that wait.
-      if (turn) await this.checkArguments((call = await this.finder.find(request)));
-      // 4. Apply the policy, the rules and approval.
-      if (request.argumentSize >= HEAVY_SIZE) await this.turnFor(request);
-      const permission = await this.permissions.obtain(call).catch((error: unknown) => {
-        if (hasCode(error, 'call_denied', 'approval_rejected'))
-          new CallRecorder(this.log, call, null).fail(error);
+      let permission;
+      try {
+        // 1. Find the target, among what the caller may use.
+        call = await this.finder.find(request);
+        // 2. Check the arguments.
+        const checking = this.checkArguments(call);
+        if (checking) await checking;
+        // 3. Count the call against the rates, and wait for a place at its server.
+        if (!isRepeat) await this.limits.spend(caller.tenantId, call.target.source?.server.id);
+        const turn = this.limits.enter(laneOf(call), options.signal);
+        if (turn) await turn;
+        lane = laneOf(call);
+        // Anything may have changed during that wait.
+        if (turn) await this.checkArguments((call = await this.finder.find(request)));
+        if (request.argumentSize >= HEAVY_SIZE) await this.turnFor(request);
+        // 4. Let the host's interceptors change or refuse it.
+        if (this.interceptors.areSet) ({ call, shown } = await this.interceptors.before(call));
+        // 5. Apply the policy, the rules and approval.
+        permission = await this.permissions.obtain(call);
+      } catch (error) {
+        const isUnchecked = this.interceptors.areSet && !shown;
+        this.refused.record(
+          { request: call?.request ?? request, server: call?.target.source?.server, isUnchecked },
+          error,
+        );
         throw error;
-      });
+      }
       if ('pending' in permission)
         return { status: 'approval_required', approval: permission.pending };
-      return await this.recordAndSend(call, permission);
+      // 6. Count it against the quotas, record it, send it, and pass its result through the interceptors.
+      return { status: 'completed', ...(await this.runner.run(call, permission, shown)) };
     } finally {
-      this.limits.leave(lane);
+      if (lane !== undefined) this.limits.leave(lane);
     }
-  }
-
-  private async recordAndSend(
-    call: CallContext,
-    permission: Permission,
-  ): Promise<CallAnswer<CallResult>> {
-    const { request, target } = call;
-    const record = new CallRecorder(this.log, call, permission.approvalId);
-    let checkedAt = call.foundAt;
-    // True for as long as the server certainly has not got the call.
-    let isUnsent = true;
-    const checkAgain = async () => {
-      isUnsent = true;
-      const now = await this.finder.find(request);
-      await this.permissions.confirm(permission, call, now);
-      checkedAt = now.foundAt;
-      isUnsent = false;
-    };
-    // A slow policy, commit or handshake must not let a call outlive its permission.
-    const beforeSend = () =>
-      performance.now() - checkedAt > MAX_CHECK_AGE ? checkAgain() : undefined;
-    try {
-      // 5. Record the call, before anything is sent.
-      await record.start();
-      if (request.argumentSize >= HEAVY_SIZE) await this.turnFor(request);
-
-      if (request.options.signal?.aborted) throw cancelled();
-      // 6. Send it. The result comes back scrubbed of our credentials.
-      isUnsent = false;
-      const result = await this.sender.send(call, permission, record, beforeSend);
-      // 7. Record the outcome.
-      if (target.kind === 'tool') {
-        const warning = this.schemas.resultWarning(
-          request.caller.tenantId,
-          target.tool,
-          result as McpToolResult,
-        );
-        record.warn(
-          warning instanceof Promise ? await this.holding(request, result, warning) : warning,
-        );
-      }
-      record.succeed(result);
-      return { status: 'completed', callId: record.callId, result };
-    } catch (error) {
-      record.fail(error);
-      if (isUnsent || neverRan(error)) await this.permissions.giveBack(permission, call);
-      throw error;
-    }
-  }
-
-  /** A result that has to wait for something counts against its tenant's share until then. */
-  private holding<Value>({ caller }: CallRequest, result: CallResult, waiting: Promise<Value>) {
-    const lease = this.memory.lease(caller.tenantId);
-    lease.charge(heldSize(result));
-    return waiting.finally(() => setImmediate(() => lease.release()));
   }
 
   /** Hashing or writing large arguments holds the event loop, so it waits its turn. */

@@ -1,9 +1,18 @@
 import type { Duration } from '../../core/common/duration';
 import type { McpRequestHooks, McpToolResult } from '../../core/common/mcp-types';
+import type { McpCallContext } from '../../core/options/interceptor';
 import type { McpApproval } from '../approvals/approval';
 import type { McpToolsetOption } from '../restrictions/toolset';
 
-export interface McpCallOptions extends McpRequestHooks, McpToolsetOption {
+/** The options of a tool call, a read or a prompt. */
+export interface McpRequestOptions extends McpRequestHooks {
+  /** Which agent, run and tool call this belongs to. It is logged, and interceptors see it. */
+  context?: McpCallContext;
+  /** The name of the program that asks, for the log. The gateway gives its client's. */
+  client?: string;
+}
+
+export interface McpCallOptions extends McpRequestOptions, McpToolsetOption {
   /** Holds a call that needs approval until the decision, or for at most this long. Default false. */
   waitForApproval?: boolean | Duration;
   /** Told of the approval that the call is about to wait for. */

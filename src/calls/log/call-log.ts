@@ -1,96 +1,82 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Batcher } from '../../core/common/batcher';
-import type { McpCaller } from '../../core/common/caller';
 import { SECOND } from '../../core/common/duration';
-import { McpCatalogError, type McpErrorCode, hasCode, messageOf } from '../../core/common/errors';
-import type { McpCallOutcome } from '../../core/common/mcp-types';
+import { hasCode, messageOf } from '../../core/common/errors';
 import { EventBus } from '../../core/events/event-bus';
-import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
-import { CallRepository, type CallRow } from './call.repository';
+import type { CallRow, LogEntry } from './call-row';
+import { CallRepository } from './call.repository';
+import { OpenRows } from './open-rows';
+import { CallPayloads } from './payloads/call-payloads.entity';
+import { Payload, Payloads } from './payloads/payloads';
+import { type CounterChange, type QuotaCounter, admit, idOfCounter } from './quota-counters';
 
 /** Outcomes are gathered for this many milliseconds. If the process is killed meanwhile, they read `unknown`. */
 const GATHER_TIME = 25;
-/** How many outcomes are kept in memory while the database is away. */
+/** How many outcomes, and how much of their captured results, are kept in memory while the database is away. */
 const MAX_UNWRITTEN = 100_000;
+const MAX_UNWRITTEN_PAYLOADS = 16 * 2 ** 20;
+/** Bounds a batch's payloads, each of which may be 64 KiB. */
+const MAX_CALLS_PER_BATCH = 500;
 
-const OUTCOME_OF: Partial<Record<McpErrorCode, McpCallOutcome>> = {
-  server_timeout: 'timeout',
-  outcome_unknown: 'unknown',
-  cancelled: 'cancelled',
-  call_denied: 'denied',
-  approval_rejected: 'denied',
-};
-
-export type Ending = Pick<CallRow, 'responseBytes' | 'errorCode' | 'warning'> & {
-  outcome: McpCallOutcome;
-};
-
-export function endingOf(error: unknown): Ending {
-  const errorCode = error instanceof McpCatalogError ? error.code : undefined;
-  return { outcome: (errorCode && OUTCOME_OF[errorCode]) ?? 'failed', errorCode };
+interface Start extends LogEntry {
+  counters: QuotaCounter[];
+  /** Set if one of the counters is full. The row is then not stored. */
+  refusal?: Error;
 }
 
 /**
- * Writes the record of every call. Calls that start together share one commit. Nobody waits for an
- * outcome to be written, so outcomes go in batches of their own and do not hold up the starts.
+ * Writes the record of every call. Calls that start together share one commit, which also counts them
+ * against their quotas. Nobody waits for an outcome to be written, so outcomes go in batches of their own.
  */
 @Injectable()
 export class CallLog {
   private readonly logger = new Logger('McpCalls');
-  private readonly starts = new Batcher<CallRow>((rows) => this.repository.start(rows));
-  private readonly ends = new Batcher<CallRow>((rows) => this.writeEnds(rows));
-  private unwritten: CallRow[] = [];
+  private readonly starts = new Batcher<Start>(
+    (starts) => this.writeStarts(starts),
+    MAX_CALLS_PER_BATCH,
+  );
+  private readonly ends = new Batcher<LogEntry>(
+    (entries) => this.writeEnds(entries),
+    MAX_CALLS_PER_BATCH,
+  );
+  private unwritten: LogEntry[] = [];
+  private heldPayloads = 0;
   private timer?: NodeJS.Timeout;
 
   constructor(
     private readonly repository: CallRepository,
+    private readonly open: OpenRows,
+    private readonly payloads: Payloads,
     private readonly events: EventBus,
   ) {}
 
-  open(
-    id: string,
-    caller: McpCaller,
-    tool: CatalogTool,
-    requestBytes: number,
-    approvalId: string | null,
-  ): CallRow {
-    return {
-      tenantId: caller.tenantId,
-      id,
-      startedAt: Date.now(),
-      userId: caller.userId,
-      tool: tool.name,
-      server: serverNameOf(tool),
-      approvalId,
-      requestBytes,
-      responseBytes: undefined,
-      durationMs: undefined,
-      outcome: undefined,
-      errorCode: undefined,
-      warning: undefined,
-    };
+  get canCapture(): boolean {
+    return this.payloads.canSeal;
   }
 
-  /** Resolves once the row is committed. Only then may the call be sent. */
-  start(row: CallRow): Promise<void> {
-    return this.starts.add(row);
+  /** Resolves once the row is committed. Only then may the call be sent. It rejects if a counter is full. */
+  start(row: CallRow, counters: QuotaCounter[], payload?: Payload): Promise<void> {
+    const start: Start = { row, payload, counters };
+    const written = this.starts.add(start);
+    return counters.length === 0
+      ? written
+      : written.then(() => start.refusal && Promise.reject(start.refusal));
   }
 
-  /** Notes the outcome, which is written shortly after. */
-  end(row: CallRow, ending: Ending, elapsed: number): void {
-    const durationMs = Math.round(elapsed * 10) / 10;
-    row.durationMs = durationMs;
-    row.outcome = ending.outcome;
-    row.responseBytes = ending.responseBytes;
-    row.errorCode = ending.errorCode;
-    row.warning = ending.warning;
-    this.writeLater(row, GATHER_TIME);
-    const { tenantId, userId, id: callId, tool, server } = row;
-    const { outcome } = ending;
+  /** Takes a row that has its outcome, and writes it shortly after. */
+  end(row: CallRow & Required<Pick<CallRow, 'outcome' | 'durationMs'>>, payload?: Payload): void {
+    const hasRoom = payload && this.heldPayloads < MAX_UNWRITTEN_PAYLOADS;
+    if (hasRoom) this.heldPayloads += payload.json.length;
+    else if (payload)
+      row.warning =
+        `${row.warning ?? ''} Its result was not captured, since the database could not keep up.`.trim();
+    this.writeLater({ row, payload: hasRoom ? payload : undefined }, GATHER_TIME);
+    const { tenantId, userId, id: callId, kind = 'tool', tool, server, outcome, durationMs } = row;
     this.events.emit('call.finished', {
       tenantId,
       userId,
       callId,
+      kind,
       tool,
       server,
       outcome,
@@ -102,22 +88,72 @@ export class CallLog {
   flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    for (const row of this.unwritten) void this.ends.add(row);
+    for (const entry of this.unwritten) void this.ends.add(entry);
     this.unwritten = [];
     return this.ends.drain();
   }
 
-  private writeLater(row: CallRow, delay: number): void {
-    if (this.unwritten.length < MAX_UNWRITTEN) this.unwritten.push(row);
+  /** It first takes every quota to have room, and tries again with fewer calls if one has not. */
+  private async writeStarts(starts: Start[]): Promise<void> {
+    const used = new Map<string, number>();
+    for (;;) {
+      const { admitted, refused, changes } = admit(starts, used);
+      const totals = admitted.length > 0 ? await this.commit(admitted, changes) : undefined;
+      if (!totals) return refused.forEach((counter, start) => (start.refusal = counter.refusal()));
+      changes.forEach((change, index) => used.set(idOfCounter(change), totals[index] ?? 0));
+    }
+  }
+
+  private async commit(starts: Start[], counters: CounterChange[]): Promise<number[] | undefined> {
+    const rows = starts.map(({ row }) => row);
+    const firstOpenCall = this.open.add(rows);
+    const payloads = this.seal(starts, 'argumentsIn');
+    const totals = await this.repository.start({
+      rows,
+      payloads,
+      writerId: this.open.writerId,
+      firstOpenCall,
+      counters,
+    });
+    if (firstOpenCall) this.open.noteRenewal();
+    if (!totals) return undefined;
+    this.open.remove(rows);
+    for (const row of rows) row.argumentsIn = undefined;
+    return totals;
+  }
+
+  private seal(entries: LogEntry[], field: 'argumentsIn' | 'resultIn'): CallPayloads[] {
+    const captured = entries
+      .filter((entry) => entry.payload)
+      .map(({ row, payload }): [CallRow, Payload] => [row, payload!]);
+    return captured.length === 0
+      ? []
+      : this.payloads.seal(captured, (row, id) => (row[field] = id));
+  }
+
+  private writeLater(entry: LogEntry, delay: number): void {
+    if (this.unwritten.length < MAX_UNWRITTEN) this.unwritten.push(entry);
+    else this.forget([entry]);
     this.timer ??= setTimeout(() => void this.flush(), delay).unref();
   }
 
-  private async writeEnds(rows: CallRow[]): Promise<void> {
+  private async writeEnds(entries: LogEntry[]): Promise<void> {
     try {
-      await this.repository.end(rows);
+      const payloads = this.seal(entries, 'resultIn');
+      await this.repository.end(
+        entries.map(({ row }) => row),
+        payloads,
+      );
     } catch (error) {
-      if (hasCode(error, 'unavailable')) for (const row of rows) this.writeLater(row, SECOND);
-      else this.logger.error(`The call log could not be written: ${messageOf(error)}`);
+      if (hasCode(error, 'unavailable'))
+        return entries.forEach((entry) => this.writeLater(entry, SECOND));
+      this.logger.error(`The call log could not be written: ${messageOf(error)}`);
     }
+    this.forget(entries);
+  }
+
+  private forget(entries: LogEntry[]): void {
+    this.open.remove(entries.map(({ row }) => row));
+    for (const { payload } of entries) this.heldPayloads -= payload?.json.length ?? 0;
   }
 }

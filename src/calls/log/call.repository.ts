@@ -1,58 +1,126 @@
 import { Injectable } from '@nestjs/common';
-import type { McpCallOutcome } from '../../core/common/mcp-types';
+import { isUUID } from 'class-validator';
 import { Database } from '../../core/database/database';
 import { type McpPage, iso, readHistory } from '../../core/database/history';
-import type { CallQuery } from './call-query.dto';
+import { CallQuery } from './call-query.dto';
 import type { McpCallRecord } from './call-record';
-import { HiddenServers, hiddenParameter, notHidden } from './hidden-servers';
+import type { CallRow } from './call-row';
+import { renewal } from './call-writer.repository';
+import { Call } from './call.entity';
+import { type HiddenServers, hiddenParameter, notHidden } from './hidden-servers';
+import { CallPayloads } from './payloads/call-payloads.entity';
+import type { CounterChange } from './quota-counters';
 
-/** A row of the log. The fields after `requestBytes` are set when the call ends. */
-export interface CallRow {
-  tenantId: string;
-  id: string;
-  /** Milliseconds since 1970. */
-  startedAt: number;
-  userId: string;
-  tool: string;
-  server: string | null;
-  approvalId: string | null;
-  requestBytes: number;
-  responseBytes?: number;
-  durationMs?: number;
-  outcome?: McpCallOutcome;
-  errorCode?: string;
-  warning?: string;
+/** A process that has not been seen for this long may be dead, so its open calls read `unknown`. */
+const SILENCE = `interval '10 seconds'`;
+const OUTCOME = `coalesce(failure, CASE WHEN duration_ms IS NOT NULL THEN 'ok'
+  WHEN EXISTS (SELECT FROM mcp.call_writers w WHERE w.id = writer AND seen_at > now() - ${SILENCE}) THEN 'running'
+  ELSE 'unknown' END)`;
+
+/** The columns of `mcp.calls` as an `McpCallRecord`. */
+export const CALL_RECORD = `id, ${iso('started_at')} AS "startedAt", user_id AS "userId", kind, tool, server,
+  approval_id AS "approvalId", ${OUTCOME} AS outcome, error_code AS "errorCode", error_message AS "errorMessage", warning,
+  duration_ms AS "durationMs", request_bytes AS "requestBytes", response_bytes AS "responseBytes",
+  json_strip_nulls(json_build_object('agentId', agent_id, 'runId', run_id, 'toolCallId', tool_call_id)) AS context, client`;
+
+/** What is committed together before some calls are sent. */
+export interface StartingCalls {
+  rows: CallRow[];
+  payloads: CallPayloads[];
+  writerId: string;
+  /** Set if the writer's row has to be stored or renewed with them. */
+  firstOpenCall?: string;
+  counters: CounterChange[];
 }
 
-const OUTCOME = `coalesce(failure, CASE WHEN duration_ms IS NULL THEN 'unknown' ELSE 'ok' END)`;
-
-/** Writes calls in batches, through SQL functions that keep their plans, and reads them by page. */
+/** Writes calls in batches, through SQL functions that keep their plans, and reads them. */
 @Injectable()
 export class CallRepository {
   constructor(private readonly database: Database) {}
 
-  async start(rows: CallRow[]): Promise<void> {
-    await this.database.query('SELECT mcp.start_calls($1)', [JSON.stringify(rows)]);
+  /** If a counter would pass its cap, no call is stored, and this returns what each counter stands at. */
+  async start({
+    rows,
+    payloads,
+    writerId,
+    firstOpenCall,
+    counters,
+  }: StartingCalls): Promise<number[] | undefined> {
+    const parameters: unknown[] = [JSON.stringify(rows), writerId];
+    const add = (value: unknown) => `$${parameters.push(value)}`;
+    const isCounted = counters.length > 0;
+    const steps = isCounted
+      ? [`spent AS (SELECT mcp.spend_quotas(${add(JSON.stringify(counters))}) AS totals)`]
+      : [];
+    steps.push(
+      ...payloadSteps(payloads, add, isCounted ? '(SELECT totals IS NULL FROM spent)' : 'true'),
+    );
+    if (firstOpenCall) steps.push(`writer AS (${renewal('$2', add(firstOpenCall))})`);
+    const start = 'mcp.start_calls($1, $2)';
+    const select = isCounted
+      ? `SELECT totals, CASE WHEN totals IS NULL THEN ${start} END FROM spent`
+      : `SELECT ${start}`;
+    const [row] = await this.database.query<{ totals?: number[] | null }>(
+      withSteps(steps, select),
+      parameters,
+    );
+    return row?.totals ?? undefined;
   }
 
   /** Safe to repeat. A call that never started, such as a denied one, gets its row here. */
-  async end(rows: CallRow[]): Promise<void> {
-    await this.database.query('SELECT mcp.end_calls($1)', [JSON.stringify(rows)]);
+  async end(rows: CallRow[], payloads: CallPayloads[] = []): Promise<void> {
+    const parameters: unknown[] = [JSON.stringify(rows)];
+    const steps = payloadSteps(payloads, (value) => `$${parameters.push(value)}`);
+    await this.database.query(withSteps(steps, 'SELECT mcp.end_calls($1)'), parameters);
+  }
+
+  async find(tenantId: string, id: string, hidden: HiddenServers) {
+    if (!isUUID(id)) return undefined;
+    const [row] = await this.database.query<McpCallRecord & Pick<Call, 'argumentsIn' | 'resultIn'>>(
+      `SELECT ${CALL_RECORD}, arguments_in AS "argumentsIn", result_in AS "resultIn" FROM mcp.calls
+       WHERE tenant_id = $1 AND id = $2 AND ${notHidden('$3')}`,
+      [tenantId, id, hiddenParameter(hidden)],
+    );
+    return row;
   }
 
   page(tenantId: string, query: CallQuery, hidden: HiddenServers): Promise<McpPage<McpCallRecord>> {
-    const select = `SELECT id, ${iso('started_at')} AS "startedAt", user_id AS "userId", tool, server,
-      approval_id AS "approvalId", ${OUTCOME} AS outcome, error_code AS "errorCode", warning,
-      duration_ms AS "durationMs", request_bytes AS "requestBytes", response_bytes AS "responseBytes"
-      FROM mcp.calls`;
-    const isDerived = query.outcome === 'ok' || query.outcome === 'unknown';
+    const isDerived = ['ok', 'running', 'unknown'].includes(query.outcome ?? '');
     const where = {
       'user_id = ?': query.userId,
+      'kind = ?': query.kind,
       'tool = ?': query.tool,
       'server = ?': query.server,
-      [notHidden('?')]: hiddenParameter(hidden),
+      'agent_id = ?': query.agentId,
+      'run_id = ?': query.runId,
+      'tool_call_id = ?': query.toolCallId,
       [`${isDerived ? OUTCOME : 'failure'} = ?`]: query.outcome,
+      [query.failed ? 'failure IS NOT NULL AND ?' : 'failure IS NULL AND NOT ?']: query.failed,
+      [notHidden('?')]: hiddenParameter(hidden),
     };
-    return readHistory(this.database, { select, tenantId, where }, query);
+    return readHistory(
+      this.database,
+      { select: `SELECT ${CALL_RECORD} FROM mcp.calls`, tenantId, where },
+      query,
+    );
   }
+}
+
+/** Each ciphertext is a parameter of its own, since an array of them would be escaped and parsed again. */
+function payloadSteps(
+  payloads: CallPayloads[],
+  add: (value: unknown) => string,
+  condition = 'true',
+): string[] {
+  if (payloads.length === 0) return [];
+  const values = payloads.map(
+    ({ tenantId, id, sealed }) => `(${add(tenantId)}, ${add(id)}::uuid, ${add(sealed)})`,
+  );
+  return [
+    `payloads AS (INSERT INTO mcp.call_payloads SELECT * FROM (VALUES ${values.join()}) AS given WHERE ${condition})`,
+  ];
+}
+
+function withSteps(steps: string[], select: string): string {
+  return steps.length === 0 ? select : `WITH ${steps.join()} ${select}`;
 }

@@ -1,13 +1,18 @@
 import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../../core/audit/audit.repository';
 import type { McpCaller } from '../../core/common/caller';
+import { McpCatalogError } from '../../core/common/errors';
+import { parseExactJson } from '../../core/common/json/exact-json';
 import { parseDto } from '../../core/common/validation';
+import { Database } from '../../core/database/database';
 import type { McpPage } from '../../core/database/history';
-import { requireRole } from '../../core/tenancy/roles';
+import { hasRole, requireRole } from '../../core/tenancy/roles';
 import { ServerVisibility } from '../../registry/connectors/server-visibility';
 import { CallLog } from './call-log';
 import { CallQuery } from './call-query.dto';
-import type { McpCallRecord } from './call-record';
+import type { McpCallDetails, McpCallRecord } from './call-record';
 import { CallRepository } from './call.repository';
+import { Payload, Payloads } from './payloads/payloads';
 
 /** Reads the call log. */
 @Injectable()
@@ -16,6 +21,9 @@ export class McpCallsService {
     private readonly repository: CallRepository,
     private readonly log: CallLog,
     private readonly visibility: ServerVisibility,
+    private readonly payloads: Payloads,
+    private readonly database: Database,
+    private readonly audit: AuditRepository,
   ) {}
 
   /** The tenant's call log, newest first. */
@@ -27,4 +35,39 @@ export class McpCallsService {
     const names = await this.visibility.hiddenFrom(caller);
     return this.repository.page(caller.tenantId, filters, { names, userId: caller.userId });
   }
+
+  /** One call. An admin also gets what was captured of it, and that look is audited. */
+  async get(caller: McpCaller, id: string): Promise<McpCallDetails> {
+    requireRole(caller, 'operator');
+    const { tenantId, userId } = caller;
+    await this.log.flush();
+    const row = await this.repository.find(tenantId, id, {
+      names: await this.visibility.hiddenFrom(caller),
+      userId,
+    });
+    if (!row) throw new McpCatalogError('not_found', 'There is no call with this id.');
+    const { argumentsIn, resultIn, ...call } = row;
+    if (!hasRole(caller, 'admin')) return call;
+
+    const sent = await this.payloads.read(tenantId, argumentsIn, call.id);
+    const delivered = await this.payloads.read(tenantId, resultIn, call.id);
+    if (!sent && !delivered) return call;
+    const entry = {
+      tenantId,
+      userId,
+      action: 'call.viewed',
+      target: call.tool,
+      details: { callId: call.id },
+    };
+    await this.database.transaction((tx) => this.audit.record(tx, entry));
+    return {
+      ...call,
+      ...(sent && { arguments: valueOf(sent), argumentsTruncated: sent.isCut }),
+      ...(delivered && { result: valueOf(delivered), resultTruncated: delivered.isCut }),
+    };
+  }
+}
+
+function valueOf({ json, isCut }: Payload): unknown {
+  return isCut ? json : parseExactJson(json);
 }

@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
-import type { McpRequestHooks } from '../../core/common/mcp-types';
 import { parseDto } from '../../core/common/validation';
 import { parsedSize } from '../../core/memory/parsed-size';
 import { Settings } from '../../core/options/settings';
@@ -22,10 +21,12 @@ import { splitEntry, tidyEntries } from '../../remote/resources/resource-entries
 import { ResourceReader } from '../../remote/resources/resource-reader';
 import { ServerPrompts } from '../../remote/resources/server-prompts';
 import { ServerRequests } from '../../remote/resources/server-requests';
+import type { McpRequestOptions } from '../call-path/call';
 import type { CallRequest, CallResults } from '../call-path/call-context';
 import { CallFinder } from '../call-path/call-finder';
 import { CallPath } from '../call-path/call-path';
 import { CallPermissions } from '../call-path/call-permissions';
+import { readContext } from '../call-path/read-context';
 import { Restrictions } from '../restrictions/restrictions';
 import { RequestRules } from '../rules/request-rules';
 import { buildContext } from './context-builder';
@@ -63,7 +64,7 @@ export class McpResourcesService {
     caller: McpCaller,
     server: string,
     uri: string,
-    hooks: McpRequestHooks = {},
+    hooks: McpRequestOptions = {},
   ): Promise<McpResourceContents> {
     return this.call(readOf(caller, server, uri, hooks));
   }
@@ -80,7 +81,12 @@ export class McpResourcesService {
     signal: AbortSignal,
     onEnd?: () => void,
   ): Promise<void> {
-    const request = { ...readOf(caller, server, uri, {}), argumentSize: 0 };
+    const request = {
+      ...readOf(caller, server, uri, {}),
+      argumentBytes: 0,
+      argumentSize: 0,
+      context: {},
+    };
     const permit = async () => {
       const call = await this.finder.find(request);
       await this.permissions.obtain(call);
@@ -98,13 +104,14 @@ export class McpResourcesService {
   async buildContext(
     caller: McpCaller,
     mcpResourceUris: string[],
-    { signal }: Pick<McpRequestHooks, 'signal'> = {},
+    { signal, context }: Pick<McpRequestOptions, 'signal' | 'context'> = {},
   ): Promise<McpContext> {
     requireRole(caller, 'agent');
+    readContext(context);
     const entries = tidyEntries(parseDto(ContextDto, { mcpResourceUris }).mcpResourceUris);
     const read = (entry: string, stop: AbortSignal) => {
       const { server, uri } = splitEntry(entry);
-      return this.read(caller, server, uri, { signal: stop });
+      return this.read(caller, server, uri, { signal: stop, context });
     };
     return buildContext(entries, read, this.settings, signal);
   }
@@ -123,7 +130,7 @@ export class McpResourcesService {
     server: string,
     name: string,
     args?: Record<string, string>,
-    hooks: McpRequestHooks = {},
+    hooks: McpRequestOptions = {},
   ): Promise<McpPromptResult> {
     requireRole(caller, 'agent');
     const given = parseDto(PromptDto, { arguments: args }).arguments ?? {};
@@ -140,7 +147,7 @@ export class McpResourcesService {
     caller: McpCaller,
     server: string,
     { ref, argument, context }: McpCompletionRequest,
-    hooks: McpRequestHooks = {},
+    hooks: McpRequestOptions = {},
   ): Promise<McpCompletion> {
     requireRole(caller, 'agent');
     const request = parseDto(CompletionDto, { ref, argument, context });
@@ -154,18 +161,23 @@ export class McpResourcesService {
   }
 
   private async call<Kind extends 'resource' | 'prompt' | 'completion'>(
-    request: Omit<CallRequest, 'argumentSize'> & { address: { kind: Kind } },
+    request: Pick<CallRequest, 'caller' | 'address' | 'args' | 'options'> & {
+      address: { kind: Kind };
+    },
   ): Promise<CallResults[Kind]> {
+    const json = JSON.stringify(request.args);
     const answer = await this.path.call<Kind>({
       ...request,
-      argumentSize: parsedSize(JSON.stringify(request.args)),
+      argumentBytes: Buffer.byteLength(json),
+      argumentSize: parsedSize(json),
+      context: readContext(request.options.context),
     });
     if (answer.status === 'completed') return answer.result;
     throw new Error('Only a tool call can need approval.');
   }
 }
 
-function readOf(caller: McpCaller, server: string, uri: string, options: McpRequestHooks) {
+function readOf(caller: McpCaller, server: string, uri: string, options: McpRequestOptions) {
   requireRole(caller, 'agent');
   parseDto(ReadQuery, { uri });
   return { caller, address: { kind: 'resource', server, uri } as const, args: { uri }, options };

@@ -1,5 +1,7 @@
+import { Allow } from 'class-validator';
 import { isObject } from '../../core/common/json/json';
 import { Omittable, Satisfies } from '../../core/common/validation';
+import type { McpCallContext } from '../../core/options/interceptor';
 import type { McpCompletionRequest } from '../../remote/resources/resource';
 import { IsResourceEntries, MAX_URI_LENGTH, isUri } from '../../remote/resources/resource-entries';
 
@@ -16,6 +18,9 @@ export class ContextDto {
   /** `{server}:{uri}` entries, the most important first. */
   @IsResourceEntries()
   mcpResourceUris!: string[];
+
+  /** Which agent and run this belongs to. `readContext` checks it. */
+  @Allow() context?: McpCallContext;
 }
 
 export class PromptDto {
@@ -23,6 +28,9 @@ export class PromptDto {
   @Omittable()
   @Satisfies(isStringMap, 'must be an object whose values are strings')
   arguments?: Record<string, string>;
+
+  /** Which agent and run this belongs to. `readContext` checks it. */
+  @Allow() context?: McpCallContext;
 }
 
 export class CompletionDto implements McpCompletionRequest {

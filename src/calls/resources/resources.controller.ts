@@ -1,8 +1,9 @@
-import { Param } from '@nestjs/common';
+import { Param, Req } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { parseDto } from '../../core/common/validation';
+import { contextOf } from '../../core/http/call-context';
 import { JsonBody, QueryString, Reply } from '../../core/http/parameters';
-import { type HttpReply, disconnectSignal } from '../../core/http/platform';
+import { type HttpReply, type HttpRequest, disconnectSignal } from '../../core/http/platform';
 import { Answer, McpController, Route } from '../../core/http/route';
 import { Caller } from '../../core/tenancy/tenant.guard';
 import type {
@@ -36,10 +37,14 @@ export class ResourcesController {
     @Caller() caller: McpCaller,
     @Param('name') name: string,
     @QueryString() query: ReadQuery,
+    @Req() request: HttpRequest,
     @Reply() reply: HttpReply,
   ): Promise<McpResourceContents> {
     const { uri } = parseDto(ReadQuery, query);
-    return this.resources.read(caller, name, uri, { signal: disconnectSignal(reply) });
+    return this.resources.read(caller, name, uri, {
+      signal: disconnectSignal(reply),
+      context: contextOf(request),
+    });
   }
 
   /** Read resources into text for a model. */
@@ -47,11 +52,15 @@ export class ResourcesController {
   buildContext(
     @Caller() caller: McpCaller,
     @JsonBody() body: ContextDto,
+    @Req() request: HttpRequest,
     @Reply() reply: HttpReply,
   ): Promise<McpContext> {
-    const { mcpResourceUris } = parseDto(ContextDto, body);
+    const { mcpResourceUris, context } = parseDto(ContextDto, body);
     const signal = disconnectSignal(reply);
-    return this.resources.buildContext(caller, mcpResourceUris, { signal });
+    return this.resources.buildContext(caller, mcpResourceUris, {
+      signal,
+      context: contextOf(request, context),
+    });
   }
 
   /** List a server's prompts. */
@@ -70,11 +79,15 @@ export class ResourcesController {
     @Param('name') name: string,
     @Param('prompt') prompt: string,
     @JsonBody() body: PromptDto,
+    @Req() request: HttpRequest,
     @Reply() reply: HttpReply,
   ): Promise<McpPromptResult> {
-    const { arguments: args } = parseDto(PromptDto, body);
+    const { arguments: args, context } = parseDto(PromptDto, body);
     const signal = disconnectSignal(reply);
-    return this.resources.getPrompt(caller, name, prompt, args, { signal });
+    return this.resources.getPrompt(caller, name, prompt, args, {
+      signal,
+      context: contextOf(request, context),
+    });
   }
 }
 

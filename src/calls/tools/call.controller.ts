@@ -2,6 +2,7 @@ import { Param, Req } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { invalid } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
+import { contextOf } from '../../core/http/call-context';
 import { EventStream, acceptsEventStream } from '../../core/http/event-stream';
 import { JsonBody, Reply } from '../../core/http/parameters';
 import { type HttpReply, type HttpRequest, disconnectSignal } from '../../core/http/platform';
@@ -35,11 +36,18 @@ export class CallController {
     @Req() request: HttpRequest,
     @Reply() reply: HttpReply,
   ): Promise<Answer<McpCallAnswer> | typeof SENT> {
-    const { arguments: args, elicitation, toolset, waitForApproval } = parseDto(CallDto, body);
+    const {
+      arguments: args,
+      elicitation,
+      toolset,
+      waitForApproval,
+      context,
+    } = parseDto(CallDto, body);
     const call = (hooks?: McpCallOptions) =>
       this.tools.call(caller, name, alreadyCounted(args, bodyLease(request)), {
         toolset,
         waitForApproval,
+        context: contextOf(request, context),
         signal: disconnectSignal(reply),
         ...hooks,
       });

@@ -2,11 +2,13 @@ import { Allow, IsBoolean } from 'class-validator';
 import type { Duration } from '../../core/common/duration';
 import type { JsonObject } from '../../core/common/json/json';
 import { Omittable } from '../../core/common/validation';
+import type { McpCallContext } from '../../core/options/interceptor';
 import type { McpToolsetRef } from '../restrictions/toolset';
 
 /**
- * The body of a call. Three fields pass unchecked here, since every interface must check them alike:
- * `readArguments` checks `arguments`, `Restrictions` checks `toolset`, and `CallPath` `waitForApproval`.
+ * The body of a call. Four fields pass unchecked here, since every interface must check them alike:
+ * `readArguments` checks `arguments`, `Restrictions` checks `toolset`, `readContext`
+ * checks `context`, and `CallPath` `waitForApproval`.
  */
 export class CallDto {
   /** Default `{}`. */
@@ -20,6 +22,9 @@ export class CallDto {
   /** Holds the request until the approval is decided, or for at most this long. Default false. */
   @Allow()
   waitForApproval?: boolean | Duration;
+
+  /** Which agent, run and tool call this belongs to. It is logged. */
+  @Allow() context?: McpCallContext;
 
   /** In an event stream, passes the server's questions on instead of declining them. Default false. */
   @Omittable()

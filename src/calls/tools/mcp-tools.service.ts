@@ -10,6 +10,8 @@ import type { McpApproval } from '../approvals/approval';
 import type { McpCallAnswer, McpCallOptions } from '../call-path/call';
 import { readArguments } from '../call-path/call-arguments';
 import { CallPath } from '../call-path/call-path';
+import { readContext } from '../call-path/read-context';
+import { RefusedCalls } from '../call-path/refused-calls';
 import { ToolViews } from '../restrictions/tool-views';
 import type { McpToolsetOption } from '../restrictions/toolset';
 import { DEFAULT_RESULTS, SearchQuery } from './search.dto';
@@ -27,6 +29,7 @@ export class McpToolsService {
   constructor(
     private readonly views: ToolViews,
     private readonly path: CallPath,
+    private readonly refused: RefusedCalls,
     private readonly memory: MemoryBudget,
   ) {}
 
@@ -61,7 +64,14 @@ export class McpToolsService {
     requireRole(caller, 'agent');
     const turn = this.memory.turn(caller.tenantId, leaseOf(args)?.size ?? 0);
     if (turn) await turn;
-    return this.path.call(toolCall(caller, name, args, options));
+    let request;
+    try {
+      request = toolCall(caller, name, args, options);
+    } catch (error) {
+      this.refused.record({ request: toolCall(caller, name, {}, options) }, error);
+      throw error;
+    }
+    return this.path.call(request);
   }
 
   /** Opens the approval that this call would wait for, if it would wait. Never makes the call. */
@@ -69,10 +79,10 @@ export class McpToolsService {
     caller: McpCaller,
     name: string,
     input?: JsonObject,
-    { toolset }: McpToolsetOption = {},
+    { toolset, context }: Pick<McpCallOptions, 'toolset' | 'context'> = {},
   ): Promise<McpApproval | undefined> {
     requireRole(caller, 'agent');
-    return this.path.requestApproval(toolCall(caller, name, input, { toolset }));
+    return this.path.requestApproval(toolCall(caller, name, input, { toolset, context }));
   }
 }
 
@@ -84,6 +94,7 @@ function toolCall(caller: McpCaller, name: string, input: unknown, options: McpC
     args,
     argumentBytes,
     argumentSize,
+    context: readContext(options.context),
     options,
   };
 }

@@ -3,12 +3,12 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
 import type { McpCaller } from '../../core/common/caller';
 import { invalid, limitExceeded, noSuch } from '../../core/common/errors';
-import type { McpRequestHooks } from '../../core/common/mcp-types';
 import { type McpWriteOptions, checkPrecondition } from '../../core/common/preconditions';
 import type { Transaction } from '../../core/database/database';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { requireRole } from '../../core/tenancy/roles';
 import { isToolName } from '../../remote/catalog/tool-names';
+import type { McpRequestOptions } from '../call-path/call';
 import { McpResourcesService } from '../resources/mcp-resources.service';
 import { Restrictions } from '../restrictions/restrictions';
 import { ToolViews } from '../restrictions/tool-views';
@@ -91,7 +91,7 @@ export class McpToolsetsService {
   async resolve(
     caller: McpCaller,
     toolset: McpToolsetRef,
-    hooks: Pick<McpRequestHooks, 'signal'> = {},
+    hooks: Pick<McpRequestOptions, 'signal' | 'context'> = {},
   ): Promise<McpResolvedToolset> {
     requireRole(caller, 'agent');
     const restriction = await this.restrictions.ofToolset(caller, toolset);

@@ -14,6 +14,7 @@ export type McpErrorCode =
   | 'conflict'
   | 'precondition_failed'
   | 'limit_exceeded'
+  | 'quota_exceeded'
   | 'cancelled'
   // Policy
   | 'approval_rejected'

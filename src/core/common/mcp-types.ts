@@ -48,9 +48,27 @@ export type McpServerState =
   | 'misconfigured'
   | 'disabled';
 
-/** How a call ended. `unknown` means that the server may or may not have run it. */
-export type McpCallOutcome =
-  'ok' | 'tool_error' | 'failed' | 'timeout' | 'cancelled' | 'denied' | 'unknown';
+export const CALL_OUTCOMES = [
+  'running',
+  'ok',
+  'tool_error',
+  'failed',
+  'timeout',
+  'cancelled',
+  'refused',
+  'denied',
+  'withheld',
+  'unknown',
+] as const;
+
+/**
+ * How a call ended. One that is `refused` or `denied` was not sent. `withheld` means that an interceptor
+ * kept its result back, and `unknown` that the server may or may not have run it.
+ */
+export type McpCallOutcome = (typeof CALL_OUTCOMES)[number];
+
+/** What a row of the call log is about. */
+export type McpCallKind = 'tool' | 'resource' | 'prompt';
 
 /** The id of a JSON-RPC request. */
 export type RequestId = string | number;

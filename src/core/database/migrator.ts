@@ -9,6 +9,7 @@ import { gateway } from './migrations/006-gateway';
 import { promises } from './migrations/007-promises';
 import { listSizes } from './migrations/008-list-sizes';
 import { connectors } from './migrations/009-connectors';
+import { record } from './migrations/010-record';
 
 /** Append only: a migration's place in this list is its version. */
 const MIGRATIONS = [
@@ -21,6 +22,7 @@ const MIGRATIONS = [
   promises,
   listSizes,
   connectors,
+  record,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -1,6 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { messageOf } from '../common/errors';
-import type { McpCallOutcome, McpServerState } from '../common/mcp-types';
+import type { McpCallKind, McpCallOutcome, McpServerState } from '../common/mcp-types';
 
 interface ServerEvent {
   /** Empty for a connector that is listed once for all tenants. */
@@ -48,6 +48,7 @@ export interface EventMap {
     tenantId: string;
     userId: string;
     callId: string;
+    kind: McpCallKind;
     tool: string;
     server: string | null;
     outcome: McpCallOutcome;

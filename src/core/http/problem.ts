@@ -31,6 +31,7 @@ export const STATUS_OF: Record<McpErrorCode, number> = {
   precondition_failed: 412,
   body_too_large: 413,
   limit_exceeded: 429,
+  quota_exceeded: 429,
   server_busy: 429,
   cancelled: 499,
   server_misconfigured: 502,

@@ -5,6 +5,8 @@ import type { Duration } from '../common/duration';
 import type { CodeTool } from './code-tool';
 import { McpConnectorDefinition } from './connector';
 import type { ApprovalPolicy, SecretResolver, SecretStore } from './extension-points';
+import type { McpInterceptor } from './interceptor';
+import type { McpQuota } from './quota';
 
 type PostgresOptions = Omit<
   Extract<DataSourceOptions, { type: 'postgres' }>,
@@ -53,6 +55,10 @@ export interface McpOptions {
   personalServers?: boolean;
   /** Asked about every call before the standing rules. Default none. */
   approvalPolicy?: ApprovalPolicy | Type<ApprovalPolicy>;
+  /** See, change or refuse every call, read and prompt. `before` runs in this order, and `after` in reverse. Default none. */
+  interceptors?: (McpInterceptor | Type<McpInterceptor>)[];
+  /** Caps on what each tenant may send, or a function that is asked for a tenant's at each call. Default none. */
+  quotas?: McpQuota[] | ((tenantId: string) => Awaitable<McpQuota[] | undefined>);
 
   /** When false, no server is connected to and only code tools are listed. Default true. */
   enabled?: boolean;
@@ -98,6 +104,8 @@ export interface McpOptions {
   callRetention?: Duration;
   /** How long audit entries are kept. Default for ever. */
   auditRetention?: Duration;
+  /** How long the arguments and results of servers with `capturePayloads` are kept. Default 7 days. */
+  payloadRetention?: Duration;
 
   /** The public address of this app, for OAuth callbacks. Needs `encryptionKeys`. Default none. */
   oauthCallbackBaseUri?: string;

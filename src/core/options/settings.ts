@@ -4,7 +4,9 @@ import { DAY, MINUTE, SECOND, parseDuration } from '../common/duration';
 import { describeProblems } from '../common/errors';
 import { type JsonObject, isObject } from '../common/json/json';
 import type { SecretStore } from './extension-points';
+import { isInterceptor } from './interceptor';
 import type { McpOptions } from './mcp-options';
+import { QUOTA_LIST } from './quota';
 
 const LONGEST_TIMEOUT = 2 ** 32 - 2;
 const LONGEST_DURATION = 36_500 * DAY;
@@ -177,6 +179,25 @@ const fields = {
   personalServers: flag.default(false),
   approvalPolicy: classOrInstance<Option<'approvalPolicy'>>('decide').optional(),
 
+  interceptors: z
+    .array(
+      rule<Option<'interceptors'>[number]>(
+        (value) => isFunction(value) || isInterceptor(value),
+        'must be a class or an object with before() or after()',
+      ),
+      { error: 'must be a list' },
+    )
+    .default([]),
+  quotas: z
+    .unknown()
+    .transform((value, context) => {
+      if (isFunction(value)) return value as Extract<Option<'quotas'>, Function>;
+      const { data, error } = QUOTA_LIST.safeParse(value);
+      for (const { path, message } of error?.issues ?? [])
+        context.addIssue({ code: 'custom', path, message });
+      return data ?? z.NEVER;
+    })
+    .optional(),
   enabled: flag.default(true),
   refreshInterval: period.default(5 * MINUTE),
   connectionTimeout: timeout.default(30 * SECOND),
@@ -200,6 +221,7 @@ const fields = {
 
   callRetention: period.default(90 * DAY),
   auditRetention: period.optional(),
+  payloadRetention: period.default(7 * DAY),
 
   oauthCallbackBaseUri: httpUrl
     .transform((uri) => new URL(uri))

@@ -3,11 +3,11 @@ import {
   type ExecutionContext,
   Injectable,
   type OnModuleInit,
-  Scope,
   type Type,
 } from '@nestjs/common';
 import { ContextIdFactory } from '@nestjs/core';
 import { isObservable, lastValueFrom } from 'rxjs';
+import { hostInstance } from '../options/host-instances';
 import { HostModuleRef } from '../options/options.module';
 import { Settings } from '../options/settings';
 
@@ -27,7 +27,9 @@ export class HostGuardChain implements CanActivate, OnModuleInit {
   async onModuleInit(): Promise<void> {
     this.guards = await Promise.all(
       this.settings.guards.map(async (guard) =>
-        typeof guard === 'function' ? this.prepare(guard) : guard,
+        typeof guard === 'function'
+          ? ((await hostInstance(this.moduleRef, guard)) ?? guard)
+          : guard,
       ),
     );
   }
@@ -40,27 +42,6 @@ export class HostGuardChain implements CanActivate, OnModuleInit {
       if (!(isObservable(verdict) ? await lastValueFrom(verdict) : verdict)) return false;
     }
     return true;
-  }
-
-  /** The host's own instance where it has one, since only its module can inject what it needs. */
-  private async prepare(type: Type<CanActivate>): Promise<CanActivate | Type<CanActivate>> {
-    const scope = this.scopeOf(type);
-    if (scope === Scope.DEFAULT) return this.moduleRef.get(type, { strict: false });
-    if (scope !== undefined) return type;
-
-    // Nest runs no hook on what it only creates, and guards such as ThrottlerGuard rely on this one.
-    const guard = await this.moduleRef.create<CanActivate & Partial<OnModuleInit>>(type);
-    await guard.onModuleInit?.();
-    return guard;
-  }
-
-  /** Undefined if no module provides it. */
-  private scopeOf(type: Type<CanActivate>): Scope | undefined {
-    try {
-      return this.moduleRef.introspect(type).scope;
-    } catch {
-      return undefined;
-    }
   }
 
   private forRequest(type: Type<CanActivate>, context: ExecutionContext): Promise<CanActivate> {

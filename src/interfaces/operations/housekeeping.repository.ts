@@ -6,7 +6,7 @@ import { firstIdAt } from '../../core/database/history';
 /** Small enough that each delete holds its locks, or the embedded database, only for a moment. */
 const BATCH = 2000;
 
-export type History = 'calls' | 'approvals' | 'audit';
+export type History = 'calls' | 'call_payloads' | 'approvals' | 'audit';
 
 /** Deletes in batches. Each method returns whether there may be more to delete. */
 @Injectable()
@@ -47,6 +47,11 @@ export class HousekeepingRepository {
        AND NOT EXISTS (SELECT FROM mcp.listings WHERE list_hash = hash)
        AND NOT EXISTS (SELECT FROM mcp.servers WHERE pinned_list_hash = hash)`,
     );
+  }
+
+  /** The day's grace is for a replica whose clock is behind. */
+  deleteEndedQuotaUse(): Promise<boolean> {
+    return this.deleteBatch('quota_use', `ends_at < now() - interval '1 day'`);
   }
 
   /**

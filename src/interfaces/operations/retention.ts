@@ -21,9 +21,12 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   ) {}
 
   onApplicationBootstrap(): void {
-    const { callRetention, auditRetention = Infinity, database } = this.settings;
+    const { callRetention, auditRetention = Infinity, payloadRetention, database } = this.settings;
     const longest = 'embedded' in database ? EMBEDDED_INTERVAL : INTERVAL;
-    const interval = Math.max(SECOND, Math.min(longest, callRetention, auditRetention));
+    const interval = Math.max(
+      SECOND,
+      Math.min(longest, callRetention, payloadRetention, auditRetention),
+    );
     this.stopTask = this.tasks.start({ name: 'retention', interval, run: () => this.sweep() });
   }
 
@@ -33,11 +36,13 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async sweep(): Promise<void> {
-    const { callRetention, auditRetention } = this.settings;
+    const { callRetention, auditRetention, payloadRetention } = this.settings;
+    await this.expire('call_payloads', Math.min(payloadRetention, callRetention));
     await this.expire('calls', callRetention);
     await this.expire('approvals', callRetention);
     if (auditRetention !== undefined) await this.expire('audit', auditRetention);
     await this.repeat(() => this.repository.deleteUnusedToolLists());
+    await this.repeat(() => this.repository.deleteEndedQuotaUse());
     if (!this.stopped) await this.repository.reclaimSpace();
   }
 

@@ -7,7 +7,12 @@ import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
 import { headerNameProblems } from '../servers/rules/header-rules';
 import { connectorKeyProblem } from '../servers/rules/key-space';
 import { oauthProblems } from '../servers/rules/oauth-rules';
-import { ServerRules, inspectDefinition, isServerName } from '../servers/rules/server-rules';
+import {
+  ServerRules,
+  captureProblems,
+  inspectDefinition,
+  isServerName,
+} from '../servers/rules/server-rules';
 import { namesClash } from '../servers/server-access';
 import { FIELDS, McpServerDefinition, withDefaults } from '../servers/server-definition';
 import { Server } from '../servers/server.entity';
@@ -130,6 +135,7 @@ export class ConnectorDefinitions {
       ...own,
       ...(own.length > 0 ? [] : address.filter(({ field }) => field === 'endpoint')),
       ...oauthProblems(definition),
+      ...captureProblems(definition, settings),
       ...moreNames,
       ...keys,
     ];

@@ -14,6 +14,7 @@ const STRICTER: {
   enabled: (host, own) => host && own,
   requiresApproval: (host, own) => host || own,
   pinTools: (host, own) => host || own,
+  capturePayloads: (host, own) => host || own,
   blockedTools: (host, own) => [...new Set([...host, ...own])],
   allowedTools: (host, own) => (host && own ? common(host, own) : (own ?? host)),
   access: (host, own) =>

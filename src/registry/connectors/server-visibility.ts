@@ -85,7 +85,9 @@ function asSeenBy(
   if (!('tool' in event) || event.userId === caller.userId || hasRole(caller, 'admin'))
     return event;
   const isHidden = [...limited].some(
-    ([name, access]) => event.tool.startsWith(`${name}_`) && !isAmong(caller, access),
+    ([name, access]) =>
+      ('server' in event ? event.server === name : event.tool.startsWith(`${name}_`)) &&
+      !isAmong(caller, access),
   );
   return isHidden ? undefined : event;
 }

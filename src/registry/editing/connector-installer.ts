@@ -18,7 +18,7 @@ import { EnteredKeys } from '../credentials/entered/entered-keys';
 import { maskedDefinition } from '../servers/present-server';
 import { EnteredValue, enteredKey, withEnteredKeys } from '../servers/rules/entered-values';
 import { headerNameProblems } from '../servers/rules/header-rules';
-import { inspectDefinition } from '../servers/rules/server-rules';
+import { captureProblems, inspectDefinition } from '../servers/rules/server-rules';
 import { requireServer } from '../servers/server-access';
 import { revise } from '../servers/server-changes';
 import { McpServerDefinition } from '../servers/server-definition';
@@ -53,6 +53,7 @@ export class ConnectorInstaller {
       changes: { entered = [], ...changes },
       problems,
     } = inspectDefinition(body);
+    problems.push(...captureProblems(changes, this.settings));
     if (problems.length > 0) throw invalid(problems);
     requireTenantHeaders(connector, entered);
     if (entered.length > 0) this.keys.requireStore();

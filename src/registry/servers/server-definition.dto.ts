@@ -87,6 +87,7 @@ export class ServerDefinitionDto implements Partial<McpServerInput> {
 
   @Omittable() @IsBoolean() requiresApproval?: boolean;
   @Omittable() @IsBoolean() pinTools?: boolean;
+  @Omittable() @IsBoolean() capturePayloads?: boolean;
   @IsOptional() @IsTextList(500, 256) @HasFewGlobs() allowedTools?: string[] | null;
   @Omittable() @IsTextList(500, 256) @HasFewGlobs() blockedTools?: string[];
 

@@ -41,6 +41,8 @@ export interface McpServerDefinition {
   requiresApproval: boolean;
   /** Holds new and changed tools back until an admin accepts them. Default false. */
   pinTools: boolean;
+  /** Keeps each call's arguments and result, encrypted, for `payloadRetention`. Default false. */
+  capturePayloads: boolean;
   /** Globs over the server's own tool names. Null, the default, allows all. */
   allowedTools: string[] | null;
   /** Globs over the server's own tool names. They win over `allowedTools`. */
@@ -130,6 +132,7 @@ export const FIELDS: {
   userHeaders: { default: [], changesDestination: true },
   requiresApproval: { default: true, changesDestination: false },
   pinTools: { default: false, changesDestination: false },
+  capturePayloads: { default: false, changesDestination: false },
   allowedTools: { default: null, changesDestination: false },
   blockedTools: { default: [], changesDestination: false },
   oauthEnabled: { default: false, changesDestination: true },

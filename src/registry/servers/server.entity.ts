@@ -6,7 +6,13 @@ import { type McpServerDefinition, withDefaults } from './server-definition';
 export type ConnectorSettings = Partial<
   Pick<
     McpServerDefinition,
-    'enabled' | 'access' | 'requiresApproval' | 'pinTools' | 'allowedTools' | 'blockedTools'
+    | 'enabled'
+    | 'access'
+    | 'requiresApproval'
+    | 'pinTools'
+    | 'capturePayloads'
+    | 'allowedTools'
+    | 'blockedTools'
   >
 >;
 

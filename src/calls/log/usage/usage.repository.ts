@@ -16,8 +16,8 @@ const BINS = 20;
 /** The time in a call's id may differ a little from its start, so the range of ids is this much wider. */
 const CLOCK_SLACK = MINUTE;
 
-const IS_ERROR = `failure IN ('tool_error', 'failed', 'timeout', 'unknown')`;
-const LATENCY = `CASE WHEN failure = 'denied' THEN NULL ELSE duration_ms END`;
+const IS_ERROR = `failure IN ('tool_error', 'failed', 'timeout', 'refused', 'withheld', 'unknown')`;
+const LATENCY = `CASE WHEN failure IN ('denied', 'refused') THEN NULL ELSE duration_ms END`;
 const SELECTED_CALLS = `mcp.calls WHERE tenant_id = $1 AND id >= $2 AND id < $3
   AND started_at >= $4 AND started_at < $5 AND ($6::text IS NULL OR server = $6)
   AND ($7::text IS NULL OR tool = $7) AND ($8::text IS NULL OR user_id = $8)

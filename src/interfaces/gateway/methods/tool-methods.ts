@@ -1,4 +1,6 @@
 import { Injectable } from '@nestjs/common';
+import { readContext } from '../../../calls/call-path/read-context';
+import { RefusedCalls } from '../../../calls/call-path/refused-calls';
 import { McpToolsService } from '../../../calls/tools/mcp-tools.service';
 import { McpCatalogError } from '../../../core/common/errors';
 import type { JsonObject } from '../../../core/common/json/json';
@@ -35,6 +37,7 @@ export class ToolMethods {
   constructor(
     private readonly servedCatalogs: ServedCatalogs,
     private readonly tools: McpToolsService,
+    private readonly refused: RefusedCalls,
     private readonly address: PublicAddress,
     private readonly prefix: RoutePrefix,
     private readonly settings: Settings,
@@ -97,8 +100,25 @@ export class ToolMethods {
   ): Promise<JsonObject> {
     const { caller, target } = rpc;
     const tool = served.tools.get(name);
-    if (!tool && target.server)
-      throw noSuchTool(name, served.servers.get(target.server)?.status.error);
+    if (!tool && target.server) {
+      const { status, server } = served.servers.get(target.server) ?? {};
+      const error = noSuchTool(name, status?.error);
+      const address = { kind: 'tool', name: `${target.server}_${name}` } as const;
+      this.refused.record(
+        {
+          request: {
+            caller,
+            address,
+            argumentBytes: 0,
+            context: readContext(hooks.context),
+            options: hooks,
+          },
+          server,
+        },
+        error,
+      );
+      throw error;
+    }
     const wait = new ApprovalWait(hooks);
     const waitForApproval = this.settings.gatewayApprovalWait;
     try {

@@ -1,3 +1,4 @@
+import type { McpRequestOptions } from '../../../calls/call-path/call';
 import type { JsonObject } from '../../../core/common/json/json';
 import { ElicitResultSchema } from '../../../core/common/mcp-sdk';
 import type {
@@ -10,7 +11,7 @@ import type {
  * The callbacks that pass a call's progress and logs to the HTTP request that is currently waiting
  * for it.
  */
-export interface ClientHooks extends Omit<McpRequestHooks, 'onElicitation'> {
+export interface ClientHooks extends Omit<McpRequestOptions, 'onElicitation'> {
   signal: AbortSignal;
   /**
    * Called when the work starts to wait for a person. From then on it is cancelled if the client
@@ -73,8 +74,10 @@ export class HeldCall {
     this.controller.abort();
   }
 
-  private async start({ onProgress, onLog }: ClientHooks): Promise<HeldCallStep> {
+  private async start({ onProgress, onLog, context, client }: ClientHooks): Promise<HeldCallStep> {
     const result = await this.work({
+      context,
+      client,
       signal: this.controller.signal,
       onProgress: onProgress && ((progress) => this.clientHooks?.onProgress?.(progress)),
       onLog: onLog && ((message) => this.clientHooks?.onLog?.(message)),

@@ -6,6 +6,7 @@ import { OpenCalls } from '../../../calls/limits/open-calls';
 import type { JsonObject } from '../../../core/common/json/json';
 import { LoggingLevelSchema } from '../../../core/common/mcp-sdk';
 import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/mcp-types';
+import { contextOf } from '../../../core/http/call-context';
 import type { RpcRequest } from '../rpc/rpc-request';
 import { Cancellations } from '../sessions/cancellations';
 import type { ClientHooks, RelayedWork } from './held-call';
@@ -76,7 +77,12 @@ export class RequestRelay {
 }
 
 function clientHooksOf(rpc: RpcRequest, { signal, _meta }: SdkRequest): ClientHooks {
-  const clientHooks: ClientHooks = { signal, onWaiting: () => rpc.dependOnClient() };
+  const clientHooks: ClientHooks = {
+    signal,
+    onWaiting: () => rpc.dependOnClient(),
+    context: contextOf(rpc.http.request),
+    client: rpc.client.clientName ?? undefined,
+  };
   const progressToken = _meta?.progressToken;
   if (progressToken !== undefined) {
     clientHooks.onProgress = ({ progress, total, message }) => {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import {
   CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
   type InboundModernRoute,
   type JSONRPCMessage,
   type JSONRPCRequest,
@@ -23,7 +24,13 @@ import { checkMirroredHeaders, headerMismatch } from '../http/mirrored-header-ch
 import type { GatewayMethods } from '../methods/gateway-methods';
 import type { SessionHandler } from '../sessions/session-handler';
 import { RpcError } from './rpc-error';
-import { type ClientProfile, type ReplyStream, RpcRequest, questionModesOf } from './rpc-request';
+import {
+  type ClientProfile,
+  type ReplyStream,
+  RpcRequest,
+  clientNameOf,
+  questionModesOf,
+} from './rpc-request';
 import { SharedServer } from './shared-server';
 
 /** The version that the protocol says to assume when a client names none. */
@@ -88,6 +95,7 @@ export class RpcDispatcher {
       protocolVersion: STATELESS_VERSION,
       questionModes: questionModesOf(params._meta?.[CLIENT_CAPABILITIES_META_KEY]),
       logLevel: (params._meta?.[LOG_LEVEL_META_KEY] ?? null) as ClientProfile['logLevel'],
+      clientName: clientNameOf(params._meta?.[CLIENT_INFO_META_KEY]),
     };
     this.modern.serve(new RpcRequest(http, id, true, client), request);
   }
@@ -149,10 +157,14 @@ export class RpcDispatcher {
   private async initialize(http: GatewayRequest, request: JSONRPCRequest): Promise<void> {
     const { id } = request;
     if (isInitializeRequest(request)) {
-      const { protocolVersion: asked, capabilities } = request.params;
+      const { protocolVersion: asked, capabilities, clientInfo } = request.params;
       const [newest = asked] = SUPPORTED_PROTOCOL_VERSIONS;
       const version = SUPPORTED_PROTOCOL_VERSIONS.includes(asked) ? asked : newest;
-      const token = await this.sessions.start(http, version, questionModesOf(capabilities));
+      const token = await this.sessions.start(http, {
+        protocolVersion: version,
+        questionModes: questionModesOf(capabilities),
+        clientName: clientNameOf(clientInfo),
+      });
       rawResponse(http.reply).setHeader('mcp-session-id', token);
     }
     this.legacy.serve(new RpcRequest(http, id, false, sessionlessClient(UNNAMED_VERSION)), request);
@@ -199,7 +211,7 @@ function requireLegacy(version: string): void {
 }
 
 function sessionlessClient(protocolVersion: string): ClientProfile {
-  return { protocolVersion, questionModes: [], logLevel: null };
+  return { protocolVersion, questionModes: [], logLevel: null, clientName: null };
 }
 
 function unsupported(version = '', supported: string[]): RpcError {

@@ -1,8 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import type { McpCaller } from '../../../core/common/caller';
-import type { JsonObject } from '../../../core/common/json/json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { RequestId } from '../../../core/common/mcp-types';
 import { RPC } from '../../../core/common/rpc-codes';
+import { excerpt } from '../../../core/common/text';
 import { EventStream, acceptsEventStream } from '../../../core/http/event-stream';
 import { rawResponse, sendJson } from '../../../core/http/platform';
 import type { UrlTarget } from '../catalog/url-target';
@@ -13,7 +14,10 @@ import type { GatewaySession } from '../sessions/gateway-session.repository';
  * The client's protocol version and abilities. They come from its session or, in 2026-07-28, from
  * the request.
  */
-export type ClientProfile = Pick<GatewaySession, 'protocolVersion' | 'questionModes' | 'logLevel'>;
+export type ClientProfile = Pick<
+  GatewaySession,
+  'protocolVersion' | 'questionModes' | 'logLevel' | 'clientName'
+>;
 
 export type ReplyStream = Pick<EventStream, 'send' | 'end'>;
 
@@ -96,4 +100,9 @@ export function questionModesOf(capabilities: unknown): string[] {
   if (!elicitation) return [];
   const modes = ['form', 'url'].filter((mode) => elicitation[mode]);
   return modes.length > 0 ? modes : ['form'];
+}
+
+/** The name in a client's `clientInfo`, fit to be stored. */
+export function clientNameOf(info: unknown): string | null {
+  return (isObject(info) && typeof info.name === 'string' && excerpt(info.name, 100)) || null;
 }

@@ -26,6 +26,9 @@ export class StoredGatewaySession {
   @Column({ type: 'text', array: true })
   subscriptions!: string[];
 
+  @Column({ type: 'text', name: 'client_name', nullable: true })
+  clientName!: string | null;
+
   @Column({ type: 'timestamptz', name: 'used_at' })
   usedAt!: Date;
 }

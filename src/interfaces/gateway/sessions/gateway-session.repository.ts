@@ -22,6 +22,8 @@ export interface GatewaySession {
   questionModes: string[];
   logLevel: McpLogMessage['level'] | null;
   subscriptions: string[];
+  /** What the client calls itself. */
+  clientName: string | null;
 }
 
 /** The stored sessions. A statement that must read and write in one step is written in SQL. */
@@ -40,9 +42,16 @@ export class GatewaySessionRepository {
          DELETE FROM mcp.gateway_sessions WHERE tenant_id = $1 AND id IN (
            SELECT id FROM mcp.gateway_sessions WHERE tenant_id = $1 AND user_id = $2
            ORDER BY used_at DESC OFFSET ${MAX_SESSIONS_PER_USER - 1}))
-       INSERT INTO mcp.gateway_sessions (tenant_id, user_id, id, protocol_version, question_modes)
-       VALUES ($1, $2, $3, $4, $5)`,
-      [tenantId, userId, session.id, session.protocolVersion, session.questionModes],
+       INSERT INTO mcp.gateway_sessions (tenant_id, user_id, id, protocol_version, question_modes, client_name)
+       VALUES ($1, $2, $3, $4, $5, $6)`,
+      [
+        tenantId,
+        userId,
+        session.id,
+        session.protocolVersion,
+        session.questionModes,
+        session.clientName,
+      ],
     );
   }
 
@@ -51,7 +60,7 @@ export class GatewaySessionRepository {
     const [session] = await this.database.query<GatewaySession>(
       `UPDATE mcp.gateway_sessions SET used_at = now() WHERE tenant_id = $1 AND id = $2
        RETURNING id, protocol_version AS "protocolVersion", question_modes AS "questionModes",
-         log_level AS "logLevel", subscriptions`,
+         log_level AS "logLevel", subscriptions, client_name AS "clientName"`,
       [tenantId, id],
     );
     return session;

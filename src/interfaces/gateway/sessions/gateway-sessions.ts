@@ -57,10 +57,13 @@ export class GatewaySessions {
   }
 
   /** Returns the token for `Mcp-Session-Id`. */
-  async start(caller: McpCaller, protocolVersion: string, questionModes: string[]) {
+  async start(
+    caller: McpCaller,
+    client: Pick<GatewaySession, 'protocolVersion' | 'questionModes' | 'clientName'>,
+  ) {
     const token = randomSecret();
     const id = this.idOf(caller, token);
-    const session = { id, protocolVersion, questionModes, logLevel: null, subscriptions: [] };
+    const session = { id, ...client, logLevel: null, subscriptions: [] };
     await this.repository.insert(caller, session);
     // A process that is restarted more often than hourly would never reach the periodic sweep.
     if (!this.hasSwept) {

@@ -13,7 +13,7 @@ import { MAX_URI_LENGTH } from '../../../remote/resources/resource-entries';
 import type { GatewayRequest } from '../http/gateway-request';
 import { ResourceMethods } from '../methods/resource-methods';
 import { RpcError } from '../rpc/rpc-error';
-import type { RpcRequest } from '../rpc/rpc-request';
+import type { ClientProfile, RpcRequest } from '../rpc/rpc-request';
 import type { StreamSubscription } from '../streams/change-notifier';
 import { NotificationStreams } from '../streams/notification-streams';
 import { Cancellations } from './cancellations';
@@ -40,12 +40,8 @@ export class SessionHandler {
     private readonly cancellations: Cancellations,
   ) {}
 
-  start(
-    { caller }: GatewayRequest,
-    protocolVersion: string,
-    questionModes: string[],
-  ): Promise<string> {
-    return this.sessions.start(caller, protocolVersion, questionModes);
+  start({ caller }: GatewayRequest, client: Omit<ClientProfile, 'logLevel'>): Promise<string> {
+    return this.sessions.start(caller, client);
   }
 
   /**

@@ -152,7 +152,11 @@ export class ServerRules {
     const keyOf = (value: EnteredValue) =>
       enteredKey(value, tenantId, given.endpoint, this.settings);
     const definition = withEnteredKeys(given, entered, keyOf);
-    const broken = [...this.problems(tenantId, definition), ...oauthProblems(definition)];
+    const broken = [
+      ...this.problems(tenantId, definition),
+      ...oauthProblems(definition),
+      ...captureProblems(definition, this.settings),
+    ];
     problems.push(
       ...broken.map((problem) => asSent(problem, entered)),
       ...borrowedKeyProblems(definition, stored, entered.map(keyOf)),
@@ -214,4 +218,17 @@ function tidy(dto: ServerDefinitionDto): Partial<McpServerDefinition> & McpEnter
     return [field, Object.fromEntries(entries)];
   });
   return Object.fromEntries(tidied) as Partial<McpServerDefinition>;
+}
+
+export function captureProblems(
+  { capturePayloads }: Changes,
+  { encryptionKeys }: Settings,
+): FieldProblem[] {
+  if (!capturePayloads || encryptionKeys.length > 0) return [];
+  return [
+    {
+      field: 'capturePayloads',
+      message: 'needs the option encryptionKeys, since payloads are stored encrypted',
+    },
+  ];
 }

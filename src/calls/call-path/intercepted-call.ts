@@ -1,0 +1,61 @@
+import { messageOf } from '../../core/common/errors';
+import { type JsonObject, isObject } from '../../core/common/json/json';
+import { McpCall } from '../../core/options/interceptor';
+import { isUri } from '../../remote/resources/resource-entries';
+import { type CallArguments, readArguments } from './call-arguments';
+import type { CallAddress, CallContext, CallTarget } from './call-context';
+
+/** A mistake in what an interceptor returned. Its message quotes no data. */
+export class InterceptorFault extends Error {}
+
+const RESULT_LISTS = { tool: 'content', resource: 'contents', prompt: 'messages' };
+
+/** The call with the arguments that interceptors have left, which must still be of its kind. */
+export function withArguments(call: CallContext, input: JsonObject): CallContext {
+  const { args, bytes, size } = readChanged(input);
+  const address = changedAddress(call.request.address, args);
+  const request = { ...call.request, address, args, argumentBytes: bytes, argumentSize: size };
+  return {
+    ...call,
+    request,
+    target: address.kind === 'tool' ? call.target : ({ ...call.target, ...address } as CallTarget),
+  };
+}
+
+/** Throws unless the interfaces can deliver a result. */
+export function requireShape(kind: McpCall['kind'], result: JsonObject): void {
+  if (kind === 'completion') {
+    if (!isObject(result.completion))
+      throw new InterceptorFault('A result must keep its completion.');
+  } else if (!Array.isArray(result[RESULT_LISTS[kind]])) {
+    throw new InterceptorFault(`A result must keep its list ${RESULT_LISTS[kind]}.`);
+  }
+}
+
+function readChanged(input: JsonObject): CallArguments {
+  try {
+    return readArguments(input);
+  } catch (error) {
+    throw new InterceptorFault(messageOf(error));
+  }
+}
+
+function changedAddress(address: CallAddress, args: JsonObject): CallAddress {
+  if (address.kind === 'tool') return address;
+  if (!Object.values(args).every((value) => typeof value === 'string'))
+    throw new InterceptorFault(`The arguments of a ${address.kind} must be strings.`);
+  if (address.kind === 'prompt') return address;
+  if (address.kind === 'resource') {
+    if (isUri(args.uri)) return { ...address, uri: args.uri };
+    throw new InterceptorFault('The arguments of a resource must be { uri }.');
+  }
+  const {
+    ref,
+    argument: { name },
+  } = address.request;
+  const { [name]: value = '', ...others } = args as Record<string, string>;
+  return {
+    ...address,
+    request: { ref, argument: { name, value }, context: { arguments: others } },
+  };
+}

@@ -1,0 +1,33 @@
+import type { McpCallKind, McpCallOutcome } from '../../core/common/mcp-types';
+import type { McpCallContext } from '../../core/options/interceptor';
+import { Payload } from './payloads/payloads';
+
+/** A row of the log, as it is sent to the database. The fields from `responseBytes` on are set when the call ends. */
+export interface CallRow extends McpCallContext {
+  tenantId: string;
+  id: string;
+  /** Milliseconds since 1970. */
+  startedAt: number;
+  userId: string;
+  /** Left out for a tool, which saves bytes on the commonest kind. */
+  kind?: McpCallKind;
+  tool: string;
+  server: string | null;
+  approvalId: string | null;
+  requestBytes: number;
+  client?: string;
+  argumentsIn?: string;
+  responseBytes?: number;
+  durationMs?: number;
+  outcome?: McpCallOutcome;
+  errorCode?: string;
+  errorMessage?: string;
+  warning?: string;
+  resultIn?: string;
+}
+
+/** A row on its way to the database, with what is captured of its call at that moment. */
+export interface LogEntry {
+  row: CallRow;
+  payload?: Payload;
+}
