@@ -17,6 +17,7 @@ const ROUTES = [
   ['GET mcp-servers/:name/oauth', 'reader'],
   ['GET tools', 'reader'],
   ['GET connectors', 'reader'],
+  ['GET quotas', 'reader'],
   ['GET mcp-servers/:name/credentials', 'reader'],
   ['GET toolsets', 'reader'],
   ['GET toolsets/:name', 'reader'],
@@ -51,6 +52,7 @@ const ROUTES = [
   ['POST approvals/:id/decide', 'operator', { approved: true }],
   ['GET approval-rules', 'operator'],
   ['GET calls', 'operator'],
+  ['GET calls/:id', 'operator'],
   ['GET usage', 'operator'],
   ['GET audit', 'admin'],
   ['GET export', 'admin'],
@@ -81,7 +83,12 @@ beforeAll(async () => {
   const resources = [{ uri: 'doc://a', name: 'a', text: 'marked text' }];
   server = await ScriptedMcpServer.start({ resources, prompts: [{ name: 'greet' }] });
   const connectors = [{ name: 'offered', endpoint: server.url, enabled: false }];
-  app = await startOAuthApp({ connectors, secretStore: 'database', personalServers: true });
+  app = await startOAuthApp({
+    connectors,
+    secretStore: 'database',
+    personalServers: true,
+    quotas: [{ calls: 100, per: 'day', scope: 'user' }],
+  });
 });
 afterAll(() => app.close().then(() => server.stop()));
 
@@ -125,6 +132,11 @@ async function withQuestion(tenant: TestTenant) {
   return { id: (await stream.first()).id };
 }
 
+async function withCall(tenant: TestTenant) {
+  await tenant.register('open', server);
+  return { name: 'open', id: (await tenant.call('open_echo').expect(200)).body.callId };
+}
+
 async function withUserKeys(tenant: TestTenant) {
   await tenant.register('keyed', server, { userHeaders: ['X-Key'] });
   return { name: 'keyed' };
@@ -164,6 +176,7 @@ const SUBJECTS = {
   'POST my/mcp-servers/:name/held-tools/accept': withPersonalHeldTool,
   'POST my/mcp-servers/:name/oauth/start': withPersonalSignIn,
   'PUT mcp-servers/:name/credentials': withUserKeys,
+  'GET calls/:id': withCall,
   'PUT connectors/:name': async () => ({ name: 'offered' }),
   'DELETE connectors/:name': withConnector,
   'GET mcp-servers/:name/oauth': withSignIn,

@@ -13,7 +13,21 @@ let operations;
 beforeAll(async () => {
   const oauth = { oauthCallbackBaseUri: 'http://127.0.0.1', encryptionKeys: [newKey()] };
   app = await startApp(
-    { routePrefix: 'tools', ...oauth },
+    {
+      routePrefix: 'tools',
+      ...oauth,
+      secretStore: 'database',
+      personalServers: true,
+      connectors: [
+        {
+          name: 'offered',
+          endpoint: 'http://127.0.0.1/mcp',
+          enabled: false,
+          tenantHeaders: ['X-Key'],
+        },
+      ],
+      quotas: [{ calls: 1000, per: 'day', scope: 'user', server: 'demo' }],
+    },
     { configure: (nest) => nest.setGlobalPrefix('v1') },
   );
   const headers = callerHeaders({ role: 'reader' });
@@ -205,6 +219,47 @@ it('describes the real answers of every route', async () => {
   await send('GET /mcp-servers/{name=guarded}/oauth');
   await send('DELETE /mcp-servers/{name=guarded}/oauth');
 
+  await send('PUT /connectors/{name=offered}', {
+    secretHeaders: { 'X-Key': 'a-key' },
+    access: { groups: ['staff'] },
+  });
+  await send('GET /connectors');
+  await send('DELETE /connectors/{name=offered}');
+  await send('PUT /mcp-servers/{name=keyed}', { endpoint: server.url, userHeaders: ['X-Key'] });
+  await send('PUT /mcp-servers/{name=keyed}/credentials', { headers: { 'X-Key': 'a-key' } });
+  await send('GET /mcp-servers/{name=keyed}/credentials');
+  await send('DELETE /mcp-servers/{name=keyed}/credentials');
+
+  const MINE = '/my/mcp-servers/{name=mine}';
+  await send('POST /my/mcp-servers/test', { endpoint: server.url });
+  await send(`PUT ${MINE}`, {
+    endpoint: server.url,
+    pinTools: true,
+    secretQuery: { key: 'a-key' },
+  });
+  await send(`POST ${MINE}/refresh`);
+  const [own] = await send(`GET ${MINE}/held-tools`);
+  await send(`POST ${MINE}/held-tools/accept`, { versions: [own.version] });
+  await send(`PATCH ${MINE}`, {
+    endpoint: guarded.mcp.url,
+    oauthEnabled: true,
+    queryConfigurationKeys: {},
+  });
+  await send(`POST ${MINE}/oauth/start`, { returnTo: '/settings' });
+  await send(`GET ${MINE}/oauth`);
+  await send(`DELETE ${MINE}/oauth`);
+  await send('GET /my/mcp-servers');
+  await send(`GET ${MINE}`);
+  await send(`DELETE ${MINE}`);
+  await send(`PUT ${MINE}`, { endpoint: server.url });
+  const [personal] = await send('GET /personal-servers');
+  await send(`PATCH /personal-servers/{id=${personal.id}}`, { enabled: false });
+  await send(`DELETE /personal-servers/{id=${personal.id}}`);
+
+  await send(`PATCH ${SERVER}`, { capturePayloads: true });
+  const { callId } = await send(ECHO, { arguments: { a: 1 }, context: { runId: 'run' } });
+  await send(`GET /calls/{id=${callId}}`);
+  await send('GET /quotas');
   await tenantEvent('call.finished');
   await send('GET /calls?limit=1');
   await send('GET /usage?interval=1h');

@@ -48,7 +48,9 @@ describe('clients for a sign-in', () => {
     });
     const oauthClientSecretConfigurationKey = keyWith(tenant);
     await tenant.admin.patch('/mcp-servers/crm').send({ oauthClientSecretConfigurationKey });
-    expect((await start()).body.detail).toContain(`Tracon__McpSecrets__${tenant.id}__Client`);
+    expect((await start()).body.detail).toContain(
+      `Tracon:McpSecrets:${tenant.id}:Client has no value`,
+    );
 
     keyWith(tenant, SECRET);
     expect((await signIn(tenant.admin, 'crm')).get('scope')).toBe('write read offline_access');

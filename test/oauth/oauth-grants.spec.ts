@@ -64,7 +64,7 @@ describe('a per-user server', () => {
     const cy = tenant.as('agent', 'cy');
     const { body } = await call(cy, 'whoami');
     expect(body.code).toBe('authorization_required');
-    expect(body.detail).toContain('oauth/start');
+    expect(body.detail).toMatch(/Connect your own account first\.$/);
     expect((await cy.get('/mcp-servers/crm')).body.status.state).toBe('needs_authorization');
     expect((await cy.get('/mcp-servers/crm/oauth')).body.connected).toBe(false);
     await tenant.as('reader', 'cy').post('/mcp-servers/crm/oauth/start').expect(403);

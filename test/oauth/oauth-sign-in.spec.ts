@@ -39,7 +39,7 @@ describe.each(PLATFORMS)('signing in on %s', (platform) => {
   it('needs only oauthEnabled, and never prompts by itself', async () => {
     const { issuer, server, tenant, status } = await setUp();
     expect(status.state).toBe('needs_authorization');
-    expect(status.error).toContain('POST /mcp/api/mcp-servers/crm/oauth/start');
+    expect(status.error).toBe('"crm" needs a sign-in. An admin has to connect it first.');
     expect(issuer.requests).toEqual([]);
 
     const { browser, callback, asked, started } = await beginSignIn(tenant.admin, 'crm');

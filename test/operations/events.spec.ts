@@ -83,13 +83,20 @@ describe('the event stream', () => {
     await app.api().get('/events').expect(401);
   });
 
+  async function aboutNewServer(tenant) {
+    const { body } = await tenant.admin
+      .put('/mcp-servers/s')
+      .send({ endpoint: (await startServer()).url, enabled: false });
+    return { tenantId: tenant.id, serverId: body.id, server: 's' };
+  }
+
   it("shows nobody, admins included, what concerns another user's own account", async () => {
     const tenant = app.tenant();
+    const about = await aboutNewServer(tenant);
     const [ann, admin] = [
       await follow(tenant.caller('agent', 'ann')),
       await follow(tenant.caller()),
     ];
-    const about = { tenantId: tenant.id, serverId: 'id', server: 's' };
     for (const owner of ['ann', 'bob', ''])
       app.get(EventBus).emit('tools.changed', { ...about, owner });
     await expect.poll(() => ann.events).toMatchObject([{ owner: 'ann' }, { owner: '' }]);
@@ -115,9 +122,10 @@ describe('the event stream', () => {
 
   it('is cut off when its reader falls far behind', async () => {
     const tenant = app.tenant();
+    const about = await aboutNewServer(tenant);
     const { ended } = await follow(tenant.caller());
     // The reader shares our event loop, so it reads nothing meanwhile.
-    const event = { tenantId: tenant.id, serverId: 'id', server: 's'.repeat(2 ** 20), owner: '' };
+    const event = { ...about, server: 's'.repeat(2 ** 20), owner: '' };
     for (let count = 0; count < 32; count++) app.get(EventBus).emit('tools.changed', event);
     expect(await ended).toContain('terminated');
   });

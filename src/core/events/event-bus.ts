@@ -25,11 +25,7 @@ export interface ApprovalEvent {
 /** Every event, by name. A folder adds those that only it uses by declaration merging. */
 export interface EventMap {
   /** Saved or deleted. `connectionId` is null once the server is deleted or disabled. */
-  'server.changed': ServerEvent & {
-    connectionId: string | null;
-    /** Who could use it before or can now, unless that is everyone. It is no part of the public event. */
-    limitedTo?: { users: string[]; groups: string[] }[];
-  };
+  'server.changed': ServerEvent & { connectionId: string | null };
   'tools.changed': ListingEvent;
   'state.changed': ListingEvent & { state: McpServerState; previous: McpServerState };
   /** An OAuth sign-in was completed or removed, or a user entered or removed their own keys. */

@@ -20,7 +20,7 @@ export type McpEventType = (typeof EVENT_TYPES)[number];
 
 /** Something that happened in a tenant. It holds names and ids, never arguments or results. */
 export type McpEvent<Type extends McpEventType = McpEventType> = {
-  [Name in Type]: { type: Name } & Omit<EventMap[Name], 'limitedTo'>;
+  [Name in Type]: { type: Name } & EventMap[Name];
 }[Type];
 
 /** An event tells a caller no more than the routes open to that caller would. */
@@ -39,6 +39,12 @@ export function publicEvent<Type extends McpEventType>(
   type: Type,
   fields: EventMap[Type],
 ): McpEvent<Type> {
-  const { limitedTo: _, ...shown } = fields as { limitedTo?: unknown };
+  const { limitedTo: _, ...shown } = fields as EventAudience;
   return { type, ...shown } as McpEvent<Type>;
+}
+
+/** What `server.changed` also carries between replicas, and never to hosts or clients. */
+export interface EventAudience {
+  /** Who could use the server before or can now. It is missing if that is everyone. */
+  limitedTo?: { users: string[]; groups: string[] }[];
 }

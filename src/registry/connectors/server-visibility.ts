@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { HOST, McpCaller } from '../../core/common/caller';
 import { ChangeFeed } from '../../core/events/change-feed';
-import { EventBus, EventMap } from '../../core/events/event-bus';
-import { McpEvent } from '../../core/events/public-events';
+import { EventBus } from '../../core/events/event-bus';
+import { type EventAudience, McpEvent } from '../../core/events/public-events';
 import { TenantCache } from '../../core/events/tenant-cache';
 import { TenantWatchers } from '../../core/events/tenant-watchers';
 import { hasRole } from '../../core/tenancy/roles';
@@ -52,7 +52,7 @@ export class ServerVisibility {
       return (caller, event, fields) => {
         if (event.type !== 'server.changed') return asSeenBy(caller, event, servers);
         // This one says itself who may hear it, since its server may be gone.
-        const { limitedTo } = fields as EventMap['server.changed'];
+        const { limitedTo } = fields as EventAudience;
         const mayHear =
           hasRole(caller, 'admin') || (limitedTo?.some((it) => isAmong(caller, it)) ?? true);
         return mayHear ? event : undefined;
