@@ -43,8 +43,12 @@ describe('a remote call', () => {
         id: body.callId,
         startedAt: expect.stringMatching(/^\d{4}-.*Z$/),
         userId: 'agent',
+        kind: 'tool',
         tool: 's_t',
         server: 's',
+        context: {},
+        client: null,
+        errorMessage: null,
         approvalId: null,
         outcome: 'ok',
         errorCode: null,
@@ -57,11 +61,11 @@ describe('a remote call', () => {
     expect(await app.dump()).not.toContain('private-');
   });
 
-  it('has its row committed, as unknown, before the server sees it', async () => {
+  it('has its row committed, as running, before the server sees it', async () => {
     await serve(async () => JSON.stringify(await log()));
     const { result } = await call('s_t');
     expect(JSON.parse(result.content[0].text)).toMatchObject([
-      { outcome: 'unknown', durationMs: null },
+      { outcome: 'running', durationMs: null },
     ]);
   });
 
@@ -167,7 +171,10 @@ describe('a code tool', () => {
       content: [{ type: 'text', text: JSON.stringify(value) }],
       structuredContent: value,
     });
-    expect(await log()).toMatchObject([{ tool: 'local', server: null, outcome: 'ok' }]);
+    expect(await log()).toMatchObject([
+      { tool: 'local', server: null, outcome: 'ok' },
+      { tool: 'local', outcome: 'refused' },
+    ]);
   });
 
   it('shows its caller only an error that was meant for them', async () => {

@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { startApp, startServer } from '../support/app';
-import { MemoryStore, callAs, deployments, sentTo, untilTools } from '../support/connectors';
+import { MemoryStore, callAs, deployments, untilTools } from '../support/connectors';
 import { POSTGRES_URL, createDatabase } from '../support/database';
 import { received } from '../support/remote';
 
@@ -50,16 +50,18 @@ it('switches between a shared listing and one for each tenant', async () => {
   }
 });
 
-it("keeps a tenant's key while the connector stays at its origin, and no longer", async () => {
+it('sends entered keys only to the origin that they were entered for, and keeps them until it is back', async () => {
   const [server, moved, store] = [await startServer(), await startServer(), new MemoryStore()];
   const deploy = await deployments({ secretStore: store, refreshInterval: 100 });
-  const keyed = { tenantHeaders: ['X-Key'] };
-  await (
-    await deploy(product(server, keyed))
-  )
-    .tenant('t')
-    .admin.put('/connectors/product')
+  const keyed = { tenantHeaders: ['X-Key'], userHeaders: ['X-Own'] };
+  const { admin } = (await deploy(product(server, keyed))).tenant('t');
+  await admin
+    .put('/connectors/product')
     .send({ secretHeaders: { 'X-Key': 'their-key' } })
+    .expect(200);
+  await admin
+    .put('/mcp-servers/product/credentials')
+    .send({ headers: { 'X-Own': 'my-key' } })
     .expect(200);
 
   expect(await (await deploy()).tenant('t').toolNames()).toEqual([]);
@@ -74,8 +76,15 @@ it("keeps a tenant's key while the connector stays at its origin, and no longer"
       state: 'needs_authorization',
       error: expect.stringContaining('enter the key'),
     });
-  await expect.poll(() => store.held).toEqual([]);
-  expect(sentTo(moved)).not.toContain('their-key');
+  expect((await app.tenant('t').admin.get('/mcp-servers/product/credentials')).body.set).toBe(
+    false,
+  );
+  expect(moved.requests).toEqual([]);
+
+  const back = (await deploy(product(server, keyed))).tenant('t').admin;
+  await untilTools(back, ['product_echo']);
+  await back.delete('/connectors/product').expect(204);
+  expect(store.held).toEqual([]);
 });
 
 it('takes a connector from those who had it only because everyone did', async () => {

@@ -142,6 +142,11 @@ it('lets an admin list, disable and delete one, without learning a token in its 
   await tenant.admin.patch(`/personal-servers/${id}`).send({ enabled: true }).expect(200);
   await untilTools(ann, ['notes_echo']);
 
+  await ann.patch('/my/mcp-servers/notes').send({ enabled: false }).expect(200);
+  expect(
+    (await tenant.admin.patch(`/personal-servers/${id}`).send({ enabled: true })).body.enabled,
+  ).toBe(false);
+
   await tenant.admin.delete(`/personal-servers/${id}`).expect(204);
   expect([await toolsOf(ann), store.held.includes('deleted-key')]).toEqual([[], false]);
 });

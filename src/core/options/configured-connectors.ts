@@ -46,6 +46,7 @@ const READERS = {
   userHeaders: list,
   requiresApproval: flag,
   pinTools: flag,
+  capturePayloads: flag,
   allowedTools: list,
   blockedTools: list,
   oauthEnabled: flag,

@@ -20,11 +20,19 @@ import { Connector, McpConnectorDefinition, needsTenantsCredentials } from './co
 import { IDENTITY_HEADERS } from './identity-headers';
 import { sharedCopyOf } from './installation';
 
+const NAME = { error: 'must be 1 to 40 letters, digits, _ or -' };
+const TITLE = { error: 'must be one line of 1 to 200 characters' };
+const HEADERS = { error: 'must be a list of at most 32 header names' };
+
 const OWN_FIELDS = z.object({
-  name: z.string().trim().refine(isServerName, 'must be 1 to 40 letters, digits, _ or -'),
-  title: z.string().trim().min(1).max(200).optional(),
-  installed: z.boolean().default(false),
-  tenantHeaders: z.array(z.string().trim()).max(32).default([]),
+  name: z.string(NAME).trim().refine(isServerName, NAME),
+  title: z
+    .string(TITLE)
+    .trim()
+    .regex(/^\P{Cc}{1,200}$/u, TITLE)
+    .optional(),
+  installed: z.boolean({ error: 'must be true or false' }).default(false),
+  tenantHeaders: z.array(z.string(HEADERS).trim(), HEADERS).max(32, HEADERS).default([]),
   identityHeaders: IDENTITY_HEADERS.optional(),
 });
 
@@ -67,7 +75,7 @@ export class ConnectorDefinitions {
     problems.push(
       ...(error?.issues ?? []).map(({ path, message }) => ({
         field: path.join('.'),
-        message: message.replace(/^(?!must)/, 'is not valid: '),
+        message,
       })),
       ...entered.map(({ field }) => ({
         field,

@@ -2,13 +2,7 @@ import { HOST } from '../../core/common/caller';
 import { isEnteredFor } from '../servers/rules/entered-values';
 import { newServer } from '../servers/server-changes';
 import { McpServerDefinition } from '../servers/server-definition';
-import {
-  ConnectorSettings,
-  Installation,
-  Server,
-  fieldsOf,
-  tenantServerKey,
-} from '../servers/server.entity';
+import { Installation, Server, fieldsOf, tenantServerKey } from '../servers/server.entity';
 import { Connector, idFrom } from './connector';
 import { tightened } from './connector-settings';
 
@@ -17,7 +11,7 @@ export function newInstallation(tenantId: string, connector: Connector): Server 
   const { name, definition, installed, reach, deployedAt } = connector;
   const server = {
     ...fieldsOf(newServer(tenantServerKey(tenantId, name), definition)),
-    connector: installationOf(connector, { settings: {}, isChosen: !installed }),
+    connector: installationOf(connector, { settings: {}, keys: {}, isChosen: !installed }),
   };
   if (!installed) return server;
   // Every tenant has this one without a row, so replicas must agree on its ids.
@@ -35,18 +29,14 @@ export function sharedCopyOf(connector: Connector, definition: McpServerDefiniti
     ...server,
     id,
     connectionId: id,
-    connector: installationOf(connector, { settings: {}, isChosen: false }),
+    connector: installationOf(connector, { settings: {}, keys: {}, isChosen: false }),
   };
 }
 
 /** A stored installation as the connector is now. It is the same object if the connector has not changed. */
 export function upToDate(row: Server, connector: Connector): Server {
   if (!row.connector || row.connector.revision === connector.revision) return row;
-  const definition = definitionOf(
-    connector,
-    row.connector.settings,
-    row.definition.headerConfigurationKeys,
-  );
+  const definition = definitionOf(connector, row.connector);
   const keepsConnection =
     row.connector.reach === connector.reach && row.definition.enabled === definition.enabled;
   return {
@@ -62,13 +52,13 @@ export function upToDate(row: Server, connector: Connector): Server {
 /** The connector's definition, tightened by a tenant, with those of the keys that it entered for this address. */
 export function definitionOf(
   connector: Connector,
-  settings: ConnectorSettings,
-  keys: Record<string, string>,
+  { settings, keys }: Pick<Installation, 'settings' | 'keys'>,
 ): McpServerDefinition {
-  const { definition } = connector;
-  const entered = Object.entries(keys).filter(
-    ([header, key]) => isTenantHeader(connector, header) && isEnteredFor(key, definition.endpoint),
-  );
+  const { definition, tenantHeaders } = connector;
+  const byHeader = new Map(Object.entries(keys));
+  const entered = tenantHeaders
+    .map((header) => [header, byHeader.get(header.toLowerCase()) ?? ''] as const)
+    .filter(([, key]) => isEnteredFor(key, definition.endpoint));
   return {
     ...tightened(definition, settings),
     headerConfigurationKeys: {
@@ -78,22 +68,22 @@ export function definitionOf(
   };
 }
 
-export function isTenantHeader({ tenantHeaders }: Connector, header: string): boolean {
-  return tenantHeaders.some((name) => name.toLowerCase() === header.toLowerCase());
-}
-
 /** The headers for which a connector's tenant has yet to enter a value. */
 export function missingTenantHeaders({ connector, definition }: Server): string[] {
-  const named = Object.keys(definition.headerConfigurationKeys).map((name) => name.toLowerCase());
-  return connector?.tenantHeaders.filter((name) => !named.includes(name.toLowerCase())) ?? [];
+  return (
+    connector?.tenantHeaders.filter(
+      (name) => !Object.hasOwn(definition.headerConfigurationKeys, name),
+    ) ?? []
+  );
 }
 
 function installationOf(
   { tenantHeaders, revision, reach, deployedAt, sharedCopy }: Connector,
-  { settings, isChosen }: Pick<Installation, 'settings' | 'isChosen'>,
+  { settings, keys, isChosen }: Pick<Installation, 'settings' | 'keys' | 'isChosen'>,
 ): Installation {
   return {
     settings,
+    keys,
     isChosen,
     tenantHeaders,
     revision,

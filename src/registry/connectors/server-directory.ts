@@ -3,13 +3,7 @@ import { HOST, McpCaller } from '../../core/common/caller';
 import { HOUR } from '../../core/common/duration';
 import { Settings } from '../../core/options/settings';
 import { McpServerRepository } from '../servers/mcp-server.repository';
-import {
-  isShownTo,
-  mayUse,
-  namesClash,
-  requireServer,
-  switchedOffByHost,
-} from '../servers/server-access';
+import { isShownTo, namesClash, requireServer, switchedOffByHost } from '../servers/server-access';
 import { ServerWriter } from '../servers/server-writer';
 import { Server, ServerKey, isPersonal, tenantServerKey } from '../servers/server.entity';
 import { Connector, needsTenantsCredentials } from './connector';
@@ -67,9 +61,9 @@ export class ServerDirectory {
   async findFor(caller: McpCaller, name: string): Promise<Server | undefined> {
     const { tenantId, userId } = caller;
     const shared = await this.find(tenantId, name);
-    if (shared && mayUse(caller, shared)) return shared;
-    const personal = await this.findByKey({ tenantId, userId, name });
-    return personal ?? (shared && isShownTo(caller, shared) ? shared : undefined);
+    return shared && isShownTo(caller, shared)
+      ? shared
+      : this.findByKey({ tenantId, userId, name });
   }
 
   /** The same server with a row that is up to date, for something that must refer to one. */

@@ -8,7 +8,6 @@ import { Connector } from '../connectors/connector';
 import { locked, settingsAfter } from '../connectors/connector-settings';
 import {
   definitionOf,
-  isTenantHeader,
   missingTenantHeaders,
   newInstallation,
   upToDate,
@@ -16,7 +15,7 @@ import {
 import { ServerDirectory, installationFrom, serverInTheWay } from '../connectors/server-directory';
 import { EnteredKeys } from '../credentials/entered/entered-keys';
 import { maskedDefinition } from '../servers/present-server';
-import { EnteredValue, enteredKey, withEnteredKeys } from '../servers/rules/entered-values';
+import { EnteredValue, enteredKey } from '../servers/rules/entered-values';
 import { headerNameProblems } from '../servers/rules/header-rules';
 import { captureProblems, inspectDefinition } from '../servers/rules/server-rules';
 import { requireServer } from '../servers/server-access';
@@ -117,12 +116,12 @@ export class ConnectorInstaller {
     });
     const keyOf = (value: EnteredValue) =>
       enteredKey(value, caller.tenantId, connector.definition.endpoint, this.settings);
-    const definition = withEnteredKeys(
-      definitionOf(connector, settings, current.definition.headerConfigurationKeys),
-      entered,
-      keyOf,
-    );
-    const after = { ...before, settings, isChosen: before.isChosen || kind === 'install' };
+    const keys = {
+      ...before.keys,
+      ...Object.fromEntries(entered.map((it) => [it.name.toLowerCase(), keyOf(it)])),
+    };
+    const after = { ...before, settings, keys, isChosen: before.isChosen || kind === 'install' };
+    const definition = definitionOf(connector, after);
     const next = revise(current, definition);
     const missing = kind === 'install' && definition.enabled ? missingTenantHeaders(next) : [];
     if (missing.length > 0)
@@ -140,8 +139,9 @@ export class ConnectorInstaller {
 
 /** A tenant may enter only what the host asks for, and each value once. */
 function requireTenantHeaders(connector: Connector, entered: EnteredValue[]): void {
+  const wanted = connector.tenantHeaders.map((name) => name.toLowerCase());
   const foreign = entered.find(
-    ({ field, name }) => field !== 'secretHeaders' || !isTenantHeader(connector, name),
+    ({ field, name }) => field !== 'secretHeaders' || !wanted.includes(name.toLowerCase()),
   );
   const asked = connector.tenantHeaders.join(', ');
   if (foreign)

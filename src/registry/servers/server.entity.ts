@@ -20,6 +20,11 @@ export type ConnectorSettings = Partial<
 export interface Installation {
   /** What the tenant has tightened. */
   settings: ConnectorSettings;
+  /**
+   * The key of each value that it has entered, by header in lower case. The definition names only those that
+   * are for the connector's present origin. The others are kept, so that undoing a deploy loses nothing.
+   */
+  keys: Record<string, string>;
   /** False if the tenant has it only because the host installs it for everyone. */
   isChosen: boolean;
   /** The headers whose values the tenant must enter. */

@@ -39,7 +39,9 @@ export interface McpConnector {
 }
 
 /** What an admin may send to install a connector: the keys that it asks for, and stricter settings. */
-export type McpConnectorInput = Pick<McpServerInput, keyof ConnectorSettings | 'secretHeaders'>;
+export type McpConnectorInput = Partial<
+  Pick<McpServerInput, keyof ConnectorSettings | 'secretHeaders'>
+>;
 
 /** The gallery of servers that the host provides. */
 @Injectable()

@@ -36,6 +36,8 @@ export class McpPersonalServersService {
     const { enabled } = parseDto(PersonalServerSwitch, input);
     const server = await this.editor.write(caller, found, (row) => {
       const stored = withId(id, [row]);
+      // An admin lifts only an admin's ban, and does not switch on what its user has switched off.
+      if (enabled && stored.disabledBy === null) return stored;
       const next = revise(stored, { ...stored.definition, enabled });
       const disabledBy = enabled ? null : caller.userId;
       return disabledBy === stored.disabledBy ? next : { ...fieldsOf(next), disabledBy };

@@ -1,7 +1,8 @@
 import { Param } from '@nestjs/common';
 import { McpCaller } from '../../core/common/caller';
 import { JsonBody } from '../../core/http/parameters';
-import { McpController, Route } from '../../core/http/route';
+import { withETag } from '../../core/http/preconditions';
+import { Answer, McpController, Route } from '../../core/http/route';
 import { Caller } from '../../core/tenancy/tenant.guard';
 import { McpServer } from '../../registry/servers/server-definition';
 import { McpPersonalServersService, PersonalServerSwitch } from './mcp-personal-servers.service';
@@ -18,12 +19,12 @@ export class PersonalServersController {
 
   /** Disable a user's personal server, or enable it again. */
   @Route('PATCH', ':id', 'admin')
-  update(
+  async update(
     @Caller() caller: McpCaller,
     @Param('id') id: string,
     @JsonBody() body: PersonalServerSwitch,
-  ): Promise<McpServer> {
-    return this.servers.update(caller, id, body);
+  ): Promise<Answer<McpServer>> {
+    return withETag(await this.servers.update(caller, id, body));
   }
 
   /** Delete a user's personal server. */

@@ -77,15 +77,11 @@ export class ConfiguredCredentials {
     if (missing.length > 0)
       throw new McpCatalogError('authorization_required', tenantKeyAdvice(missing));
     const own =
-      userHeaders.length > 0 && owner.type === 'user'
-        ? await this.entered.ofUsers(server, owner.id)
-        : [];
-    const keyOf = (name: string): [string, string] => {
-      const key = own.find(({ header }) => header === name.toLowerCase())?.key;
-      if (key) return [name, key];
-      throw new McpCatalogError('authorization_required', ENTER_OWN_KEY);
-    };
-    return [...Object.entries(headerConfigurationKeys), ...userHeaders.map(keyOf)];
+      userHeaders.length === 0
+        ? []
+        : owner.type === 'user' && (await this.entered.completeSetOf(server, owner.id));
+    if (!own) throw new McpCatalogError('authorization_required', ENTER_OWN_KEY);
+    return [...Object.entries(headerConfigurationKeys), ...own];
   }
 }
 

@@ -31,7 +31,11 @@ export class EnteredKeyHooks {
         before.tenantId,
         had.filter((key) => !has.includes(key)),
       );
-      if (before.definition.userHeaders.length > 0 && before.connectionId !== after?.connectionId) {
+      // The host may undo a change to a connector, so its users' keys stay for as long as it is installed.
+      const mayLoseUsers = before.connector
+        ? !after
+        : before.definition.userHeaders.length > 0 && before.connectionId !== after?.connectionId;
+      if (mayLoseUsers) {
         await this.dropUsersKeys(tx, before, after);
       }
     });
@@ -61,6 +65,7 @@ export class EnteredKeyHooks {
 }
 
 function enteredKeysOf(server?: Server): string[] {
+  if (server?.connector) return Object.values(server.connector.keys);
   return configurationKeysOf(server?.definition ?? {})
     .map(({ key }) => key)
     .filter(isEnteredKey);

@@ -4,6 +4,7 @@ import { In, IsNull, Not, type Repository } from 'typeorm';
 import { TENANT_OWNER } from '../../../core/common/credential-owner';
 import { DATA_SOURCE } from '../../../core/database/data-source';
 import { Database, Sql, Transaction, columnsOf } from '../../../core/database/database';
+import { isEnteredFor } from '../../servers/rules/entered-values';
 import { Server } from '../../servers/server.entity';
 import { EnteredKey } from './entered-key.entity';
 
@@ -58,6 +59,22 @@ export class EnteredKeyRepository {
     return sql.using(this.keys, (rows) =>
       rows.findBy({ tenantId, serverId: id, ownerId: userId ?? Not(TENANT_OWNER.id) }),
     );
+  }
+
+  /** The key of each of a server's `userHeaders`, in order. Undefined unless the user has entered them all for its origin. */
+  async completeSetOf(
+    server: Server,
+    userId: string,
+  ): Promise<[header: string, key: string][] | undefined> {
+    const { userHeaders, endpoint } = server.definition;
+    const keys = new Map(
+      (await this.ofUsers(server, userId)).map(({ header, key }) => [header, key]),
+    );
+    const set = userHeaders.map((name): [string, string] => [
+      name,
+      keys.get(name.toLowerCase()) ?? '',
+    ]);
+    return set.every(([, key]) => isEnteredFor(key, endpoint)) ? set : undefined;
   }
 
   /** Those of these keys that a server has. It waits for a transaction that is attaching one. */

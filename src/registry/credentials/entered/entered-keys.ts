@@ -125,6 +125,12 @@ export class EnteredKeys implements OnApplicationBootstrap {
   /** For a tenant that has no servers left. Throws unless all its values are gone from the store. */
   async removeAll(tenantId: string): Promise<void> {
     await this.repository.expire(tenantId);
+    if (!this.store && (await this.repository.due(1, tenantId)).length > 0) {
+      throw new McpCatalogError(
+        'secret_store_not_configured',
+        "This tenant's entered keys cannot be removed, since the option secretStore is not set.",
+      );
+    }
     if (!(await this.removeDue(tenantId))) throw storeFailed("remove the tenant's keys");
   }
 

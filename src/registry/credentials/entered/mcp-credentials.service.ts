@@ -43,9 +43,9 @@ export class McpCredentialsService {
     requireRole(caller, 'reader');
     const server = await this.find(caller, name);
     const { userHeaders } = server.definition;
-    const entered = await this.repository.ofUsers(server, caller.userId);
+    const entered = await this.repository.completeSetOf(server, caller.userId);
     return {
-      set: userHeaders.length > 0 && entered.length === userHeaders.length,
+      set: Boolean(entered?.length),
       headers: [...userHeaders],
     };
   }

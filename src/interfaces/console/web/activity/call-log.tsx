@@ -12,12 +12,15 @@ import { Timestamp } from '../ui/time';
 import { FilteredHistory } from './filtered-history';
 
 const OUTCOMES: Looks<McpCallOutcome> = {
+  running: ['Running', 'neutral'],
   ok: ['OK', 'success'],
   tool_error: ['Tool error', 'warning'],
   failed: ['Failed', 'danger'],
   timeout: ['Timed out', 'danger'],
   cancelled: ['Cancelled', 'neutral'],
+  refused: ['Refused', 'warning'],
   denied: ['Denied', 'neutral'],
+  withheld: ['Result withheld', 'warning'],
   unknown: ['Unknown', 'warning'],
 };
 
