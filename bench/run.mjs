@@ -14,6 +14,7 @@ import { fleet } from './scenarios/fleet.mjs';
 import { gateway } from './scenarios/gateway.mjs';
 import { history } from './scenarios/history.mjs';
 import { linearity } from './scenarios/linearity.mjs';
+import { oversight } from './scenarios/oversight.mjs';
 import { soak } from './scenarios/soak.mjs';
 import { sweep, sweepEmbedded } from './scenarios/sweep.mjs';
 
@@ -34,6 +35,7 @@ const SCENARIOS = {
   abuse,
   limits,
   rules,
+  oversight,
   search,
   console: consolePages,
   sweep,

@@ -9,8 +9,10 @@ import { searchPhrase } from './echo-tools.mjs';
 
 let app;
 
-export async function start(options, servers) {
-  app = await boot(options);
+const PASS_THROUGH = { before() {}, after() {} };
+
+export async function start({ passThrough, ...options }, servers) {
+  app = await boot({ ...options, interceptors: passThrough ? [PASS_THROUGH] : [] });
   for (const server of servers) await app.register(server);
 }
 
@@ -27,10 +29,13 @@ export async function addRules({ tenant, name }, count, toolCount) {
   assert.equal((await rules.list(caller)).length, count);
 }
 
-export function call({ tenant, name }, load) {
+export function call({ tenant, name }, { padding = '', ...load }) {
   const agent = callerOf(tenant, 'agent');
-  const echo = async (args) => textOf((await app.tools.call(agent, `${name}_echo`, args)).result);
-  return throughput(load, () => echoOnce(echo, 10));
+  const echo = async (args) =>
+    textOf(
+      (await app.tools.call(agent, `${name}_echo`, padding ? { ...args, padding } : args)).result,
+    );
+  return throughput(load, () => echoOnce(echo, padding.length || 10));
 }
 
 /** The median time of a search, whose first hit must be a tool that the phrase names. */

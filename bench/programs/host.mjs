@@ -68,7 +68,9 @@ export async function timeAsMember({ tenant, groups, work, times }) {
   let queries = 0;
   const { subscribers } = app.get(Database).dataSource;
   subscribers.push({
-    beforeQuery: ({ parameters }) => void (parameters?.flat().includes(tenant) && queries++),
+    beforeQuery: ({ parameters }) => {
+      if (parameters?.flat().includes(tenant)) queries++;
+    },
   });
   const value = await latency(times, task);
   subscribers.pop();

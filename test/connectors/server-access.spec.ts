@@ -194,8 +194,13 @@ it("lets an admin who is no member approve a member's call, and write rules for 
 it("keeps a deleted server's history from operators who could not use it", async () => {
   const { tenant, member } = await setUp('limited', { requiresApproval: true });
   const { id } = (await callAs(app.api(member), 'hr_salary').expect(202)).body.approval;
+  await callAs(app.api(member), 'hr_mistyped').expect(404);
+  await app.api(member).get('/mcp-servers/hr/resources/read?uri=doc://pay').expect(200);
   await tenant.admin.delete('/mcp-servers/hr').expect(204);
+  await app.api(member).get('/mcp-servers/hr/resources/read?uri=doc://pay').expect(404);
   expect((await tenant.as('operator').get('/approvals?status=all')).body).toEqual([]);
+  expect((await tenant.as('operator').get('/calls')).body.items).toEqual([]);
+  expect((await tenant.as('operator', 'cy').get('/calls')).body.items).toHaveLength(3);
   await tenant.as('operator').get(`/approvals/${id}`).expect(404);
   await tenant.as('operator', 'cy').get(`/approvals/${id}`).expect(200);
 });
@@ -205,8 +210,9 @@ it('asks the database nothing to check access', async () => {
   const { dataSource } = app.get(Database);
   const queries = [];
   const subscriber = {
-    beforeQuery: ({ query, parameters }) =>
-      void (String(parameters).includes(tenant.id) && queries.push(query)),
+    beforeQuery: ({ query, parameters }) => {
+      if (String(parameters).includes(tenant.id)) queries.push(query);
+    },
   };
   await callAs(app.api(member), 'hr_salary').expect(200);
   dataSource.subscribers.push(subscriber);

@@ -149,7 +149,9 @@ it(
 
     const heir = await fleet.add();
     expect(await heir.toolNames()).toEqual(['asks_held', 's_held']);
-    expect((await heir.log()).map(({ outcome }) => outcome)).toEqual(Array(4).fill('unknown'));
+    await expect
+      .poll(async () => (await heir.log()).map(({ outcome }) => outcome))
+      .toEqual(Array(4).fill('unknown'));
     await heir.call('asks_held').expect(202);
     expect(server.calls).toHaveLength(4);
   },

@@ -72,6 +72,7 @@ export async function startCluster(options: McpOptions = {}) {
 
 interface ClientOptions {
   onQuestion?: (question: any) => any;
+  headers?: Record<string, string>;
 }
 
 interface CallOptions {
@@ -84,10 +85,10 @@ export async function connect(
   era: Era,
   url: string,
   caller: McpCaller,
-  { onQuestion }: ClientOptions = {},
+  { onQuestion, headers }: ClientOptions = {},
 ) {
   const capabilities = onQuestion ? { elicitation: { form: {}, url: {} } } : {};
-  const options = { requestInit: { headers: callerHeaders(caller) } };
+  const options = { requestInit: { headers: { ...callerHeaders(caller), ...headers } } };
   const heard: { method: string; params?: any }[] = [];
   const answer = ({ params }: any) => onQuestion?.(params);
   let sdk: any;

@@ -4,6 +4,7 @@ import { stringifyExactJson } from '../../core/common/json/exact-json';
 import { type JsonObject, isObject } from '../../core/common/json/json';
 import type { McpCallOutcome, McpToolResult } from '../../core/common/mcp-types';
 import { excerpt } from '../../core/common/text';
+import { isServerName } from '../../registry/servers/rules/server-rules';
 import { Server } from '../../registry/servers/server.entity';
 import { isToolName } from '../../remote/catalog/tool-names';
 import { CallLog } from '../log/call-log';
@@ -70,7 +71,9 @@ export class CallRecorder {
       userId: caller.userId,
       kind: address.kind === 'tool' ? undefined : address.kind,
       tool: isToolName(name) ? name : excerpt(name, MAX_NAME_LENGTH),
-      server: server?.name ?? null,
+      server:
+        server?.name ??
+        (address.kind !== 'tool' && isServerName(address.server) ? address.server : null),
       approvalId,
       requestBytes: request.argumentBytes,
       agentId: context.agentId,

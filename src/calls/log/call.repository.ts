@@ -12,7 +12,7 @@ import { CallPayloads } from './payloads/call-payloads.entity';
 import type { CounterChange } from './quota-counters';
 
 /** A process that has not been seen for this long may be dead, so its open calls read `unknown`. */
-const SILENCE = `interval '10 seconds'`;
+const SILENCE = `interval '4 seconds'`;
 const OUTCOME = `coalesce(failure, CASE WHEN duration_ms IS NOT NULL THEN 'ok'
   WHEN EXISTS (SELECT FROM mcp.call_writers w WHERE w.id = writer AND seen_at > now() - ${SILENCE}) THEN 'running'
   ELSE 'unknown' END)`;

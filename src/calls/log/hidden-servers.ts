@@ -4,10 +4,13 @@ export interface HiddenServers {
   userId: string;
 }
 
-/** The condition that leaves them out, on a table with `server` and `user_id`. Its parameter is `hiddenParameter`. */
+/** The condition that leaves them out, on a table with `server`, `tool` and `user_id`. Its parameter is `hiddenParameter`. */
 export function notHidden(parameter: string): string {
   const given = `(${parameter}::text[])`;
-  return `(${given} IS NULL OR server IS NULL OR user_id = ${given}[1] OR server <> ALL(${given}[2:]))`;
+  // A call that was refused before its target was found has no server, but its tool's name tells.
+  const isAboutOne = `EXISTS (SELECT FROM unnest(${given}[2:]) AS hidden
+    WHERE coalesce(server = hidden, starts_with(tool, hidden || '_')))`;
+  return `(${given} IS NULL OR user_id = ${given}[1] OR NOT ${isAboutOne})`;
 }
 
 export function hiddenParameter({ names, userId }: HiddenServers): string[] | undefined {

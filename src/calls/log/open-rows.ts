@@ -2,14 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { MINUTE, SECOND } from '../../core/common/duration';
 import { firstIdAt } from '../../core/database/history';
+import { Settings } from '../../core/options/settings';
 import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
 import type { CallRow } from './call-row';
+import { CallWriter } from './call-writer.entity';
 import { CallWriterRepository } from './call-writer.repository';
 import { CallRepository } from './call.repository';
 
-const HEARTBEAT_INTERVAL = 3 * SECOND;
+const HEARTBEAT_INTERVAL = SECOND;
 /** After this long without a heartbeat, a process is taken for dead and its open calls are closed. */
-const DEATH = 20 * SECOND;
+const DEATH = 15 * SECOND;
 
 const LOST = {
   outcome: 'unknown',
@@ -35,15 +37,18 @@ export class OpenRows implements OnApplicationBootstrap {
     private readonly writers: CallWriterRepository,
     private readonly calls: CallRepository,
     private readonly tasks: PeriodicTasks,
+    private readonly settings: Settings,
   ) {}
 
-  onApplicationBootstrap(): void {
+  async onApplicationBootstrap(): Promise<void> {
+    // No other process can have the embedded database open.
+    if ('embedded' in this.settings.database) await this.close(await this.writers.silentFor(0));
     this.tasks.start({
       name: 'call-heartbeat',
       interval: HEARTBEAT_INTERVAL,
       run: () => this.beat(),
     });
-    this.tasks.start({ name: 'lost-calls', interval: DEATH / 4, run: () => this.closeLostCalls() });
+    this.tasks.start({ name: 'lost-calls', interval: DEATH / 3, run: () => this.closeLostCalls() });
   }
 
   /** Returns the first open call's id if the heartbeat has to be written together with these rows. */
@@ -83,7 +88,10 @@ export class OpenRows implements OnApplicationBootstrap {
       this.connectedSince = performance.now();
       throw error;
     });
-    if (performance.now() - this.connectedSince < DEATH) return;
+    if (performance.now() - this.connectedSince >= DEATH) await this.close(dead);
+  }
+
+  private async close(dead: Omit<CallWriter, 'seenAt'>[]): Promise<void> {
     for (const writer of dead.filter(({ id }) => id !== this.writerId)) {
       for (let rows; (rows = await this.writers.openCallsOf(writer)).length > 0;) {
         await this.calls.end(rows.map((row) => ({ ...row, ...LOST })));

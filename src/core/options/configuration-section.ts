@@ -1,6 +1,6 @@
 import type { ConfigService } from '@nestjs/config';
 import { type JsonObject, isObject } from '../common/json/json';
-import { readConnectors, spelledAsIn } from './configured-connectors';
+import { isNumbered, readConnectors, spelledAsIn } from './configured-connectors';
 import { OPTION_NAMES, isCustomStore } from './settings';
 
 const VARIABLE = /^Tracon(?:__|:)Mcp(?:__|:)(.+)$/i;
@@ -35,12 +35,14 @@ export function readConfigurationSection(config: ConfigService, env = process.en
     }
     const index = path.join();
     const parts = path.map((part) =>
-      option === 'secretStore' ? part.toLowerCase() : camelCase(part),
+      option === 'secretStore' || option === 'quotas' ? part.toLowerCase() : camelCase(part),
     );
     if (/^\d+$/.test(index)) lists.set(option, { ...lists.get(option), [index]: value });
     else section.set(option, withPart(section.get(option), parts, value, typed));
   }
   for (const [option, items] of lists) section.set(option, Object.values(items));
+  const quotas = section.get('quotas');
+  if (isNumbered(quotas)) section.set('quotas', Object.values(quotas));
   if (connectors !== undefined || section.has('connectors')) {
     section.set('connectors', readConnectors(section.get('connectors'), connectors));
   }
@@ -49,6 +51,9 @@ export function readConfigurationSection(config: ConfigService, env = process.en
 
 function nestedValue(option: string, value: unknown): unknown {
   if (option === 'database') return withPartsRead(value);
+  // By number, so that variables can add to the list.
+  if (option === 'quotas' && Array.isArray(value))
+    return withLowerCaseNames(Object.fromEntries(value.entries()));
   return option === 'secretStore' && !isCustomStore(value) ? withLowerCaseNames(value) : value;
 }
 

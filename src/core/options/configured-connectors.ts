@@ -91,7 +91,7 @@ function merged(earlier: unknown, later: unknown): unknown {
   return { ...earlier, ...Object.fromEntries(parts) };
 }
 
-function isNumbered(value: unknown): value is JsonObject {
+export function isNumbered(value: unknown): value is JsonObject {
   return isObject(value) && Object.keys(value).every((key) => /^(0|[1-9]\d*)$/.test(key));
 }
 

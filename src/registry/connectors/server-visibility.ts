@@ -86,8 +86,9 @@ function asSeenBy(
     return event;
   const isHidden = [...limited].some(
     ([name, access]) =>
-      ('server' in event ? event.server === name : event.tool.startsWith(`${name}_`)) &&
-      !isAmong(caller, access),
+      ('server' in event && event.server !== null
+        ? event.server === name
+        : event.tool.startsWith(`${name}_`)) && !isAmong(caller, access),
   );
   return isHidden ? undefined : event;
 }

@@ -12,7 +12,7 @@ import { Keyring, type SealedKind } from '../../../core/encryption/keyring';
 import { Settings } from '../../../core/options/settings';
 import { CallPayloads } from './call-payloads.entity';
 
-export const MAX_PAYLOAD_BYTES = 64 * 1024;
+const MAX_PAYLOAD_BYTES = 64 * 1024;
 /** Showing one call decrypts its whole bundle. */
 const MAX_BUNDLE_LENGTH = 256 * 1024;
 
