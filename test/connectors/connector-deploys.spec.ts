@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { startApp, startServer } from '../support/app';
-import { MemoryStore, callAs, deployments, untilTools } from '../support/connectors';
+import { MemoryStore, callAs, deployments, toolsOf, untilTools } from '../support/connectors';
 import { POSTGRES_URL, createDatabase } from '../support/database';
 import { received } from '../support/remote';
 
@@ -182,3 +182,117 @@ it.runIf(POSTGRES_URL).each([[{}], [{ identityHeaders: { 'X-Tenant': 'tenantId' 
     ).toBeLessThanOrEqual(1);
   },
 );
+
+it('accepts only the tools that an admin names, once the host has pinned a shared connector', async () => {
+  const [server, deploy] = [await startServer(two), await deployments()];
+  const before = (await deploy(product(server))).tenant('t').admin;
+  await before.put('/connectors/product').expect(200);
+  await untilTools(before, ['product_echo', 'product_wipe']);
+
+  const { admin } = (await deploy(product(server, { pinTools: true }))).tenant('t');
+  const held = (await admin.get('/mcp-servers/product/held-tools').expect(200)).body;
+  expect(held.map(({ name }) => name)).toEqual(['product_echo', 'product_wipe']);
+  await admin
+    .post('/mcp-servers/product/held-tools/accept')
+    .send({ versions: [held[0].version] })
+    .expect(200);
+  expect(await toolsOf(admin)).toEqual(['product_echo']);
+});
+
+it('stops reaching a shared connector that the host has switched off', async () => {
+  const [server, clock] = [await startServer(), await startServer()];
+  const deploy = await deployments({ refreshInterval: 50 });
+  await untilTools((await deploy(product(server, { installed: true }))).tenant('t').admin, [
+    'product_echo',
+  ]);
+
+  const tenant = (await deploy(product(server, { installed: true, enabled: false }))).tenant('t');
+  const before = received(server, 'tools/list').length;
+  await tenant.register('clock', clock);
+  await tenant.admin.post('/mcp-servers/product/refresh').expect(200);
+  await expect.poll(() => received(clock, 'tools/list').length).toBeGreaterThan(5);
+  expect(received(server, 'tools/list')).toHaveLength(before);
+
+  await untilTools((await deploy(product(server, { installed: true }))).tenant('t').admin, [
+    'clock_echo',
+    'product_echo',
+  ]);
+});
+
+it('keeps what a tenant has tightened when it sends back an answer in which the host is as strict', async () => {
+  const [server, deploy] = [await startServer(two), await deployments()];
+  const strict = { requiresApproval: true, blockedTools: ['wipe'] };
+  const first = (await deploy(product(server))).tenant('t').admin;
+  await first.put('/connectors/product').send(strict).expect(200);
+
+  const { admin } = (await deploy(product(server, strict))).tenant('t');
+  const answer = (await admin.get('/mcp-servers/product')).body;
+  await admin.put('/mcp-servers/product').send(answer).expect(200);
+  await admin
+    .patch('/mcp-servers/product')
+    .send({ blockedTools: ['wipe', 'echo'] })
+    .expect(200);
+
+  const last = (await deploy(product(server))).tenant('t').admin;
+  expect((await last.get('/mcp-servers/product')).body).toMatchObject({
+    requiresApproval: true,
+    blockedTools: ['wipe', 'echo'],
+  });
+});
+
+it("keeps a withdrawn connector's keys until a server of its name is really saved", async () => {
+  const [server, store] = [await startServer(), new MemoryStore()];
+  const deploy = await deployments({ secretStore: store, maxServersPerTenant: 1 });
+  const before = (await deploy(product(server, { tenantHeaders: ['X-Key'] }))).tenant('t').admin;
+  const installed = await before
+    .put('/connectors/product')
+    .send({ secretHeaders: { 'X-Key': 'their-key' } })
+    .expect(200);
+
+  const tenant = (await deploy()).tenant('t');
+  const own = { endpoint: server.url, secretHeaders: { 'X-Key': 'new-key' } };
+  const save = () => tenant.admin.put('/mcp-servers/product').send(own);
+  await save().set('If-Match', installed.headers.etag).expect(412);
+  await tenant.register('other', server);
+  await save().expect(429);
+  expect(store.held).toEqual(['their-key']);
+
+  await tenant.admin.delete('/mcp-servers/other').expect(204);
+  await save().expect(200);
+  await untilTools(tenant.admin, ['product_echo']);
+  expect(store.held).toEqual(['new-key']);
+});
+
+it("gives users their tools back when the host asks for each one's key again", async () => {
+  const [server, deploy] = [
+    await startServer(),
+    await deployments({ secretStore: new MemoryStore() }),
+  ];
+  const perTenant = { installed: true, identityHeaders: { 'X-Tenant': 'tenantId' } };
+  const perUser = product(server, { ...perTenant, userHeaders: ['X-Own'] });
+  await (
+    await deploy(perUser)
+  )
+    .tenant('t')
+    .admin.put('/mcp-servers/product/credentials')
+    .send({ headers: { 'X-Own': 'my-key' } })
+    .expect(200);
+
+  await untilTools((await deploy(product(server, perTenant))).tenant('t').admin, ['product_echo']);
+  await untilTools((await deploy(perUser)).tenant('t').admin, ['product_echo']);
+});
+
+it("keeps a withdrawn connector's history from operators who could not use it", async () => {
+  const [server, deploy] = [await startServer(), await deployments()];
+  const before = (await deploy(product(server))).tenant('t').admin;
+  await before
+    .put('/connectors/product')
+    .send({ access: { users: ['admin'] } })
+    .expect(200);
+  await untilTools(before, ['product_echo']);
+  await callAs(before, 'product_echo').expect(200);
+
+  const tenant = (await deploy()).tenant('t');
+  expect((await tenant.admin.get('/calls')).body.items).toHaveLength(1);
+  expect((await tenant.as('operator').get('/calls')).body.items).toEqual([]);
+});

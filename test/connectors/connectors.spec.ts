@@ -420,3 +420,18 @@ it.each([
   ];
   await expect(startApp({ connectors, enabled: false })).rejects.toThrow(message);
 });
+
+it('stores no connector again for a tenant whose events are watched while it is removed', async () => {
+  const identityHeaders = { 'X-Tenant': 'tenantId' } as const;
+  const endpoint = (await startServer()).url;
+  const own = await ownApp({
+    connectors: [{ name: 'product', endpoint, installed: true, identityHeaders }],
+  });
+  const tenant = own.tenant();
+  await untilTools(tenant.admin, ['product_echo']);
+  own.get(McpEventsService).watch(tenant.caller(), { onEvent() {}, onEnd() {} });
+
+  await own.get(McpTenantsService).remove(tenant.caller());
+  for (const table of ['servers', 'listings', 'audit'])
+    expect(await own.sql(`SELECT FROM mcp.${table} WHERE tenant_id = $1`, [tenant.id])).toEqual([]);
+});

@@ -386,3 +386,32 @@ describe("each user's own key", () => {
     await (await setUp()).bob.put(path).send({ headers }).expect(400);
   });
 });
+
+it('keeps an entered client secret through a save that leaves it out, while the client is the same', async () => {
+  const [server, tenant] = [await startServer(), app.tenant()];
+  const client = { endpoint: server.url, enabled: false, oauthEnabled: true, oauthClientId: 'us' };
+  const storedAfter = async (fields) => {
+    const save = tenant.admin.put('/mcp-servers/s');
+    await save.send({ ...client, ...fields }).expect(200);
+    return storedCount(tenant.id);
+  };
+  await storedAfter({ oauthClientSecret: KEY });
+  expect(await storedAfter({ description: 'edited' })).toBe(1);
+  expect(await storedAfter({ oauthClientSecretConfigurationKey: null })).toBe(0);
+  await storedAfter({ oauthClientSecret: KEY });
+  expect(await storedAfter({ oauthClientId: 'another' })).toBe(0);
+});
+
+it('says to enter a key again when none of encryptionKeys opens it', async () => {
+  const [server, deploy] = [await startServer(), await deployments({ secretStore: 'database' })];
+  const before = (await deploy({ encryptionKeys: [newKey()] })).tenant('t');
+  await before.register('s', server, { secretHeaders });
+
+  const tenant = (await deploy({ encryptionKeys: [newKey()] })).tenant('t');
+  await tenant.admin.post('/mcp-servers/s/refresh').expect(200);
+  expect(await tenant.status('s')).toMatchObject({
+    state: 'misconfigured',
+    error: expect.stringContaining('enter the key again'),
+  });
+  expect(await tenant.register('s', server, { secretHeaders })).toMatchObject({ state: 'ready' });
+});

@@ -40,6 +40,7 @@ const OWN_FIELDS = z.object({
 @Injectable()
 export class ConnectorDefinitions {
   readonly byName = new Map<string, Connector>();
+  /** The host's copies that are to be listed, by id. A connector that the host has switched off has none. */
   readonly sharedCopies = new Map<string, Server>();
   private readonly deployedAt = Date.now();
 
@@ -87,7 +88,8 @@ export class ConnectorDefinitions {
     const connector = this.build(own, withDefaults({ endpoint: '', ...changes }));
     problems.push(...this.problemsOf(connector, settings));
     this.byName.set(connector.name, connector);
-    if (connector.sharedCopy) this.sharedCopies.set(connector.sharedCopy.id, connector.sharedCopy);
+    if (connector.sharedCopy && connector.definition.enabled)
+      this.sharedCopies.set(connector.sharedCopy.id, connector.sharedCopy);
     return problems;
   }
 

@@ -34,34 +34,39 @@ export function tightened(host: Definition, settings: ConnectorSettings): Defini
 
 /**
  * A tenant's settings after a request. Any other field may only repeat what the tenant is `shown`, so
- * that an answer can be sent back. Throws `connector_locked`.
+ * that an answer can be sent back. With `resetsOthers`, settings that the request leaves out are dropped.
+ * Throws `connector_locked`.
  */
 export function settingsAfter(
   settings: ConnectorSettings,
   changes: Partial<Definition>,
-  { host, shown }: Record<'host' | 'shown', Definition>,
+  { host, shown, resetsOthers }: { host: Definition; shown: Definition; resetsOthers: boolean },
 ): ConnectorSettings {
-  const next = { ...settings };
+  const next = resetsOthers ? {} : { ...settings };
   const problems: FieldProblem[] = [];
   for (const [field, value] of Object.entries(changes) as [keyof Definition, unknown][]) {
     if (!isSetting(field)) {
       if (!isSame(value, shown[field]))
         problems.push({ field, message: 'is set by the application' });
+    } else if (field in settings && isSame(value, shown[field])) {
+      // The host may be as strict for now. The tenant's own setting must outlast that.
+      Object.assign(next, { [field]: settings[field] });
     } else if (!isSame(value, tightened(host, { [field]: value })[field])) {
       problems.push({
         field,
         message: 'may be stricter than the application has set it, but not looser',
       });
+    } else if (field === 'blockedTools') {
+      // A block that only the host has made is left out, so that the host can lift it.
+      const own = (value as string[]).filter(
+        (tool) => !host.blockedTools.includes(tool) || settings.blockedTools?.includes(tool),
+      );
+      if (own.length > 0) next.blockedTools = own;
+      else delete next.blockedTools;
     } else if (isSame(value, host[field])) {
       delete next[field];
     } else {
-      // Without the host's own blocks, so that the host can lift one.
-      Object.assign(next, {
-        [field]:
-          field === 'blockedTools'
-            ? (value as string[]).filter((tool) => !host.blockedTools.includes(tool))
-            : value,
-      });
+      Object.assign(next, { [field]: value });
     }
   }
   if (problems.length > 0) throw locked(describeProblems(problems), problems);

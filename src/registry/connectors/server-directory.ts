@@ -30,16 +30,27 @@ export class ServerDirectory {
   /** All of them, by name, whoever may use them. It may write, so never call it in a transaction. */
   async list(tenantId: string): Promise<Server[]> {
     const rows = await this.repository.list(tenantId);
-    const own = rows.filter((row) => !row.connector);
-    if (this.connectors.byName.size === 0) return own;
-    const stored = new Map(rows.filter((row) => row.connector).map((row) => [row.name, row]));
-    const usable = [...this.connectors.byName.values()].filter((it) => !serverInTheWay(it, own));
+    const { own, stored, usable } = this.sortOut(rows);
+    if (usable.length === 0) return own;
     const installed = await Promise.all(
       usable.map((it) => this.installed(tenantId, it, stored.get(it.name))),
     );
     return [...own, ...installed.filter((it) => it !== undefined)].toSorted(
       (a, b) => Number(a.name > b.name) - Number(a.name < b.name),
     );
+  }
+
+  /**
+   * The servers of `list`, in no order, and the rows of connectors that the tenant no longer has. It
+   * stores nothing, so it cannot bring back a row of a tenant that is being removed.
+   */
+  async peek(tenantId: string): Promise<Record<'servers' | 'withdrawn', Server[]>> {
+    const { own, stored, usable } = this.sortOut(await this.repository.list(tenantId));
+    const installed = usable.flatMap(
+      (it) => installationFrom(tenantId, it, stored.get(it.name)) ?? [],
+    );
+    for (const { name } of installed) stored.delete(name);
+    return { servers: [...own, ...installed], withdrawn: [...stored.values()] };
   }
 
   /** The server of the whole tenant that has this name, whoever may use it. */
@@ -82,6 +93,14 @@ export class ServerDirectory {
     const connector = this.connectors.of(row);
     const current = connector && (await this.installed(row.tenantId, connector, row));
     return current?.connectionId === row.connectionId;
+  }
+
+  /** The tenant's and its users' own servers, its connectors' rows by name, and the connectors that it can have. */
+  private sortOut(rows: Server[]) {
+    const own = rows.filter((row) => !row.connector);
+    const stored = new Map(rows.filter((row) => row.connector).map((row) => [row.name, row]));
+    const usable = [...this.connectors.byName.values()].filter((it) => !serverInTheWay(it, own));
+    return { own, stored, usable };
   }
 
   private async installed(tenantId: string, connector: Connector, row?: Server) {

@@ -32,14 +32,13 @@ export class ServerVisibility {
     events: EventBus,
   ) {
     this.tenants = new TenantCache(events, ['server.changed'], async (tenantId) => {
-      const servers = await directory.list(tenantId);
+      const { servers, withdrawn } = await directory.peek(tenantId);
       const removed = await repository.listRemovedAccess(tenantId);
       const limited = new Map(removed.map(({ name, access }) => [name, access]));
-      for (const {
-        name,
-        definition: { access },
-      } of servers.filter((it) => !isPersonal(it))) {
-        if (access) limited.set(name, access);
+      for (const { name, definition } of [...servers, ...withdrawn].filter(
+        (it) => !isPersonal(it),
+      )) {
+        if (definition.access) limited.set(name, definition.access);
         else limited.delete(name);
       }
       const ids = servers.flatMap((it) =>

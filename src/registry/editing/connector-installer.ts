@@ -110,9 +110,10 @@ export class ConnectorInstaller {
     entered: EnteredValue[],
   ): Server {
     const before = current.connector as Installation;
-    const settings = settingsAfter(kind === 'replace' ? {} : before.settings, changes, {
+    const settings = settingsAfter(before.settings, changes, {
       host: connector.definition,
       shown: maskedDefinition(caller, current),
+      resetsOthers: kind === 'replace',
     });
     const keyOf = (value: EnteredValue) =>
       enteredKey(value, caller.tenantId, connector.definition.endpoint, this.settings);

@@ -37,11 +37,16 @@ export class OwnServers {
     private readonly settings: Settings,
   ) {}
 
-  /** Creates or replaces a server. */
-  async save(caller: McpCaller, { key, body, options }: OwnWrite): Promise<Server> {
+  /** Creates or replaces a server. It takes the place of the connector's row with the id `withdrawnId`. */
+  async save(
+    caller: McpCaller,
+    { key, body, options }: OwnWrite,
+    withdrawnId?: string,
+  ): Promise<Server> {
     this.requireAllowed(key);
     const changes = await this.read(key, body, false);
-    const change = (stored?: Server) => {
+    const change = (row?: Server) => {
+      const stored = row?.id === withdrawnId ? undefined : row;
       checkPrecondition('server', stored, options);
       const next = this.rules.apply(key.tenantId, changes, ownDefinition(stored));
       return stored ? revised(stored, next) : newServer(key, next);

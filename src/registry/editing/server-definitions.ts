@@ -11,10 +11,9 @@ import { isServerName } from '../servers/rules/server-rules';
 import { namesClash } from '../servers/server-access';
 import { McpServerInput } from '../servers/server-definition';
 import { nameClash } from '../servers/server-writer';
-import { Server, ServerKey, tenantServerKey } from '../servers/server.entity';
+import { Server, tenantServerKey } from '../servers/server.entity';
 import { ConnectorInstaller } from './connector-installer';
 import { OwnServers } from './own-servers';
-import { ServerEditor } from './server-editor';
 
 /** What admins write about the tenant's servers, whether those are its own or connectors. */
 @Injectable()
@@ -22,7 +21,6 @@ export class ServerDefinitions {
   constructor(
     private readonly own: OwnServers,
     private readonly installer: ConnectorInstaller,
-    private readonly editor: ServerEditor,
     private readonly connectors: ConnectorDefinitions,
     private readonly directory: ServerDirectory,
     private readonly repository: McpServerRepository,
@@ -40,8 +38,11 @@ export class ServerDefinitions {
     if (connector)
       return this.installer.write(caller, { connector, body, options, kind: 'replace' });
     const key = tenantServerKey(caller.tenantId, name);
-    await this.makeRoom(caller, key, body);
-    return this.own.save(caller, { key, body, options });
+    this.own.requireAllowed(key);
+    await this.requireNoClash(caller, name);
+    // A row of a connector that is not installed is left from an earlier deploy.
+    const row = await this.repository.findByKey(key);
+    return this.own.save(caller, { key, body, options }, row?.connector ? row.id : undefined);
   }
 
   /** Changes only the fields given. A map is replaced as a whole. */
@@ -82,17 +83,11 @@ export class ServerDefinitions {
       : undefined;
   }
 
-  /** A new server must not push an installed connector out, but takes the place of one that is no longer offered. */
-  private async makeRoom(caller: McpCaller, key: ServerKey, body: unknown): Promise<void> {
-    this.own.requireAllowed(key);
-    for (const name of this.connectors.byName.keys()) {
-      const isNear = name !== key.name && isServerName(key.name) && namesClash(name, key.name);
-      if (isNear && (await this.installedAs(caller, name))) throw nameClash(key.name, name);
+  /** A new server must not push an installed connector out. */
+  private async requireNoClash(caller: McpCaller, name: string): Promise<void> {
+    for (const other of this.connectors.byName.keys()) {
+      const isNear = other !== name && isServerName(name) && namesClash(other, name);
+      if (isNear && (await this.installedAs(caller, other))) throw nameClash(name, other);
     }
-    const leftOver = await this.repository.findByKey(key);
-    if (!leftOver?.connector) return;
-    // A save that is refused must not cost the tenant what it had set up.
-    await this.own.draft(key, body);
-    await this.editor.write(caller, key, (row) => (row?.id === leftOver.id ? undefined : row));
   }
 }

@@ -24,43 +24,55 @@ export class ServerWriter {
   ) {}
 
   /**
-   * `change` returns the new row, undefined to delete it, or its argument to leave it. `userId` is who
-   * makes the change, and null where it follows from the host's options.
+   * `change` returns the new row, undefined to delete it, or its argument to leave it. A row with
+   * another id takes the place of the stored one. `userId` is who makes the change, and null where it
+   * follows from the host's options.
    */
   write<After extends Server | undefined>(
     userId: string | null,
     key: ServerKey,
     change: (stored?: Server) => After,
   ): Promise<After> {
-    const { tenantId, name } = key;
-    return this.repository.inTurn(tenantId, async (tx) => {
+    return this.repository.inTurn(key.tenantId, async (tx) => {
       const before = await this.repository.findByKey(key, tx);
       const after = change(before);
-      const server = after ?? before;
-      if (!server || after === before) return after;
-
-      if (after) await (before ? this.repository.update(tx, after) : this.create(tx, after));
-      await this.hooks.runWriteSteps(tx, before, after);
-      if (!after) await this.repository.delete(tx, server);
-
-      const action = `server.${before ? (after ? 'updated' : 'deleted') : 'created'}`;
-      const details = describeChange(before, after);
-      await this.audit.record(tx, { tenantId, userId, action, target: name, details });
-      const connectionId = after?.definition.enabled ? after.connectionId : null;
-      const audiences = [before, after].flatMap((state) => (state ? [audienceOf(state)] : []));
-      const limitedTo = audiences.every((audience) => audience !== null) ? audiences : undefined;
-      await this.feed.publish(tx, [
-        'server.changed',
-        {
-          tenantId,
-          serverId: server.id,
-          server: name,
-          connectionId,
-          ...(limitedTo && { limitedTo }),
-        },
-      ]);
+      const isReplaced = before && after && before.id !== after.id;
+      if (isReplaced) await this.apply(tx, userId, before, undefined);
+      await this.apply(tx, userId, isReplaced ? undefined : before, after);
       return after;
     });
+  }
+
+  private async apply(
+    tx: Transaction,
+    userId: string | null,
+    before: Server | undefined,
+    after: Server | undefined,
+  ): Promise<void> {
+    const server = after ?? before;
+    if (!server || after === before) return;
+    const { tenantId, name } = server;
+
+    if (after) await (before ? this.repository.update(tx, after) : this.create(tx, after));
+    await this.hooks.runWriteSteps(tx, before, after);
+    if (!after) await this.repository.delete(tx, server);
+
+    const action = `server.${before ? (after ? 'updated' : 'deleted') : 'created'}`;
+    const details = describeChange(before, after);
+    await this.audit.record(tx, { tenantId, userId, action, target: name, details });
+    const connectionId = after?.definition.enabled ? after.connectionId : null;
+    const audiences = [before, after].flatMap((state) => (state ? [audienceOf(state)] : []));
+    const limitedTo = audiences.every((audience) => audience !== null) ? audiences : undefined;
+    await this.feed.publish(tx, [
+      'server.changed',
+      {
+        tenantId,
+        serverId: server.id,
+        server: name,
+        connectionId,
+        ...(limitedTo && { limitedTo }),
+      },
+    ]);
   }
 
   private async create(tx: Transaction, server: Server): Promise<void> {

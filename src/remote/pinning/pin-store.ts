@@ -117,6 +117,10 @@ export class PinStore {
   /** Switching pinning on accepts what is being served, unless the same save drops those tools. */
   private async acceptedOnSwitch(tx: Transaction, before: Server, after: Server) {
     if (!after.definition.pinTools || after.connectionId !== before.connectionId) return [];
+    // When the host pins a shared connector, its tools are held from the deploy on. The tenant's row
+    // follows only later, and must not accept whatever is listed by then.
+    if (after.connector?.sharedId && after.connector.revision !== before.connector?.revision)
+      return [];
     const state = await this.read(before, tx);
     return acceptedWith(state, new Set(state.held.keys()));
   }

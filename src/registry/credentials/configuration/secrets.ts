@@ -1,6 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { HOST } from '../../../core/common/caller';
-import { McpCatalogError, misconfigured } from '../../../core/common/errors';
+import { McpCatalogError, hasCode, misconfigured } from '../../../core/common/errors';
 import { SecretResolver } from '../../../core/options/extension-points';
 import { Settings } from '../../../core/options/settings';
 import { configurationKeysOf } from '../../servers/rules/configuration-key-rules';
@@ -39,7 +39,14 @@ export class Secrets {
       value = await (isEnteredKey(key)
         ? this.entered.read(server.tenantId, key)
         : this.resolver.resolve(key, server.connector ? HOST : server.tenantId));
-    } catch {
+    } catch (error) {
+      // The store "database" says so when none of `encryptionKeys` opens a value. A retry cannot mend that.
+      if (
+        this.settings.secretStore === 'database' &&
+        isEnteredKey(key) &&
+        hasCode(error, 'server_misconfigured')
+      )
+        throw error;
       // The resolver's own message may quote the value, or the credentials of its store.
       throw new McpCatalogError(
         'server_unreachable',

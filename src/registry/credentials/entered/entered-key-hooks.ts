@@ -34,11 +34,18 @@ export class EnteredKeyHooks {
       // The host may undo a change to a connector, so its users' keys stay for as long as it is installed.
       const mayLoseUsers = before.connector
         ? !after
-        : before.definition.userHeaders.length > 0 && before.connectionId !== after?.connectionId;
-      if (mayLoseUsers) {
-        await this.dropUsersKeys(tx, before, after);
-      }
+        : asksUsers(before) && before.connectionId !== after?.connectionId;
+      if (mayLoseUsers) await this.dropUsersKeys(tx, before, after);
+      if (after?.connector && !asksUsers(before) && asksUsers(after))
+        await this.listUsersAgain(tx, after);
     });
+  }
+
+  /** While a connector asked its users for no key, it kept their keys but not their listings. */
+  private async listUsersAgain(tx: Transaction, server: Server): Promise<void> {
+    const entered = await this.repository.ofUsers(server, undefined, tx);
+    for (const owner of new Set(entered.map(({ ownerId }) => ownerId)))
+      await this.hooks.runGrantSteps(tx, server, owner, true);
   }
 
   /** A user's keys go when the server moves to another origin, or no longer asks for their header. */
@@ -62,6 +69,10 @@ export class EnteredKeyHooks {
       if (!kept.has(owner)) await this.hooks.runGrantSteps(tx, before, owner, false);
     }
   }
+}
+
+function asksUsers({ definition }: Server): boolean {
+  return definition.userHeaders.length > 0;
 }
 
 function enteredKeysOf(server?: Server): string[] {

@@ -114,6 +114,22 @@ export function asSent({ field, message }: FieldProblem, entered: EnteredValue[]
   return { field: cause ? field.replace(NAMED_IN[cause.field], cause.field) : field, message };
 }
 
+/** An entered client secret is never read back, so a save that leaves it out keeps it. */
+export function keptClientSecret(
+  changes: Partial<McpServerDefinition>,
+  stored: McpServerDefinition | undefined,
+): Partial<McpServerDefinition> {
+  const key = stored?.oauthClientSecretConfigurationKey ?? '';
+  const isKept =
+    isEnteredKey(key) && isSameClient(changes, stored) && !changes.oauthPrivateKeyConfigurationKey;
+  return isKept ? { oauthClientSecretConfigurationKey: key } : {};
+}
+
+/** A client secret goes to the issuer, which another endpoint of the same origin may not share. */
+function isSameClient(next: Partial<McpServerDefinition>, stored?: McpServerDefinition): boolean {
+  return next.endpoint === stored?.endpoint && next.oauthClientId === stored?.oauthClientId;
+}
+
 /**
  * An entered key stays where it was entered: on the same server, in the same header, for the same
  * origin. Anywhere else, whoever names it could have its value sent to them or shown to them.
@@ -126,14 +142,12 @@ export function borrowedKeyProblems(
   const places = new Map(
     configurationKeysOf(stored ?? {}).map(({ field, key }) => [key, field.toLowerCase()]),
   );
-  // A client secret goes to the issuer, which another endpoint of the same origin may not share.
-  const isSameClient =
-    definition.endpoint === stored?.endpoint && definition.oauthClientId === stored.oauthClientId;
   return configurationKeysOf(definition).flatMap(({ field, key }) => {
     if (!isEnteredKey(key) || fresh.includes(key)) return [];
     const isInPlace =
       places.get(key) === field.toLowerCase() && isEnteredFor(key, definition.endpoint);
-    if (isInPlace && (isSameClient || field !== NAMED_IN.oauthClientSecret)) return [];
+    if (isInPlace && (isSameClient(definition, stored) || field !== NAMED_IN.oauthClientSecret))
+      return [];
     return {
       field,
       message:

@@ -20,6 +20,7 @@ import {
   borrowedKeyProblems,
   enteredKey,
   enteredValuesOf,
+  keptClientSecret,
   replaces,
   valueProblem,
   withEnteredKeys,
@@ -132,7 +133,7 @@ export class ServerRules {
     { entered = [], ...changes }: Changes,
     stored?: McpServerDefinition,
   ): Checked {
-    const given = { ...DEFAULTS, endpoint: '', ...changes };
+    const given = { ...DEFAULTS, endpoint: '', ...keptClientSecret(changes, stored), ...changes };
     const problems: FieldProblem[] = [];
 
     for (const map of MAPS) {
