@@ -59,6 +59,12 @@ it('is in a backup of the running server, but not in the clear', async () => {
   expect(gunzipSync(await readFile(path('file'))).toString()).not.toContain('planted');
 });
 
+it('is called entered, and given no variable, by an import that keeps it', async () => {
+  const file = JSON.stringify({ crm: { url: remote.url } });
+  const { stdout } = await runCommand(['import', '-'], workspace, file);
+  expect(stdout).toContain('Uses the key that was entered for headerConfigurationKeys.X-Key.');
+});
+
 it('makes no backup that silently lacks it', async () => {
   await rename(path('data/encryption.key'), path('away'));
   const refused = await run('backup second');

@@ -1,7 +1,11 @@
 import type { Command } from 'commander';
 import { excerpt } from '../../core/common/text';
 import type { ImportOptions } from '../../registry/config-files/import-options.dto';
-import type { McpImportEntry, McpImportReport } from '../../registry/config-files/import-report';
+import type {
+  McpImportEntry,
+  McpImportedSecret,
+  McpImportReport,
+} from '../../registry/config-files/import-report';
 import { readTextFile } from '../text-file';
 import { JSON_FLAG, TENANT_FLAG, printJson, run } from './shared';
 
@@ -43,15 +47,21 @@ function printReport({ dryRun, entries }: McpImportReport): void {
 function linesOf(entry: McpImportEntry) {
   const { source, name, outcome, reason, endpoint, secrets, changes, notes } = entry;
   const title = name === null || name === source ? source : `${source} as ${name}`;
-  const toSet = secrets.map(({ variable, hint, resolved }) =>
-    resolved ? `Uses ${variable}, which is set.` : `Set ${variable} to ${hint}.`,
-  );
   const changed = changes.map(
     ({ field, before, after }) => `${field}: ${JSON.stringify(before)} → ${JSON.stringify(after)}`,
   );
-  const details = [reason ?? [], changed, toSet, notes].flat();
+  const details = [reason ?? [], changed, secrets.map(adviceOn), notes].flat();
   return [
     `${outcome.padEnd(10)} ${title}${endpoint ? `  ${endpoint}` : ''}`,
     ...details.map((detail) => `${' '.repeat(12)} ${excerpt(detail, 2000)}`),
   ];
+}
+
+/** Only an entered key has no variable. */
+function adviceOn({ field, variable, hint, resolved }: McpImportedSecret): string {
+  if (variable === null)
+    return resolved
+      ? `Uses the key that was entered for ${field}.`
+      : `Enter the key for ${field} again.`;
+  return resolved ? `Uses ${variable}, which is set.` : `Set ${variable} to ${hint}.`;
 }
