@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import type { McpIdentityHeaders } from '../../core/options/connector';
-import type {
-  McpEnteredKeys,
-  McpServerDefinition,
-  McpServerInput,
+import {
+  type McpEnteredKeys,
+  type McpServerDefinition,
+  type McpServerInput,
+  takesSignIn,
 } from '../servers/server-definition';
 import type { Server } from '../servers/server.entity';
 
@@ -34,9 +35,7 @@ export function needsTenantsCredentials({
   definition,
   tenantHeaders,
 }: Pick<Connector, 'definition' | 'tenantHeaders'>): boolean {
-  const signsIn =
-    definition.oauthEnabled && definition.oauthAuthorizationMode === 'AuthorizationCode';
-  return signsIn || definition.userHeaders.length > 0 || tenantHeaders.length > 0;
+  return takesSignIn(definition) || definition.userHeaders.length > 0 || tenantHeaders.length > 0;
 }
 
 /** A UUID that every replica works out alike, for what has no row to keep a random one in. */

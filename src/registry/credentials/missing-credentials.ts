@@ -3,9 +3,8 @@ import { Server } from '../servers/server.entity';
 
 // People who chat read these, so they name no route and no console. The host's page knows where to send them.
 
-import { needsTenantsCredentials } from '../connectors/connector';
 import { missingTenantHeaders } from '../connectors/installation';
-import { isPerUser } from '../servers/server-definition';
+import { isPerUser, takesSignIn } from '../servers/server-definition';
 import { isPersonal } from '../servers/server.entity';
 
 /** What has to happen before a server can be reached with a sign-in. */
@@ -27,8 +26,9 @@ export function awaitedCredentials(server: Server): string | undefined {
   const missing = missingTenantHeaders(server);
   if (missing.length > 0) return tenantKeyAdvice(missing);
   if (definition.userHeaders.length > 0) return ENTER_OWN_KEY;
-  const signsIn = needsTenantsCredentials({ definition, tenantHeaders: [] });
-  return signsIn && (isPerUser(definition) || server.connector) ? signInAdvice(server) : undefined;
+  return takesSignIn(definition) && (isPerUser(definition) || server.connector)
+    ? signInAdvice(server)
+    : undefined;
 }
 
 /** Whether the state `needs_authorization` is one that a sign-in or an entered key can end. */

@@ -166,6 +166,11 @@ export function withDefaults(
   return { ...DEFAULTS, ...stored };
 }
 
+/** Whether a person has to sign in before the server can be reached. */
+export function takesSignIn(definition: McpServerDefinition): boolean {
+  return definition.oauthEnabled && definition.oauthAuthorizationMode === 'AuthorizationCode';
+}
+
 /** Whether each user reaches the server with credentials of their own. */
 export function isPerUser(definition: McpServerDefinition): boolean {
   return definition.oauthEnabled

@@ -12,6 +12,7 @@ import {
   McpServer,
   McpServerInput,
   McpServerStatus,
+  takesSignIn,
 } from '../../registry/servers/server-definition';
 import { ConnectorSettings } from '../../registry/servers/server.entity';
 import { CatalogBuilder } from '../catalog/catalog-builder';
@@ -66,8 +67,6 @@ export class McpConnectorsService {
       if (!hasRole(caller, 'admin') && !isAmong(caller, (server?.definition ?? definition).access))
         return [];
       const other = serverInTheWay(connector, servers);
-      const signsIn =
-        definition.oauthEnabled && definition.oauthAuthorizationMode === 'AuthorizationCode';
       return {
         name,
         title,
@@ -76,7 +75,7 @@ export class McpConnectorsService {
         alwaysInstalled: connector.installed,
         tenantHeaders: [...tenantHeaders],
         userHeaders: [...definition.userHeaders],
-        signIn: signsIn ? definition.oauthGrantOwner : null,
+        signIn: takesSignIn(definition) ? definition.oauthGrantOwner : null,
         conflict: other && isShownTo(caller, other) ? other.name : null,
         status: server ? statusOf(server) : null,
       };

@@ -11,7 +11,7 @@ import { ServerDirectory } from '../../connectors/server-directory';
 import { withoutEndpointSecrets } from '../../servers/endpoint-masks';
 import { isServerName } from '../../servers/rules/server-rules';
 import { requireServer, requireWholeView, switchedOffByHost } from '../../servers/server-access';
-import { credentialOwner, isPerUser } from '../../servers/server-definition';
+import { credentialOwner, isPerUser, takesSignIn } from '../../servers/server-definition';
 import { type Server, isPersonal } from '../../servers/server.entity';
 import { DisconnectOptions } from './disconnect.dto';
 import { GrantWriter } from './grants/grant-writer';
@@ -192,7 +192,7 @@ export class McpOAuthService {
 
   private requireSignIn(server: Server): void {
     const { name, definition } = server;
-    if (!definition.oauthEnabled || definition.oauthAuthorizationMode !== 'AuthorizationCode') {
+    if (!takesSignIn(definition)) {
       throw new McpCatalogError(
         'oauth_not_configured',
         `"${name}" takes no sign-in, which needs oauthEnabled and the mode AuthorizationCode.`,
