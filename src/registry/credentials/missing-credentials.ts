@@ -1,10 +1,9 @@
 import { Settings } from '../../core/options/settings';
 import { missingTenantHeaders } from '../connectors/installation';
 import { isPerUser, takesSignIn } from '../servers/server-definition';
-import { Server } from '../servers/server.entity';
+import { Server, isPersonal } from '../servers/server.entity';
 
 // People who chat read these, so they name no route and no console. The host's page knows where to send them.
-import { isPersonal } from '../servers/server.entity';
 
 /** What has to happen before a server can be reached with a sign-in. */
 export function signInAdvice(server: Server): string {
