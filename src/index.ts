@@ -5,7 +5,13 @@ export { MCP_OPTIONS } from './core/options/overrides';
 export { isPublicMcpRoute } from './core/http/route';
 export type { McpAsyncOptions } from './core/options/options.module';
 export { ApprovalPolicy, SecretResolver, SecretStore } from './core/options/extension-points';
-export type { ApprovalEffect, ApprovalQuestion } from './core/options/extension-points';
+export type { McpApprovalUrl } from './core/options/approval-url';
+export type { McpApprovers } from './core/tenancy/approvers';
+export type {
+  ApprovalAnswer,
+  ApprovalEffect,
+  ApprovalQuestion,
+} from './core/options/extension-points';
 export { ConfigSecretResolver } from './registry/credentials/configuration/config-secret-resolver';
 
 // What every service shares
@@ -90,6 +96,7 @@ export type { CodeTool, CodeToolContext, CodeToolDefinition } from './core/optio
 // Approvals, rules and pinned tools
 export { McpApprovalsService } from './calls/approvals/mcp-approvals.service';
 export type { McpApproval, McpApprovalList, McpDecidedApproval } from './calls/approvals/approval';
+export type { McpChatAnswer } from './calls/approvals/chat-approvals';
 export type { ApprovalsQuery, DecisionDto } from './calls/approvals/approval.dto';
 export { McpApprovalRulesService } from './calls/rules/mcp-approval-rules.service';
 export type { McpApprovalRule, McpRuleCondition, McpRuleValue } from './calls/rules/rule';

@@ -2,9 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { isUUID } from 'class-validator';
 import { In, type Repository } from 'typeorm';
+import type { McpCaller } from '../../core/common/caller';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database } from '../../core/database/database';
 import { type McpPage, iso, readHistory } from '../../core/database/history';
+import { hasRole, isId } from '../../core/tenancy/roles';
 import { HiddenServers, hiddenParameter, notHidden } from '../log/hidden-servers';
 import type { McpApproval } from './approval';
 import { OPEN, STILL_VALID } from './approval-conditions';
@@ -20,6 +22,14 @@ const DEFAULT_LIMIT = 1000;
 const SHOWN_STATUS = `CASE WHEN status IN ('pending', 'approved') AND expires_at <= now()
   THEN 'expired' ELSE status END`;
 
+/**
+ * What is shown below the operator role. Its parameter is the user's id and then their groups: only
+ * groups can make such a user an approver of someone else's request.
+ */
+const OWN_OR_DECIDABLE = `(user_id = (?::text[])[1] OR NOT EXISTS (
+  SELECT FROM jsonb_array_elements(approvers) AS needed
+  WHERE jsonb_exists_any(needed->'groups', (?::text[])[2:]) IS NOT TRUE))`;
+
 /** What it takes to tell whether a pending request is still worth deciding. */
 const PENDING_FIELDS = {
   id: true,
@@ -30,6 +40,7 @@ const PENDING_FIELDS = {
   destination: true,
   connectionId: true,
   overridesAllow: true,
+  approvers: true,
 };
 
 export type PendingApproval = Pick<Approval, keyof typeof PENDING_FIELDS>;
@@ -54,10 +65,12 @@ export class ApprovalListsRepository {
 
   /** Reads the sizes first, and then only the approvals that fit. */
   async page(
-    tenantId: string,
+    caller: McpCaller,
     query: ApprovalsQuery,
     hidden: HiddenServers,
   ): Promise<McpPage<Approval>> {
+    const { tenantId, userId, toolset, groups = [] } = caller;
+    const reader = [userId, ...(toolset === undefined ? groups.filter(isId) : [])];
     const { status = 'pending', limit = DEFAULT_LIMIT, cursor, from, to } = query;
     const stored = status === 'expired' ? ['pending', 'approved', status] : [status];
     const where =
@@ -66,7 +79,15 @@ export class ApprovalListsRepository {
       FROM mcp.approvals`;
     const sizes = await readHistory<{ id: string; bytes: number }>(
       this.database,
-      { select, tenantId, where: { ...where, [notHidden('?')]: hiddenParameter(hidden) } },
+      {
+        select,
+        tenantId,
+        where: {
+          ...where,
+          [notHidden('?')]: hiddenParameter(hidden),
+          [OWN_OR_DECIDABLE]: hasRole(caller, 'operator') ? undefined : reader,
+        },
+      },
       { limit, cursor, from, to },
     );
     let total = 0;
@@ -115,15 +136,25 @@ export class ApprovalListsRepository {
     args,
     fingerprint,
     callHash,
+    withoutRun,
   }: ExactCall): Promise<RelatedApproval[]> {
     return this.database.query(
       `SELECT id, status, reason, ${iso('expires_at')} AS "expiresAt",
          fingerprint = $4 AS "isForThisCall",
-         status = 'rejected' AND coalesce(call_hash = $5, arguments = $6) AS "rejectsTheseArguments"
+         status = 'rejected' AND (coalesce(call_hash = ANY($5), arguments = $6) OR fingerprint = $7)
+           AS "rejectsTheseArguments"
        FROM mcp.approvals
        WHERE tenant_id = $1 AND user_id = $2 AND tool = $3 AND ${OPEN} AND expires_at > now()
        ORDER BY "isForThisCall" DESC, "rejectsTheseArguments" DESC LIMIT 2`,
-      [caller.tenantId, caller.userId, tool.name, fingerprint, callHash, JSON.stringify(args)],
+      [
+        caller.tenantId,
+        caller.userId,
+        tool.name,
+        fingerprint,
+        [callHash, withoutRun?.callHash ?? callHash],
+        JSON.stringify(args),
+        withoutRun?.fingerprint ?? '',
+      ],
     );
   }
 }

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { HOST } from '../../core/common/caller';
 import { Groups } from '../../core/common/collections';
+import { McpCatalogError } from '../../core/common/errors';
 import { onAbort, within } from '../../core/common/waiting';
 import { EventBus } from '../../core/events/event-bus';
 import { StandingRules } from '../rules/standing-rules';
 import { ApprovalListsRepository } from './approval-lists.repository';
+import { ApprovalRepository } from './approval.repository';
 import { INBOX_CHANGES, InboxReview } from './inbox-review';
 
 interface Waiter {
@@ -19,6 +21,7 @@ export class ApprovalWaiters {
 
   constructor(
     private readonly repository: ApprovalListsRepository,
+    private readonly approvals: ApprovalRepository,
     private readonly rules: StandingRules,
     private readonly review: InboxReview,
     events: EventBus,
@@ -44,8 +47,25 @@ export class ApprovalWaiters {
     events.on('cache.reset', () => this.tenants.all().forEach(({ wake }) => wake()));
   }
 
-  /** Resolves when the request is no longer pending, after the time given, or when a signal aborts. */
+  /**
+   * Resolves when the request is no longer pending, after the time given, or when a signal aborts.
+   * Throws if it was withdrawn, since the call would otherwise ask again at once.
+   */
   async wait(tenantId: string, approvalId: string, time: number, signals: AbortSignal[]) {
+    await this.untilEnded(tenantId, approvalId, time, signals);
+    if (signals.some(({ aborted }) => aborted)) return;
+    if (await this.approvals.isWithdrawn(tenantId, approvalId)) {
+      const message = 'The request for approval was withdrawn, so the call was not made.';
+      throw new McpCatalogError('approval_rejected', message);
+    }
+  }
+
+  private async untilEnded(
+    tenantId: string,
+    approvalId: string,
+    time: number,
+    signals: AbortSignal[],
+  ) {
     let waiter!: Waiter;
     const deadline = Date.now() + time;
     const woken = new Promise<true>(

@@ -1,5 +1,8 @@
 import { Column, Entity, PrimaryColumn, VirtualColumn } from 'typeorm';
+import type { McpCallContext } from '../../core/options/interceptor';
+import type { McpApprovers } from '../../core/tenancy/approvers';
 import type { McpApproval } from './approval';
+import type { Decider } from './required-approvers';
 
 /** A stored approval. JSON is kept as text, since it may hold what `jsonb` refuses. */
 @Entity({ schema: 'mcp', name: 'approvals' })
@@ -52,6 +55,24 @@ export class Approval {
   /** True if the call would have to ask even if a rule allowed it. */
   @Column({ type: 'boolean', name: 'overrides_allow' })
   overridesAllow!: boolean;
+
+  /** While it is pending, `InboxReview` keeps this in step with the server and the rules. */
+  @Column({ type: 'jsonb' })
+  approvers!: McpApprovers[];
+
+  /** Null until it is decided, and in rows from when only operators decided. */
+  @Column({ type: 'jsonb', nullable: true })
+  decider!: Decider | null;
+
+  @Column({ type: 'jsonb' })
+  context!: McpCallContext;
+
+  @Column({ type: 'text', name: 'ask_reason', nullable: true })
+  askReason!: string | null;
+
+  /** The ids of the tool calls that have paused a chat for it, and have not been answered there. */
+  @Column({ type: 'text', name: 'paused_calls', array: true, select: false, default: '{}' })
+  pausedCalls!: string[];
 
   @Column({ type: 'text' })
   status!: McpApproval['status'];

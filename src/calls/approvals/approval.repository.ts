@@ -7,6 +7,7 @@ import type { McpCaller } from '../../core/common/caller';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql, Transaction } from '../../core/database/database';
 import type { ApprovalEvent } from '../../core/events/event-bus';
+import type { McpApprovers } from '../../core/tenancy/approvers';
 import { serverNameOf } from '../../remote/catalog/catalog-tool';
 import { ownerIdOf } from '../rules/approved-tool.repository';
 import { subjectOf } from '../rules/rule-subject';
@@ -17,11 +18,17 @@ import { Approval } from './approval.entity';
 import type { ExactCall } from './exact-call';
 import type { PendingCounts } from './pending-caps';
 import { presentApproval } from './present-approval';
+import { type UsedApproval, deciderOf } from './required-approvers';
 
 const LIFETIME = `interval '24 hours'`;
 const SAME_CALL = `tenant_id = $1
   AND fingerprint = (SELECT fingerprint FROM mcp.approvals WHERE tenant_id = $1 AND id = $2)`;
-const EVENT_FIELDS = `tenant_id AS "tenantId", id AS "approvalId", user_id AS "userId", tool`;
+const EVENT_FIELDS = `tenant_id AS "tenantId", id AS "approvalId", user_id AS "userId", tool, approvers`;
+
+/** What a new request is opened with, beside its call. */
+export type RequestTerms = Pick<Approval, 'overridesAllow' | 'approvers' | 'askReason'>;
+
+type ChangedApproval = ApprovalEvent & { approvers: McpApprovers[] };
 
 /**
  * Takes an approval through its life. Where replicas may race for the same step, that step is one
@@ -74,9 +81,9 @@ export class ApprovalRepository {
   async insert(
     tx: Transaction,
     call: ExactCall,
-    { toolChanges, overridesAllow }: Pick<McpApproval, 'toolChanges'> & { overridesAllow: boolean },
+    { toolChanges, ...terms }: Pick<McpApproval, 'toolChanges'> & RequestTerms,
   ): Promise<McpApproval> {
-    const { caller, tool, args, fingerprint, callHash } = call;
+    const { caller, tool, args, context, fingerprint, callHash } = call;
     const key = { tenantId: caller.tenantId, id: uuidv7() };
     return tx.using(this.approvals, async (approvals) => {
       // An approval that has run out gives up the fingerprint, which only one open row may hold.
@@ -98,7 +105,8 @@ export class ApprovalRepository {
         fingerprint,
         callHash,
         arguments: JSON.stringify(args),
-        overridesAllow,
+        context,
+        ...terms,
         expiresAt: () => `now() + ${LIFETIME}`,
       });
       return presentApproval(await approvals.findOneByOrFail(key), args);
@@ -122,11 +130,11 @@ export class ApprovalRepository {
   /** False unless it was still pending. */
   async decide(
     tx: Transaction,
-    { tenantId, userId }: McpCaller,
-    id: string,
+    caller: McpCaller,
+    { id, approvers }: Approval,
     { approved, reason }: DecisionDto,
   ): Promise<boolean> {
-    if (!isUUID(id)) return false;
+    const { tenantId, userId } = caller;
     const { affected } = await tx.using(this.approvals, (approvals) =>
       approvals.update(
         { tenantId, id, status: 'pending', expiresAt: STILL_VALID },
@@ -134,6 +142,7 @@ export class ApprovalRepository {
           status: approved ? 'approved' : 'rejected',
           reason: reason || null,
           decidedBy: userId,
+          decider: deciderOf(caller, approvers),
           decidedAt: () => 'now()',
         },
       ),
@@ -147,20 +156,20 @@ export class ApprovalRepository {
       `UPDATE mcp.approvals rejected SET call_hash = '' FROM mcp.approvals approved
        WHERE approved.tenant_id = $1 AND approved.id = $2 AND rejected.status = 'rejected' AND rejected.expires_at > now()
        AND (rejected.tenant_id, rejected.user_id, rejected.tool) = (approved.tenant_id, approved.user_id, approved.tool)
-       AND coalesce(rejected.call_hash = approved.call_hash, rejected.arguments = approved.arguments)`,
+       AND coalesce(rejected.call_hash = approved.call_hash, rejected.arguments = approved.arguments AND approved.context->>'runId' IS NULL)`,
       [tenantId, id],
     );
   }
 
   /** Takes this call's approval if it has one. Of any number who try at once, one gets it. */
-  async use({ caller, fingerprint }: ExactCall): Promise<string | undefined> {
-    const [row] = await this.database.query<{ id: string }>(
+  async use({ caller, fingerprint }: ExactCall): Promise<UsedApproval | undefined> {
+    const [row] = await this.database.query<UsedApproval>(
       `UPDATE mcp.approvals SET status = 'used'
        WHERE tenant_id = $1 AND fingerprint = $2 AND status = 'approved' AND expires_at > now()
-       RETURNING id`,
+       RETURNING id, decided_by AS "decidedBy", decider`,
       [caller.tenantId, fingerprint],
     );
-    return row?.id;
+    return row;
   }
 
   /** The request that a repeat of the call has opened since this approval was used. */
@@ -173,7 +182,7 @@ export class ApprovalRepository {
   }
 
   /** Makes a used approval good again, unless a person has decided on the same call since. */
-  restore(tx: Transaction, tenantId: string, id: string): Promise<ApprovalEvent[]> {
+  restore(tx: Transaction, tenantId: string, id: string): Promise<ChangedApproval[]> {
     return tx.query(
       `UPDATE mcp.approvals SET status = 'approved' WHERE tenant_id = $1 AND id = $2
        AND NOT EXISTS (SELECT FROM mcp.approvals WHERE ${SAME_CALL} AND ${OPEN})
@@ -182,14 +191,43 @@ export class ApprovalRepository {
     );
   }
 
-  /** Ends those of these requests that are still pending. `reasons` says why, by id. */
-  close(tx: Transaction, tenantId: string, reasons: Map<string, string>) {
-    return tx.query<ApprovalEvent & { reason: string }>(
+  /** Ends those of these requests that still have this status. `reasons` says why, by id. */
+  close(
+    tx: Transaction,
+    tenantId: string,
+    reasons: Map<string, string>,
+    status: 'pending' | 'used',
+  ) {
+    return tx.query<ChangedApproval & { reason: string }>(
       `UPDATE mcp.approvals SET status = 'expired', expires_at = least(expires_at, now()), reason = why
        FROM unnest($2::uuid[], $3::text[]) AS closed (closed_id, why)
-       WHERE tenant_id = $1 AND id = closed_id AND status = 'pending'
+       WHERE tenant_id = $1 AND id = closed_id AND status = $4
        RETURNING ${EVENT_FIELDS}, reason`,
-      [tenantId, [...reasons.keys()], [...reasons.values()]],
+      [tenantId, [...reasons.keys()], [...reasons.values()], status],
+    );
+  }
+
+  /** Ends an approval that still has the status which it was read with, and returns it if it did. */
+  async withdraw(tx: Transaction, { tenantId, id, status }: Approval) {
+    const [row] = await tx.query<ChangedApproval>(
+      `UPDATE mcp.approvals SET status = 'withdrawn', expires_at = now()
+       WHERE tenant_id = $1 AND id = $2 AND status = $3 AND expires_at > now()
+       RETURNING ${EVENT_FIELDS}`,
+      [tenantId, id, status],
+    );
+    return row;
+  }
+
+  isWithdrawn(tenantId: string, id: string): Promise<boolean> {
+    return this.database.using(this.approvals, (approvals) =>
+      approvals.existsBy({ tenantId, id, status: 'withdrawn' }),
+    );
+  }
+
+  /** Changes who may decide a request, unless it has been decided. */
+  async setApprovers(tenantId: string, id: string, approvers: McpApprovers[]): Promise<void> {
+    await this.database.using(this.approvals, (approvals) =>
+      approvals.update({ tenantId, id, status: 'pending' }, { approvers }),
     );
   }
 

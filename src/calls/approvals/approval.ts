@@ -1,14 +1,24 @@
 import type { JsonObject } from '../../core/common/json/json';
+import type { McpCallContext } from '../../core/options/interceptor';
+import type { McpApprovers } from '../../core/tenancy/approvers';
 import type { McpToolDifference } from '../../remote/catalog/tool-diff';
 
-export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'used', 'expired'] as const;
+export const APPROVAL_STATUSES = [
+  'pending',
+  'approved',
+  'rejected',
+  'used',
+  'expired',
+  'withdrawn',
+] as const;
 
 /** A one-time permission for one user to call one tool with exactly these arguments. */
 export interface McpApproval {
   id: string;
   /**
    * `used` once the approved call has been made. `expired` after 24 hours, or sooner, with a
-   * `reason`, if a decision could no longer make a difference.
+   * `reason`, if a decision could no longer make a difference. `withdrawn` if a person took
+   * it back or lifted its rejection.
    */
   status: (typeof APPROVAL_STATUSES)[number];
   userId: string;
@@ -19,6 +29,16 @@ export interface McpApproval {
   /** How the tool differs from when a call of it was last approved, or a rule allowed it. */
   toolChanges: McpToolDifference[];
   arguments: JsonObject;
+  /** The agent, run and tool call that asked. With a `runId`, it holds for that run alone. */
+  context: McpCallContext;
+  /** Who may decide it. They must meet every entry. */
+  approvers: McpApprovers[];
+  /** Whether it is pending, and whoever is reading this may decide it. */
+  mayDecide: boolean;
+  /** Why the host's policy asked. A requester is told only if they are an approver. */
+  askReason: string | null;
+  /** The host's page for it, from the option `approvalUrl`. */
+  url: string | null;
   reason: string | null;
   decidedBy: string | null;
   decidedAt: string | null;

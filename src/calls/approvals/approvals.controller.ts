@@ -12,7 +12,7 @@ export class ApprovalsController {
   constructor(private readonly approvals: McpApprovalsService) {}
 
   /** List the pending approvals, or those of another status. A `Link` header leads to any more. */
-  @Route('GET', '', 'operator')
+  @Route('GET', '', 'agent')
   async list(
     @Caller() caller: McpCaller,
     @QueryString() query: ApprovalsQuery,
@@ -23,19 +23,25 @@ export class ApprovalsController {
     return new Answer(approvals, { headers: { link: `<?${next.toString()}>; rel="next"` } });
   }
 
-  /** Get an approval. An agent sees only its own. */
+  /** Get an approval. An agent sees only its own, and those of which it is an approver. */
   @Route('GET', ':id', 'agent')
   get(@Caller() caller: McpCaller, @Param('id') id: string): Promise<McpApproval> {
     return this.approvals.get(caller, id);
   }
 
-  /** Approve or reject a call, and perhaps remember that as a rule. */
-  @Route('POST', ':id/decide', 'operator')
+  /** Approve or reject a call as one of its approvers, and perhaps remember that as a rule. */
+  @Route('POST', ':id/decide', 'agent')
   decide(
     @Caller() caller: McpCaller,
     @Param('id') id: string,
     @JsonBody() decision: DecisionDto,
   ): Promise<McpDecidedApproval> {
     return this.approvals.decide(caller, id, decision);
+  }
+
+  /** Withdraw a pending or unused approval, or lift a rejection. */
+  @Route('DELETE', ':id', 'agent')
+  withdraw(@Caller() caller: McpCaller, @Param('id') id: string): Promise<void> {
+    return this.approvals.withdraw(caller, id);
   }
 }

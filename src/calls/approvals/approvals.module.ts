@@ -12,10 +12,13 @@ import { RulesModule } from '../rules/rules.module';
 import { ApprovalGate } from './approval-gate';
 import { ApprovalListsRepository } from './approval-lists.repository';
 import { ApprovalLoader } from './approval-loader';
+import { ApprovalReaders } from './approval-readers';
 import { ApprovalWaiters } from './approval-waiters';
 import { Approval } from './approval.entity';
 import { ApprovalRepository } from './approval.repository';
 import { ApprovalsController } from './approvals.controller';
+import { ChatApprovals } from './chat-approvals';
+import { ChatPausesRepository } from './chat-pauses.repository';
 import { HostPolicy } from './host-policy';
 import { InboxReview } from './inbox-review';
 import { McpApprovalsService } from './mcp-approvals.service';
@@ -38,15 +41,18 @@ import { OpenApprovals } from './open-approvals';
     ApprovalGate,
     ApprovalListsRepository,
     ApprovalLoader,
+    ApprovalReaders,
     ApprovalRepository,
     ApprovalWaiters,
+    ChatApprovals,
+    ChatPausesRepository,
     HostPolicy,
     InboxReview,
     McpApprovalsService,
     OneTimeApprovals,
     OpenApprovals,
   ],
-  exports: [ApprovalGate, ApprovalWaiters, McpApprovalsService, OneTimeApprovals],
+  exports: [ApprovalGate, ApprovalWaiters, ChatApprovals, McpApprovalsService, OneTimeApprovals],
 })
 export class ApprovalsModule {}
 

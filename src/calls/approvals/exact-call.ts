@@ -1,24 +1,40 @@
 import type { McpCaller } from '../../core/common/caller';
 import { type JsonObject, canonicalJson, textHash } from '../../core/common/json/json';
+import type { McpCallContext } from '../../core/options/interceptor';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 
-/** A call, with the hashes by which its approvals are found. */
-export interface ExactCall {
+/** A tool call, with the arguments as they will be sent. */
+export interface ToolCall {
   caller: McpCaller;
   tool: CatalogTool;
   args: JsonObject;
-  /** Equal for two calls only if user, tool, definition, connection and arguments all are. */
+  context: McpCallContext;
+}
+
+interface CallHashes {
+  /** Equal for two calls only if user, run, tool, definition, connection and arguments all are. */
   fingerprint: string;
-  /** Equal if user, tool and arguments are, however the tool or its server has changed. */
+  /** Equal if user, run, tool and arguments are, however the tool or its server has changed. */
   callHash: string;
 }
 
-export function exactCall(caller: McpCaller, tool: CatalogTool, args: JsonObject): ExactCall {
+/** A call, with the hashes by which its approvals are found. */
+export interface ExactCall extends ToolCall, CallHashes {
+  /** For a call in a run, the hashes that it would have outside one. Their rejections bind every run. */
+  withoutRun?: CallHashes;
+}
+
+export function exactCall(call: ToolCall): ExactCall {
+  const { caller, tool, args, context } = call;
   const connectionId = tool.source?.server.connectionId;
-  // Large arguments are slow to write in order, so that is done once for both hashes.
+  // Large arguments are slow to write in order, so that is done once for all hashes.
   const json = canonicalJson(args);
   const hashWith = (...parts: unknown[]) =>
     textHash(`${JSON.stringify(parts).slice(0, -1)},${json}]`);
-  const fingerprint = hashWith(caller.userId, tool.name, tool.version, connectionId);
-  return { caller, tool, args, fingerprint, callHash: hashWith(caller.userId, tool.name) };
+  const hashesIn = (...run: string[]) => ({
+    fingerprint: hashWith(caller.userId, tool.name, tool.version, connectionId, ...run),
+    callHash: hashWith(caller.userId, tool.name, ...run),
+  });
+  if (context.runId === undefined) return { ...call, ...hashesIn() };
+  return { ...call, ...hashesIn(context.runId), withoutRun: hashesIn() };
 }

@@ -1,15 +1,21 @@
 import { Inject, Injectable, Logger } from '@nestjs/common';
-import type { McpCaller } from '../../core/common/caller';
 import { SECOND } from '../../core/common/duration';
 import { messageOf } from '../../core/common/errors';
-import type { JsonObject } from '../../core/common/json/json';
+import { isObject } from '../../core/common/json/json';
 import { excerpt } from '../../core/common/text';
 import { within } from '../../core/common/waiting';
 import { type ApprovalEffect, ApprovalPolicy } from '../../core/options/extension-points';
-import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
+import { serverNameOf } from '../../remote/catalog/catalog-tool';
 import { EFFECTS } from '../rules/rule';
+import type { ToolCall } from './exact-call';
 
 const POLICY_TIMEOUT = 5 * SECOND;
+const MAX_REASON_LENGTH = 2000;
+
+export interface PolicyVerdict {
+  effect: ApprovalEffect;
+  reason: string | null;
+}
 
 /** Asks the host's `ApprovalPolicy`, and turns every way in which that can fail into `ask`. */
 @Injectable()
@@ -18,11 +24,7 @@ export class HostPolicy {
 
   constructor(@Inject(ApprovalPolicy) private readonly policy: ApprovalPolicy | null) {}
 
-  async decide(
-    caller: McpCaller,
-    tool: CatalogTool,
-    args: JsonObject,
-  ): Promise<ApprovalEffect | undefined> {
+  async decide({ caller, tool, args }: ToolCall): Promise<PolicyVerdict | undefined> {
     if (!this.policy) return undefined;
     const { name, definition, requiresApproval } = tool;
     try {
@@ -35,13 +37,27 @@ export class HostPolicy {
       const answer = await within(POLICY_TIMEOUT, deciding, () => {
         throw new Error(`No answer within ${POLICY_TIMEOUT / SECOND} s.`);
       });
-      if (answer === undefined || EFFECTS.includes(answer)) return answer;
-      throw new Error(`The answer must be undefined or one of ${EFFECTS.join(', ')}.`);
+      return answer === undefined ? undefined : verdictOf(answer);
     } catch (error) {
       this.logger.error(
         `The approval policy failed on ${name}, so a person is asked. ${excerpt(messageOf(error))}`,
       );
-      return 'ask';
+      return { effect: 'ask', reason: null };
     }
   }
+}
+
+/** A reason that is no text is left out, so that it cannot turn a denial into a question. */
+function verdictOf(answer: unknown): PolicyVerdict {
+  const { effect: given, reason } = isObject(answer) ? answer : { effect: answer, reason: null };
+  const effect = EFFECTS.find((it) => it === given);
+  if (!effect) {
+    throw new Error(
+      `The answer must be undefined, one of ${EFFECTS.join(', ')}, or { effect, reason }.`,
+    );
+  }
+  return {
+    effect,
+    reason: (typeof reason === 'string' && excerpt(reason, MAX_REASON_LENGTH)) || null,
+  };
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable, Logger } from '@nestjs/common';
 import { HOST } from '../../core/common/caller';
 import { entryOf } from '../../core/common/collections';
@@ -5,6 +6,7 @@ import { hasCode, messageOf } from '../../core/common/errors';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { EventBus } from '../../core/events/event-bus';
 import { Settings } from '../../core/options/settings';
+import { type McpApprovers, combineApprovers } from '../../core/tenancy/approvers';
 import { mayUse } from '../../registry/servers/server-access';
 import { Server } from '../../registry/servers/server.entity';
 import { Catalog } from '../../remote/catalog/catalog';
@@ -18,6 +20,7 @@ import { ApprovalListsRepository, type PendingApproval } from './approval-lists.
 import { ApprovalLoader } from './approval-loader';
 import { ApprovalRepository } from './approval.repository';
 import { NO_LONGER_NEEDED, OneTimeApprovals } from './one-time-approvals';
+import { requiredApprovers } from './required-approvers';
 
 /** The changes after which a pending request may no longer be worth deciding. */
 export const INBOX_CHANGES = [
@@ -33,9 +36,20 @@ const SERVER_CHANGED = 'The way to the server has changed since this was asked.'
 /** Changes within this many milliseconds share one review. */
 const GATHERING_TIME = 100;
 
+/** What a review does to a request: close it for this reason, or give it these approvers. */
+type Finding = string | McpApprovers[];
+
+/** What the rules say of a request, until one of them runs out. */
+interface RulesOnRequest {
+  ruling?: Ruling;
+  approvers: McpApprovers[];
+  until: number;
+}
+
 /**
  * Closes the pending requests on which a decision would make no difference: those that a rule has
- * settled, and those whose tool or server has changed or gone. It runs after each change, and
+ * settled, and those whose tool or server has changed or gone. The others get the approvers that
+ * the server and the rules name now. It runs after each change, and
  * again before a request is shown or decided, since the replica that made the change may have died.
  */
 @Injectable()
@@ -44,10 +58,7 @@ export class InboxReview {
   /** The tenants with a review planned or under way. True if they have changed since it began. */
   private readonly planned = new Map<string, boolean>();
   /** What the rules say of each request, by its id, so that its arguments are read only once. */
-  private readonly rulings = new WeakMap<
-    RuleBook,
-    Map<string, { ruling?: Ruling; until: number }>
-  >();
+  private readonly rulings = new WeakMap<RuleBook, Map<string, RulesOnRequest>>();
 
   constructor(
     private readonly repository: ApprovalRepository,
@@ -68,15 +79,20 @@ export class InboxReview {
   /** Reviews all of a tenant's requests, or the one with this id. */
   async run(tenantId: string, id?: string): Promise<void> {
     const pending = await this.lists.findPending(tenantId, id);
-    const suspects = await this.reasonsToClose(tenantId, pending);
+    const suspects = await this.findingsOn(tenantId, pending);
     if (id === undefined && pending.length > 0) await this.forgetRulings(tenantId, pending);
     if (suspects.size === 0) return;
     // The request may come from a replica that knows of a change which has not yet reached this one.
     await this.feed.catchUp();
-    const reasons = await this.reasonsToClose(
+    const findings = await this.findingsOn(
       tenantId,
       pending.filter((it) => suspects.has(it.id)),
     );
+    const reasons = new Map<string, string>();
+    for (const [requestId, finding] of findings) {
+      if (typeof finding === 'string') reasons.set(requestId, finding);
+      else await this.repository.setApprovers(tenantId, requestId, finding);
+    }
     if (reasons.size > 0) await this.approvals.close(tenantId, reasons);
   }
 
@@ -98,16 +114,19 @@ export class InboxReview {
     if (hasChangedAgain) this.plan(tenantId);
   }
 
-  private async reasonsToClose(tenantId: string, pending: PendingApproval[]) {
-    const reasons = new Map<string, string>();
+  private async findingsOn(tenantId: string, pending: PendingApproval[]) {
+    const findings = new Map<string, Finding>();
     for (const request of pending) {
-      const reason = await this.reasonToClose(tenantId, request);
-      if (reason) reasons.set(request.id, reason);
+      const finding = await this.findingOn(tenantId, request);
+      if (finding) findings.set(request.id, finding);
     }
-    return reasons;
+    return findings;
   }
 
-  private async reasonToClose(tenantId: string, request: PendingApproval) {
+  private async findingOn(
+    tenantId: string,
+    request: PendingApproval,
+  ): Promise<Finding | undefined> {
     const { userId, server, connectionId } = request;
     const catalog = await this.catalogFor(tenantId, request);
     const tool = catalog.find(request.tool);
@@ -131,9 +150,13 @@ export class InboxReview {
     if (server !== null && tool.version !== request.toolVersion)
       return 'The tool has changed since this was asked.';
 
-    const ruling = await this.rulingOn(tenantId, request, tool);
+    const { ruling, approvers: ofRules = [] } =
+      (await this.rulingOn(tenantId, request, tool)) ?? {};
     const effect = effectOn(tool, ruling);
-    if (effect === 'ask' || (effect === 'allow' && request.overridesAllow)) return undefined;
+    if (effect === 'ask' || (effect === 'allow' && request.overridesAllow)) {
+      const approvers = requiredApprovers(tool, ofRules, request.overridesAllow);
+      return isDeepStrictEqual(approvers, request.approvers) ? undefined : approvers;
+    }
     const rule = ruleOf(ruling);
     if (!rule) return NO_LONGER_NEEDED;
     return `The rule ${rule.id} ${effect === 'deny' ? 'denies' : 'allows'} this call.`;
@@ -157,16 +180,20 @@ export class InboxReview {
     const book = await this.rules.of(tenantId);
     const subject = subjectOf(tool);
     if (!book.hasRulesAbout(subject)) return undefined;
-    const rulings = entryOf(this.rulings, book, () => new Map());
+    const rulings = entryOf(this.rulings, book, () => new Map<string, RulesOnRequest>());
     if ((rulings.get(id)?.until ?? 0) <= Date.now()) {
       const [approval] = await this.loader.list(tenantId, async () => {
         const row = await this.repository.find(tenantId, id);
         return { items: row ? [row] : [], nextCursor: null };
       });
-      const args = approval?.arguments ?? {};
-      rulings.set(id, { until: book.nextExpiry(), ruling: book.judge({ subject, userId, args }) });
+      const call = { subject, userId, args: approval?.arguments ?? {} };
+      rulings.set(id, {
+        until: book.nextExpiry(),
+        ruling: book.judge(call),
+        approvers: combineApprovers(book.approversOf(call)),
+      });
     }
-    return rulings.get(id)?.ruling;
+    return rulings.get(id);
   }
 
   private async forgetRulings(tenantId: string, pending: PendingApproval[]): Promise<void> {

@@ -5,6 +5,7 @@ import { McpCatalogError } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
 import { Database, type Transaction } from '../../core/database/database';
 import { ChangeFeed } from '../../core/events/change-feed';
+import { describeApprovers, isApprover } from '../../core/tenancy/approvers';
 import { hasRole, requireRole } from '../../core/tenancy/roles';
 import { ServerVisibility } from '../../registry/connectors/server-visibility';
 import { ApprovedToolRepository } from '../rules/approved-tool.repository';
@@ -12,6 +13,7 @@ import { StandingRules } from '../rules/standing-rules';
 import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
 import { ApprovalListsRepository } from './approval-lists.repository';
 import { ApprovalLoader } from './approval-loader';
+import { ApprovalReaders } from './approval-readers';
 import { ApprovalsQuery, DecisionDto } from './approval.dto';
 import { Approval } from './approval.entity';
 import { ApprovalRepository } from './approval.repository';
@@ -19,7 +21,7 @@ import { InboxReview } from './inbox-review';
 import { statusOf } from './present-approval';
 import { readRemember } from './remembered-rule';
 
-/** Lists and decides the approvals that calls wait for. */
+/** Lists, decides and withdraws the approvals that calls wait for. */
 @Injectable()
 export class McpApprovalsService {
   constructor(
@@ -33,53 +35,109 @@ export class McpApprovalsService {
     private readonly audit: AuditRepository,
     private readonly feed: ChangeFeed,
     private readonly visibility: ServerVisibility,
+    private readonly readers: ApprovalReaders,
   ) {}
 
-  /** The pending approvals, or those of another `status`, newest first. */
+  /**
+   * The pending approvals, or those of another `status`, newest first. Below the operator role, only
+   * the caller's own and those of which the caller is an approver.
+   */
   async list(caller: McpCaller, query: ApprovalsQuery = {}): Promise<McpApprovalList> {
-    requireRole(caller, 'operator');
+    requireRole(caller, 'agent');
     const filters = parseDto(ApprovalsQuery, query);
     await this.review.run(caller.tenantId);
     const hidden = { names: await this.visibility.hiddenFrom(caller), userId: caller.userId };
-    return this.loader.list(caller.tenantId, () =>
-      this.lists.page(caller.tenantId, filters, hidden),
+    const list = await this.loader.list(caller.tenantId, () =>
+      this.lists.page(caller, filters, hidden),
     );
+    // In place, which keeps the list's `nextCursor`.
+    for (const [index, approval] of list.entries())
+      list[index] = this.readers.shownTo(caller, approval);
+    return list;
   }
 
-  /** One approval. An agent sees only its own. */
+  /** One approval, if `list` would show it to the caller. */
   async get(caller: McpCaller, id: string): Promise<McpApproval> {
     requireRole(caller, 'agent');
     await this.review.run(caller.tenantId, id);
-    const hidden = await this.visibility.hiddenFrom(caller);
-    return this.loader.one(caller.tenantId, async () =>
-      shownTo(caller, await this.repository.find(caller.tenantId, id), hidden),
-    );
+    const approval = await this.loader.one(caller.tenantId, () => this.findFor(caller, id));
+    return this.readers.shownTo(caller, approval);
   }
 
-  /** Approves or rejects a call. Repeating a decision changes nothing; the opposite one is a conflict. */
+  /**
+   * Approves or rejects a call, if the caller is among its approvers. Repeating a decision changes
+   * nothing; the opposite one is a conflict.
+   */
   async decide(caller: McpCaller, id: string, input: DecisionDto): Promise<McpDecidedApproval> {
-    requireRole(caller, 'operator');
+    requireRole(caller, 'agent');
     const decision = parseDto(DecisionDto, input);
     if (decision.remember) requireRole(caller, 'admin');
     const ruleFor = decision.remember && readRemember(decision.remember);
+    // Another replica may just have changed who approves.
+    await this.feed.catchUp();
     await this.review.run(caller.tenantId, id);
-    const hidden = await this.visibility.hiddenFrom(caller);
-    if (hidden.length > 0) await this.get(caller, id);
     let ruleId: string | undefined;
-    const approval = await this.loader.one(caller.tenantId, () => {
-      if (!ruleFor) return this.database.transaction((tx) => this.record(tx, caller, id, decision));
+    const approval = await this.loader.one(caller.tenantId, async () => {
+      const request = await this.findFor(caller, id);
+      requireApprover(caller, request);
+      if (!ruleFor)
+        return this.database.transaction((tx) => this.record(tx, caller, request, decision));
       return this.rules.inTurn(caller.tenantId, async (tx) => {
-        const decided = await this.record(tx, caller, id, decision);
+        const decided = await this.record(tx, caller, request, decision);
         ruleId = (await this.rules.add(tx, caller, ruleFor(decided))).id;
         return decided;
       });
     });
-    return ruleId ? { ...approval, ruleId } : approval;
+    return { ...this.readers.shownTo(caller, approval), ...(ruleId && { ruleId }) };
   }
 
-  private async record(tx: Transaction, caller: McpCaller, id: string, decision: DecisionDto) {
+  /**
+   * Takes back a pending or unused approval, which its requester or an operator may do, or lifts a
+   * rejection, which takes an operator. Repeating it changes nothing.
+   */
+  async withdraw(caller: McpCaller, id: string): Promise<void> {
+    requireRole(caller, 'agent');
     const { tenantId, userId } = caller;
-    const wasPending = await this.repository.decide(tx, caller, id, decision);
+    // The loop repeats only if the approval's status changes between the two statements.
+    for (let isDone = false; !isDone;) {
+      const approval = await this.findFor(caller, id);
+      const { status, userId: requestedBy, tool: target } = approval;
+      if (status === 'rejected' || requestedBy !== userId) requireRole(caller, 'operator');
+      if (status === 'withdrawn') return;
+      if (status === 'used' || status === 'expired' || approval.hasRunOut) {
+        const why = status === 'used' ? 'has been used' : 'has expired';
+        throw new McpCatalogError('conflict', `This approval ${why}, so it cannot be withdrawn.`);
+      }
+      isDone = await this.database.transaction(async (tx) => {
+        const event = await this.repository.withdraw(tx, approval);
+        if (!event) return false;
+        const details = { approvalId: approval.id, requestedBy, previousStatus: status };
+        const action = 'approval.withdrawn';
+        await this.audit.record(tx, { tenantId, userId, action, target, details });
+        await this.feed.publish(tx, ['approval.closed', event]);
+        return true;
+      });
+    }
+  }
+
+  /** Throws `not_found` unless the caller may see it. */
+  private async findFor(caller: McpCaller, id: string): Promise<Approval> {
+    const approval = found(await this.repository.find(caller.tenantId, id));
+    if (approval.userId === caller.userId) return approval;
+    const hidden = await this.visibility.hiddenFrom(caller);
+    const isConcerned = hasRole(caller, 'operator') || isApprover(caller, approval);
+    return found(isConcerned && !hidden.includes(approval.server ?? '') ? approval : null);
+  }
+
+  private async record(
+    tx: Transaction,
+    caller: McpCaller,
+    request: Approval,
+    decision: DecisionDto,
+  ) {
+    const { tenantId, userId } = caller;
+    const { id, approvers } = request;
+    const wasPending = await this.repository.decide(tx, caller, request, decision);
     const approval = found(await this.repository.find(tenantId, id, tx));
     if (!wasPending) return sameDecision(approval, decision);
 
@@ -92,17 +150,21 @@ export class McpApprovalsService {
     const details = { approvalId, requestedBy, toolVersion, reason };
     const action = `approval.${status}`;
     await this.audit.record(tx, { tenantId, userId, action, target: tool, details });
-    await this.feed.publish(tx, [
-      'approval.decided',
-      { tenantId, approvalId, userId: requestedBy, tool, approved: decision.approved },
-    ]);
+    const { approved } = decision;
+    const event = { tenantId, approvalId, userId: requestedBy, tool, approved, approvers };
+    await this.feed.publish(tx, ['approval.decided', event]);
     return approval;
   }
 }
 
-function shownTo(caller: McpCaller, approval: Approval | null, hiddenServers: string[]): Approval {
-  const mayDecide = hasRole(caller, 'operator') && !hiddenServers.includes(approval?.server ?? '');
-  return found(approval?.userId === caller.userId || mayDecide ? approval : null);
+function requireApprover(caller: McpCaller, request: Approval): void {
+  if (isApprover(caller, request)) return;
+  throw new McpCatalogError(
+    'forbidden',
+    caller.toolset === undefined
+      ? `Only ${describeApprovers(request.approvers)} may decide this approval.`
+      : 'A caller confined to a toolset cannot decide approvals.',
+  );
 }
 
 function found(approval: Approval | null): Approval {
@@ -111,6 +173,11 @@ function found(approval: Approval | null): Approval {
 }
 
 function sameDecision(approval: Approval, { approved }: DecisionDto): Approval {
+  if (approval.status === 'withdrawn')
+    throw new McpCatalogError(
+      'conflict',
+      'This approval was withdrawn. Repeat the call to ask again.',
+    );
   if (statusOf(approval) === 'expired') {
     throw new McpCatalogError(
       'conflict',

@@ -5,11 +5,13 @@ import { type Change, ChangeFeed } from '../../core/events/change-feed';
 import { Settings } from '../../core/options/settings';
 import { ApprovedToolRepository } from '../rules/approved-tool.repository';
 import type { McpApproval } from './approval';
-import { ApprovalRepository } from './approval.repository';
+import { ApprovalRepository, type RequestTerms } from './approval.repository';
 import type { ExactCall } from './exact-call';
 import { checkRoom } from './pending-caps';
+import type { UsedApproval } from './required-approvers';
 
 export const NO_LONGER_NEEDED = 'This call no longer needs approval.';
+const APPROVERS_CHANGED = 'Whoever approved this call may no longer approve it.';
 const ALREADY_APPROVED =
   'An earlier approval of this call is good again, since that call did not run.';
 
@@ -24,17 +26,27 @@ export class OneTimeApprovals {
     private readonly settings: Settings,
   ) {}
 
-  /** The id of the call's approval, if it had one. Of any number who try at once, one gets it. */
-  use(call: ExactCall): Promise<string | undefined> {
+  /** The call's approval, if it had one. Of any number who try at once, one gets it. */
+  use(call: ExactCall): Promise<UsedApproval | undefined> {
     return this.repository.use(call);
   }
 
-  /**
-   * The call's pending, approved or rejected approval, or else a new request. `overridesAllow` says
-   * that the call would have to ask even if a rule allowed it.
-   */
-  async open(call: ExactCall, overridesAllow: boolean): Promise<McpApproval> {
-    return (await this.repository.findOpen(call)) ?? this.request(call, overridesAllow);
+  /** The call's pending, approved or rejected approval, or else a new request. */
+  async open(call: ExactCall, terms: RequestTerms): Promise<McpApproval> {
+    return (await this.repository.findOpen(call)) ?? this.request(call, terms);
+  }
+
+  /** For a call in a run, the rejection of the same call outside any run. */
+  async rejectionForEveryRun(call: ExactCall): Promise<McpApproval | undefined> {
+    const open =
+      call.withoutRun && (await this.repository.findOpen({ ...call, ...call.withoutRun }));
+    return open?.status === 'rejected' ? open : undefined;
+  }
+
+  /** Ends an approval that a call has taken but cannot go on, since its approvers have changed. */
+  invalidate(tenantId: string, id: string): Promise<void> {
+    const reasons = new Map([[id, APPROVERS_CHANGED]]);
+    return this.repository.inTurn(tenantId, (tx) => this.closeIn(tx, tenantId, reasons, 'used'));
   }
 
   /** Takes requests out of the inbox. `reasons` says why, by id. */
@@ -52,8 +64,13 @@ export class OneTimeApprovals {
     });
   }
 
-  private async closeIn(tx: Transaction, tenantId: string, reasons: Map<string, string>) {
-    const closed = await this.repository.close(tx, tenantId, reasons);
+  private async closeIn(
+    tx: Transaction,
+    tenantId: string,
+    reasons: Map<string, string>,
+    status: 'pending' | 'used' = 'pending',
+  ) {
+    const closed = await this.repository.close(tx, tenantId, reasons, status);
     const entry = { tenantId, userId: null, action: 'approval.closed' };
     await this.audit.record(
       tx,
@@ -65,14 +82,11 @@ export class OneTimeApprovals {
     );
     await this.feed.publish(
       tx,
-      ...closed.map(({ approvalId, userId, tool }): Change => [
-        'approval.closed',
-        { tenantId, approvalId, userId, tool },
-      ]),
+      ...closed.map(({ reason: _, ...event }): Change => ['approval.closed', event]),
     );
   }
 
-  private request(call: ExactCall, overridesAllow: boolean): Promise<McpApproval> {
+  private request(call: ExactCall, terms: RequestTerms): Promise<McpApproval> {
     const { tenantId, userId } = call.caller;
     return this.repository.inTurn(tenantId, async (tx) => {
       const open = await this.repository.findOpen(call, tx);
@@ -80,8 +94,9 @@ export class OneTimeApprovals {
       const pending = await this.repository.countPending(tx, call.caller);
       checkRoom(pending, this.settings.maxPendingApprovalsPerTenant);
       const toolChanges = await this.approvedTools.changesTo(tx, tenantId, call.tool);
-      const approval = await this.repository.insert(tx, call, { toolChanges, overridesAllow });
-      const event = { tenantId, userId, approvalId: approval.id, tool: approval.tool };
+      const approval = await this.repository.insert(tx, call, { toolChanges, ...terms });
+      const { id: approvalId, tool, approvers } = approval;
+      const event = { tenantId, userId, approvalId, tool, approvers };
       await this.feed.publish(tx, ['approval.requested', event]);
       return approval;
     });

@@ -1,11 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { McpCaller } from '../../core/common/caller';
-import type { JsonObject } from '../../core/common/json/json';
 import { EventBus } from '../../core/events/event-bus';
 import { TenantCache } from '../../core/events/tenant-cache';
-import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import { ApprovalListsRepository, type RelatedApproval } from './approval-lists.repository';
-import { exactCall } from './exact-call';
+import { type ToolCall, exactCall } from './exact-call';
 
 const NONE: readonly RelatedApproval[] = [];
 
@@ -31,10 +28,11 @@ export class OpenApprovals {
     );
   }
 
-  async relatedTo(caller: McpCaller, tool: CatalogTool, args: JsonObject) {
+  async relatedTo(call: ToolCall) {
+    const { caller, tool } = call;
     const open = await this.tenants.get(caller.tenantId);
     if (open.size === 0 || !open.has(keyOf(caller.userId, tool.name))) return NONE;
-    const related = await this.repository.findRelated(exactCall(caller, tool, args));
+    const related = await this.repository.findRelated(exactCall(call));
     if (related.length === 0) open.delete(keyOf(caller.userId, tool.name));
     return related;
   }

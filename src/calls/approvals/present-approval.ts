@@ -6,6 +6,7 @@ import { Approval } from './approval.entity';
 /**
  * A stored approval as the API shows it. If the call's own `args` came in a request, they are used
  * in place of a second copy. A host's code always gets a copy, which it is free to change.
+ * `ApprovalReaders` fills in `mayDecide` and `url`.
  */
 export function presentApproval(row: Approval, args?: JsonObject): McpApproval {
   const { id, userId, tool, server, toolVersion, reason, decidedBy } = row;
@@ -19,6 +20,11 @@ export function presentApproval(row: Approval, args?: JsonObject): McpApproval {
     toolVersion,
     toolChanges: JSON.parse(row.toolChanges) as McpApproval['toolChanges'],
     arguments: args && leaseOf(args) ? args : (JSON.parse(row.arguments) as JsonObject),
+    context: row.context,
+    approvers: row.approvers,
+    mayDecide: false,
+    askReason: row.askReason,
+    url: null,
     reason,
     decidedBy,
     decidedAt: row.decidedAt?.toISOString() ?? null,

@@ -21,6 +21,7 @@ export function readRemember(input: true | RememberDto) {
     userId: dto.everyUser ? null : approval.userId,
     ...limits,
     reason: approval.reason,
+    approvers: null,
     ...(approval.status === 'rejected'
       ? { effect: 'deny', versions: null, destination: null }
       : { effect: 'allow', versions: [approval.toolVersion], destination: approval.destination }),

@@ -9,6 +9,7 @@ import { McpCall } from '../../core/options/interceptor';
 import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
 import type { McpApproval } from '../approvals/approval';
 import { ApprovalWaiters } from '../approvals/approval-waiters';
+import type { McpChatAnswer } from '../approvals/chat-approvals';
 import { CallLimits } from '../limits/call-limits';
 import { OpenCalls } from '../limits/open-calls';
 import type { McpCallOptions } from './call';
@@ -89,11 +90,18 @@ export class CallPath {
 
   /** The approval that a tool call would wait for, if any. It stops before the call is counted or sent. */
   async requestApproval(request: CallRequest): Promise<McpApproval | undefined> {
+    return this.permissions.request(await this.asItWouldBeSent(request));
+  }
+
+  /** Takes the caller's answer to what `requestApproval` asked. */
+  async answerApproval(request: CallRequest, answer: McpChatAnswer) {
+    return this.permissions.answer(await this.asItWouldBeSent(request), answer);
+  }
+
+  private async asItWouldBeSent(request: CallRequest): Promise<CallContext> {
     const call = await this.finder.find(request);
     await this.checkArguments(call);
-    return this.permissions.request(
-      this.interceptors.areSet ? (await this.interceptors.before(call)).call : call,
-    );
+    return this.interceptors.areSet ? (await this.interceptors.before(call)).call : call;
   }
 
   /** A call whose tool turns out to have changed before it is sent goes through the stages once more. */

@@ -1,10 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { McpCatalogError } from '../../core/common/errors';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import type { McpApproval } from '../approvals/approval';
 import { ApprovalGate, type Permission } from '../approvals/approval-gate';
+import { ChatApprovals, type McpChatAnswer } from '../approvals/chat-approvals';
+import type { ToolCall } from '../approvals/exact-call';
 import { OneTimeApprovals } from '../approvals/one-time-approvals';
 import { RequestRules } from '../rules/request-rules';
-import type { CallContext } from './call-context';
+import type { CallContext, CallRequest } from './call-context';
 
 const NOT_DENIED: Permission = { approvalId: null, isByRule: false, policy: undefined };
 
@@ -15,27 +18,30 @@ export class CallPermissions {
     private readonly gate: ApprovalGate,
     private readonly rules: RequestRules,
     private readonly approvals: OneTimeApprovals,
+    private readonly chats: ChatApprovals,
   ) {}
 
   /** Uses up the call's approval if it has one. Throws if the call is denied or was rejected. */
-  obtain({
-    request: { caller, args },
-    target,
-  }: CallContext): Promise<Permission | { pending: McpApproval }> {
-    if (target.kind === 'tool') return this.gate.permit(caller, target.tool, args);
+  obtain(call: CallContext): Promise<Permission | { pending: McpApproval }> {
+    const { request, target } = call;
+    if (target.kind === 'tool') return this.gate.permit(toolCall(request, target.tool));
     const checking =
       target.kind === 'resource'
-        ? this.rules.checkRead(caller, target.server, target.uri)
-        : this.rules.checkRequest(caller, target.server, args);
+        ? this.rules.checkRead(request.caller, target.server, target.uri)
+        : this.rules.checkRequest(request.caller, target.server, request.args);
     return checking.then(() => NOT_DENIED);
   }
 
   /** The approval that the call would wait for, if any. Unlike `obtain`, it uses none up. */
-  async request({
-    request: { caller, args },
-    target,
-  }: CallContext): Promise<McpApproval | undefined> {
-    return target.kind === 'tool' ? this.gate.request(caller, target.tool, args) : undefined;
+  async request({ request, target }: CallContext): Promise<McpApproval | undefined> {
+    return target.kind === 'tool' ? this.chats.pause(toolCall(request, target.tool)) : undefined;
+  }
+
+  /** Decides the approval that `request` opened for this call, if its caller may. */
+  async answer({ request, target }: CallContext, answer: McpChatAnswer) {
+    return target.kind === 'tool'
+      ? this.chats.answer(toolCall(request, target.tool), answer)
+      : undefined;
   }
 
   /** Throws unless a permission for the call as it was found `before` still holds for it `now`. */
@@ -48,11 +54,7 @@ export class CallPermissions {
     const isSame =
       target.tool.version === before.target.tool.version &&
       target.source?.server.connectionId === before.target.source?.server.connectionId;
-    if (
-      isSame &&
-      (await this.gate.stillHolds(permission, request.caller, target.tool, request.args))
-    )
-      return;
+    if (isSame && (await this.gate.stillHolds(permission, toolCall(request, target.tool)))) return;
     throw new McpCatalogError(
       'tool_changed',
       'The tool, its server or its rules changed before the call was sent. Repeat the call.',
@@ -64,4 +66,8 @@ export class CallPermissions {
     if (approvalId)
       await this.approvals.giveBack(request.caller.tenantId, approvalId).catch(() => {});
   }
+}
+
+function toolCall({ caller, args, context }: CallRequest, tool: CatalogTool): ToolCall {
+  return { caller, tool, args, context };
 }

@@ -1,5 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { ApprovalEffect } from '../../core/options/extension-points';
+import type { McpApprovers } from '../../core/tenancy/approvers';
 import type { McpRuleCondition } from './rule';
 
 /** A stored rule. It names its tool or server and refers to no row, so a deny rule outlives the server. */
@@ -38,6 +39,9 @@ export class ApprovalRule {
 
   @Column({ type: 'text', array: true, nullable: true })
   versions!: string[] | null;
+
+  @Column({ type: 'jsonb', nullable: true })
+  approvers!: McpApprovers | null;
 
   @Column({ type: 'text', name: 'reach', nullable: true })
   destination!: string | null;

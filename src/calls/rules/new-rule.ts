@@ -1,5 +1,6 @@
 import { McpCatalogError, invalid } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
+import { tidyApprovers } from '../../core/tenancy/approvers';
 import { isServerName } from '../../registry/servers/rules/server-rules';
 import { requireServer } from '../../registry/servers/server-access';
 import type { Catalog } from '../../remote/catalog/catalog';
@@ -25,7 +26,10 @@ export function readRule(input: RuleDto): RuleTerms {
   if (versions && (effect !== 'allow' || versions.length === 0)) {
     throw refusal('versions', 'is for allow rules only, and must not be empty');
   }
-  return { effect, tool, server, userId, ...limitsOf(dto), reason: dto.reason || null, versions };
+  if (dto.approvers && effect !== 'ask') throw refusal('approvers', 'is for ask rules only');
+  const approvers = effect === 'ask' ? tidyApprovers(dto.approvers ?? 'Operator') : null;
+  const reason = dto.reason || null;
+  return { effect, tool, server, userId, ...limitsOf(dto), reason, versions, approvers };
 }
 
 /** Binds an allow rule to the tools that it names, as the catalog has them now. */

@@ -8,6 +8,7 @@ import {
   Satisfies,
 } from '../../core/common/validation';
 import type { ApprovalEffect } from '../../core/options/extension-points';
+import { IsApprovers, type McpApprovers } from '../../core/tenancy/approvers';
 import { isId } from '../../core/tenancy/roles';
 import { EFFECTS, type McpRuleCondition } from './rule';
 
@@ -54,6 +55,11 @@ export class RuleDto extends RuleLimitsDto {
   @IsOptional()
   @IsTextList(MAX_VERSIONS, 64)
   versions?: string[] | null;
+
+  /** For an ask rule: who may decide. Default `"Operator"`. */
+  @IsOptional()
+  @IsApprovers()
+  approvers?: McpApprovers | null;
 }
 
 export class RememberDto extends RuleLimitsDto {

@@ -79,9 +79,10 @@ export class RuleRepository {
   }
 }
 
-/** Stored fingerprints were made with the destination under its column's name. */
-function fingerprintOf({ destination, ...terms }: NewRule): string {
-  return contentHash({ ...terms, reach: destination });
+/** Stored fingerprints were made with the destination under its column's name, and without the default approvers. */
+function fingerprintOf({ destination, approvers, ...terms }: NewRule): string {
+  const isDefault = approvers === null || approvers === 'Operator';
+  return contentHash({ ...terms, reach: destination, ...(!isDefault && { approvers }) });
 }
 
 function ruleFrom(row: ApprovalRule): Rule {
@@ -99,6 +100,7 @@ function ruleFrom(row: ApprovalRule): Rule {
     expiresAt,
     reason,
     versions,
+    approvers: effect === 'ask' ? (row.approvers ?? 'Operator') : null,
     destination,
     createdBy,
     createdAt,

@@ -1,4 +1,5 @@
 import type { ApprovalEffect } from '../../core/options/extension-points';
+import type { McpApprovers } from '../../core/tenancy/approvers';
 
 /** From the weakest to the one that wins over all. */
 export const EFFECTS = ['allow', 'ask', 'deny'] as const satisfies ApprovalEffect[];
@@ -33,6 +34,8 @@ export interface RuleTerms {
   reason: string | null;
   /** The tool versions that an allow rule is bound to. Null in other rules, which go by name. */
   versions: string[] | null;
+  /** Who may decide the calls that an ask rule holds. Null in other rules. */
+  approvers: McpApprovers | null;
 }
 
 export interface NewRule extends RuleTerms {

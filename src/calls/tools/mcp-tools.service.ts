@@ -7,6 +7,8 @@ import { MemoryBudget } from '../../core/memory/memory-budget';
 import { requireRole } from '../../core/tenancy/roles';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import type { McpApproval } from '../approvals/approval';
+import { DecisionDto } from '../approvals/approval.dto';
+import type { McpChatAnswer } from '../approvals/chat-approvals';
 import type { McpCallAnswer, McpCallOptions } from '../call-path/call';
 import { readArguments } from '../call-path/call-arguments';
 import { CallPath } from '../call-path/call-path';
@@ -83,6 +85,26 @@ export class McpToolsService {
   ): Promise<McpApproval | undefined> {
     requireRole(caller, 'agent');
     return this.path.requestApproval(toolCall(caller, name, input, { toolset, context }));
+  }
+
+  /**
+   * Makes the caller's answer their decision, if `requestApproval` paused this very call under the
+   * same `context.toolCallId` and they may decide it. Returns the approval if it was decided.
+   */
+  async answerApproval(
+    caller: McpCaller,
+    name: string,
+    input: JsonObject | undefined,
+    {
+      toolset,
+      context,
+      approved,
+      reason,
+    }: McpChatAnswer & Pick<McpCallOptions, 'toolset' | 'context'>,
+  ): Promise<McpApproval | undefined> {
+    requireRole(caller, 'agent');
+    const answer = parseDto(DecisionDto, { approved, reason });
+    return this.path.answerApproval(toolCall(caller, name, input, { toolset, context }), answer);
   }
 }
 

@@ -10,6 +10,7 @@ import { promises } from './migrations/007-promises';
 import { listSizes } from './migrations/008-list-sizes';
 import { connectors } from './migrations/009-connectors';
 import { record } from './migrations/010-record';
+import { approvers } from './migrations/011-approvers';
 
 /** Append only: a migration's place in this list is its version. */
 const MIGRATIONS = [
@@ -23,6 +24,7 @@ const MIGRATIONS = [
   listSizes,
   connectors,
   record,
+  approvers,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -32,7 +32,7 @@ export interface EventMap {
   'grant.changed': ListingEvent & { connected: boolean };
   'approval.requested': ApprovalEvent;
   'approval.decided': ApprovalEvent & { approved: boolean };
-  /** A request left the inbox without a decision, since none could make a difference any more. */
+  /** An approval was withdrawn, or ended because it could no longer make a difference. */
   'approval.closed': ApprovalEvent;
   /** An approved call certainly did not run, so its approval is good again. */
   'approval.restored': ApprovalEvent;

@@ -1,5 +1,6 @@
 import type { McpCaller } from '../common/caller';
 import { TENANT_OWNER } from '../common/credential-owner';
+import { type McpApprovers, isApprover } from '../tenancy/approvers';
 import { hasRole } from '../tenancy/roles';
 import type { EventMap } from './event-bus';
 
@@ -24,11 +25,13 @@ export type McpEvent<Type extends McpEventType = McpEventType> = {
 }[Type];
 
 /** An event tells a caller no more than the routes open to that caller would. */
-export function isVisibleTo(caller: McpCaller, event: McpEvent): boolean {
+export function isVisibleTo(caller: McpCaller, event: McpEvent, fields: object): boolean {
   // A caller who is confined to a toolset may not list servers, so gets no events about them.
   if (caller.toolset !== undefined && 'serverId' in event) return false;
   if ('owner' in event) return event.owner === TENANT_OWNER.id || event.owner === caller.userId;
   if ('userId' in event) {
+    const { approvers } = fields as EventAudience;
+    if (approvers && isApprover(caller, { userId: event.userId, approvers })) return true;
     return hasRole(caller, event.userId === caller.userId ? 'agent' : 'operator');
   }
   return event.type !== 'rules.changed' || hasRole(caller, 'operator');
@@ -39,12 +42,14 @@ export function publicEvent<Type extends McpEventType>(
   type: Type,
   fields: EventMap[Type],
 ): McpEvent<Type> {
-  const { limitedTo: _, ...shown } = fields as EventAudience;
+  const { limitedTo: _, approvers: __, ...shown } = fields as EventAudience;
   return { type, ...shown } as McpEvent<Type>;
 }
 
-/** What `server.changed` also carries between replicas, and never to hosts or clients. */
+/** What some events also carry between replicas, and never to hosts or clients. */
 export interface EventAudience {
   /** Who could use the server before or can now. It is missing if that is everyone. */
   limitedTo?: { users: string[]; groups: string[] }[];
+  /** Who may decide the approval that the event is about. */
+  approvers?: McpApprovers[];
 }

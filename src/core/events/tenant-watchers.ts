@@ -113,7 +113,8 @@ export class TenantWatchers implements OnModuleDestroy {
         .then(() => this.screenOf?.(tenantId))
         .then((screen) => {
           for (const watch of watches) {
-            const shown = isVisibleTo(watch.caller, event) && screen?.(watch.caller, event, fields);
+            const shown =
+              isVisibleTo(watch.caller, event, fields) && screen?.(watch.caller, event, fields);
             if (shown && this.tenants.of(tenantId).has(watch))
               void this.callSafely(() => watch.watcher.onEvent(shown));
           }

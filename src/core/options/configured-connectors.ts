@@ -45,6 +45,7 @@ const READERS = {
   queryConfigurationKeys: asGiven,
   userHeaders: list,
   requiresApproval: flag,
+  approvers: (value) => withFieldsRead(value, { groups: list }),
   pinTools: flag,
   capturePayloads: flag,
   allowedTools: list,

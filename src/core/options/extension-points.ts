@@ -31,6 +31,10 @@ export abstract class SecretStore {
 /** Run the call at once, hold it for approval, or refuse it. */
 export type ApprovalEffect = 'allow' | 'ask' | 'deny';
 
+/** What an `ApprovalPolicy` answers. A denied caller is told the `reason`, and so is whoever is asked to approve. */
+export type ApprovalAnswer =
+  ApprovalEffect | { effect: ApprovalEffect; reason?: string } | undefined;
+
 /** The call that an `ApprovalPolicy` is asked about. */
 export interface ApprovalQuestion {
   caller: McpCaller;
@@ -41,7 +45,5 @@ export interface ApprovalQuestion {
 /** Lets the host's own code allow, hold or refuse each call. */
 export abstract class ApprovalPolicy {
   /** Undefined leaves it to the rules, a throw means `ask`, and a deny rule wins over any answer. */
-  abstract decide(
-    question: ApprovalQuestion,
-  ): ApprovalEffect | undefined | Promise<ApprovalEffect | undefined>;
+  abstract decide(question: ApprovalQuestion): ApprovalAnswer | Promise<ApprovalAnswer>;
 }

@@ -2,6 +2,7 @@ import type { CanActivate, Type } from '@nestjs/common';
 import type { DataSourceOptions } from 'typeorm';
 import type { McpCaller } from '../common/caller';
 import type { Duration } from '../common/duration';
+import type { McpApprovalUrl } from './approval-url';
 import type { CodeTool } from './code-tool';
 import { McpConnectorDefinition } from './connector';
 import type { ApprovalPolicy, SecretResolver, SecretStore } from './extension-points';
@@ -39,6 +40,8 @@ export interface McpOptions {
   authorizationServers?: string[];
   /** How long a gateway call waits for its approval. Default 45 s. */
   gatewayApprovalWait?: Duration;
+  /** A gateway client gets this much of a tool result's text, and a note if there was more. Default all of it. */
+  gatewayMaxOutputBytes?: number;
 
   /** Tools written in code, which every tenant sees. Default none. */
   tools?: CodeTool[];
@@ -55,6 +58,8 @@ export interface McpOptions {
   personalServers?: boolean;
   /** Asked about every call before the standing rules. Default none. */
   approvalPolicy?: ApprovalPolicy | Type<ApprovalPolicy>;
+  /** Where messages send people to decide an approval. Default the console. */
+  approvalUrl?: McpApprovalUrl;
   /** See, change or refuse every call, read and prompt. `before` runs in this order, and `after` in reverse. Default none. */
   interceptors?: (McpInterceptor | Type<McpInterceptor>)[];
   /** Caps on what each tenant may send, or a function that is asked for a tenant's at each call. Default none. */

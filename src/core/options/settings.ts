@@ -160,6 +160,7 @@ const fields = {
   allowedHosts: list(text(/^[\w.:[\]-]+$/, 'must be a host name').toLowerCase()),
   authorizationServers: list(httpUrl),
   gatewayApprovalWait: duration(0, DAY, 'from 0 to 1 day').default(45 * SECOND),
+  gatewayMaxOutputBytes: count().optional(),
 
   tools: list(
     rule<Option<'tools'>[number]>(
@@ -178,6 +179,7 @@ const fields = {
   customServers: flag.default(true),
   personalServers: flag.default(false),
   approvalPolicy: classOrInstance<Option<'approvalPolicy'>>('decide').optional(),
+  approvalUrl: rule<Option<'approvalUrl'>>(isFunction, 'must be a function').optional(),
 
   interceptors: z
     .array(

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { FieldProblem, McpCatalogError, describeProblems } from '../../core/common/errors';
 import { isObject } from '../../core/common/json/json';
+import { isAsStrict } from '../../core/tenancy/approvers';
 import { McpServerDefinition } from '../servers/server-definition';
 import { ConnectorSettings } from '../servers/server.entity';
 
@@ -13,6 +14,7 @@ const STRICTER: {
 } = {
   enabled: (host, own) => host && own,
   requiresApproval: (host, own) => host || own,
+  approvers: (host, own) => (isAsStrict(own, host) ? own : host),
   pinTools: (host, own) => host || own,
   capturePayloads: (host, own) => host || own,
   blockedTools: (host, own) => [...new Set([...host, ...own])],

@@ -9,6 +9,7 @@ import {
   Satisfies,
   isText,
 } from '../../core/common/validation';
+import { IsApprovers, type McpApprovers } from '../../core/tenancy/approvers';
 import { isId } from '../../core/tenancy/roles';
 import {
   GRANT_OWNERS,
@@ -86,6 +87,7 @@ export class ServerDefinitionDto implements Partial<McpServerInput> {
   @Omittable() @IsTextList(MAX_MAP_ENTRIES, 128) userHeaders?: string[];
 
   @Omittable() @IsBoolean() requiresApproval?: boolean;
+  @Omittable() @IsApprovers() approvers?: McpApprovers;
   @Omittable() @IsBoolean() pinTools?: boolean;
   @Omittable() @IsBoolean() capturePayloads?: boolean;
   @IsOptional() @IsTextList(500, 256) @HasFewGlobs() allowedTools?: string[] | null;

@@ -1,5 +1,6 @@
 import { type CredentialOwner, TENANT_OWNER, userOwner } from '../../core/common/credential-owner';
 import type { McpServerState } from '../../core/common/mcp-types';
+import type { McpApprovers } from '../../core/tenancy/approvers';
 
 export const TRANSPORTS = ['Auto', 'StreamableHttp', 'Sse'] as const;
 export const SESSION_SCOPES = ['User', 'Shared'] as const;
@@ -39,6 +40,8 @@ export interface McpServerDefinition {
   userHeaders: string[];
   /** Whether a call waits for a person's approval. Default true. */
   requiresApproval: boolean;
+  /** Who may approve or reject its calls. Default `"Operator"`. */
+  approvers: McpApprovers;
   /** Holds new and changed tools back until an admin accepts them. Default false. */
   pinTools: boolean;
   /** Keeps each call's arguments and result, encrypted, for `payloadRetention`. Default false. */
@@ -131,6 +134,7 @@ export const FIELDS: {
   queryConfigurationKeys: { default: {}, changesDestination: true },
   userHeaders: { default: [], changesDestination: true },
   requiresApproval: { default: true, changesDestination: false },
+  approvers: { default: 'Operator', changesDestination: false },
   pinTools: { default: false, changesDestination: false },
   capturePayloads: { default: false, changesDestination: false },
   allowedTools: { default: null, changesDestination: false },

@@ -9,6 +9,7 @@ export type ConnectorSettings = Partial<
     | 'enabled'
     | 'access'
     | 'requiresApproval'
+    | 'approvers'
     | 'pinTools'
     | 'capturePayloads'
     | 'allowedTools'

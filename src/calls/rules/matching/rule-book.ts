@@ -2,6 +2,7 @@ import { entryOf } from '../../../core/common/collections';
 import type { JsonObject } from '../../../core/common/json/json';
 import { TimeSlices } from '../../../core/common/time-slices';
 import type { ApprovalEffect } from '../../../core/options/extension-points';
+import type { McpApprovers } from '../../../core/tenancy/approvers';
 import { type Rule, endOf } from '../rule';
 import type { RuleSubject } from '../rule-subject';
 import { ArgumentIndex } from './argument-index';
@@ -25,6 +26,7 @@ interface CompiledRule {
 }
 
 interface IndexedRules {
+  entries: CompiledRule[];
   index: ArgumentIndex<CompiledRule>;
   names: TestedNames;
 }
@@ -79,6 +81,28 @@ export class RuleBook {
   judgeByDenyRules(call: RuledCall): Ruling | undefined {
     const { deny } = this.groupsFor(call.subject);
     return this.judgeBy({ deny, ask: [], allow: [] }, call, Date.now());
+  }
+
+  /**
+   * The approvers of every ask rule that matches a call or is in doubt. A deny rule in doubt demands
+   * an operator, so that nobody gets past it by writing `"500"` and approving that themselves.
+   */
+  approversOf(call: RuledCall, now = Date.now()): McpApprovers[] {
+    const { deny, ask } = this.groupsFor(call.subject);
+    const demanded: McpApprovers[] = [];
+    const demand = ({ rule, end }: CompiledRule) => {
+      if (end > now) demanded.push(rule.approvers ?? 'Operator');
+    };
+    for (const group of [...deny, ...ask]) {
+      for (const rules of [group.get(call.userId), group.get(null)]) {
+        if (rules?.names.hasLookalikeIn(call.args)) rules.entries.forEach(demand);
+        rules?.index.some(call.args, true, (entry) => {
+          if (matchAll(entry.conditions, call.args) !== 'no') demand(entry);
+          return false;
+        });
+      }
+    }
+    return demanded;
   }
 
   /** The next moment at which a rule runs out, or Infinity. */
@@ -149,7 +173,7 @@ async function indexRules(entries: CompiledRule[], slices: TimeSlices): Promise<
     entries.map((entry) => [entry, entry.conditions]),
     slices,
   );
-  return { index, names };
+  return { entries, index, names };
 }
 
 /** Whether the call has an argument whose name differs only in case from one that these rules test. */

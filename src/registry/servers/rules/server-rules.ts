@@ -4,6 +4,7 @@ import { isObject } from '../../../core/common/json/json';
 import { inspectDto } from '../../../core/common/validation';
 import { Settings } from '../../../core/options/settings';
 import { AddressGuard } from '../../../core/outbound/address-guard';
+import { tidyApprovers } from '../../../core/tenancy/approvers';
 import {
   DEFAULTS,
   KEY_FIELDS,
@@ -206,6 +207,7 @@ function tidy(dto: ServerDefinitionDto): Partial<McpServerDefinition> & McpEnter
   const trimmed = (list: string[] = []) => list.map((item) => item.trim());
   const tidied = Object.entries(dto).map(([field, value]: [string, unknown]) => {
     if (Array.isArray(value)) return [field, trimmed(value)];
+    if (field === 'approvers' && dto.approvers) return [field, tidyApprovers(dto.approvers)];
     if (field === 'access' && dto.access) {
       const { users, groups } = dto.access;
       return [

@@ -1,0 +1,49 @@
+import type { McpCaller } from '../../core/common/caller';
+import { type McpApprovers, combineApprovers, isApprover } from '../../core/tenancy/approvers';
+import { isPersonal } from '../../registry/servers/server.entity';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+
+/**
+ * Who may decide a call. `ofRules` is what the rules demand. `overridesAllow` says that the policy
+ * or an earlier rejection asks for the approval.
+ */
+export function requiredApprovers(
+  tool: CatalogTool,
+  ofRules: McpApprovers[],
+  overridesAllow: boolean,
+): McpApprovers[] {
+  const server = tool.source?.server;
+  const own = server?.definition.approvers ?? 'Operator';
+  // A server that asks for nothing and names nobody leaves it to the rules that do ask.
+  const isSilent = own === 'Operator' && !tool.requiresApproval && !overridesAllow;
+  const all = isSilent && ofRules.length > 0 ? ofRules : [own, ...ofRules];
+  // The owner of a personal server sets its approvers, and must not answer for the policy that way.
+  const isOwnersWord = overridesAllow && server !== undefined && isPersonal(server);
+  return combineApprovers(isOwnersWord ? [...all, 'Operator'] : all);
+}
+
+/** What is kept of whoever decided, to tell later whether they would still be an approver. */
+export type Decider = Pick<McpCaller, 'role' | 'groups'>;
+
+/** Only the groups that mattered are kept, since a user may be in thousands. */
+export function deciderOf({ role, groups = [] }: McpCaller, approvers: McpApprovers[]): Decider {
+  const named = new Set(approvers.flatMap((it) => (typeof it === 'string' ? [] : it.groups)));
+  return { role, groups: groups.filter((group) => named.has(group)) };
+}
+
+/** An approval that a call has just used up. */
+export interface UsedApproval {
+  id: string;
+  decidedBy: string;
+  decider: Decider | null;
+}
+
+/** Whether whoever gave an approval to this requester is among these approvers. */
+export function wasGivenBy(
+  { decidedBy, decider }: UsedApproval,
+  { tenantId, userId }: McpCaller,
+  approvers: McpApprovers[],
+): boolean {
+  const person: McpCaller = { tenantId, userId: decidedBy, role: 'operator', ...decider };
+  return isApprover(person, { userId, approvers });
+}

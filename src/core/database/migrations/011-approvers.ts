@@ -1,0 +1,13 @@
+// The defaults are what held before: an operator decides, and a call has no context.
+export const approvers = `
+ALTER TABLE mcp.approval_rules ADD approvers jsonb;
+
+ALTER TABLE mcp.approvals
+  ADD approvers jsonb NOT NULL DEFAULT '["Operator"]',
+  ADD decider jsonb,
+  ADD context jsonb NOT NULL DEFAULT '{}',
+  ADD ask_reason text,
+  ADD paused_calls text[] NOT NULL DEFAULT '{}';
+
+CREATE INDEX approvals_paused ON mcp.approvals (tenant_id, fingerprint) WHERE paused_calls <> '{}';
+`;
