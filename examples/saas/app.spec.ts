@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { Test } from '@nestjs/testing';
+import { AbstractChat, DefaultChatTransport } from 'ai';
 import { SignJWT } from 'jose';
 import { MCP_OPTIONS } from 'nestjs-mcp-catalog';
 import { ScriptedMcpServer } from 'nestjs-mcp-catalog/testing';
@@ -10,6 +11,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { NO_BROWSER, launchBrowser } from '../../test/support/browser';
 import { Issuer } from '../../test/support/oauth-issuer';
 import { ProtectedServer } from '../../test/support/oauth-server';
+import { scriptedModel } from '../agents/scripted-model.mjs';
 import { AppModule } from './app.module';
 import { connectors } from './catalog.module';
 
@@ -70,6 +72,8 @@ beforeAll(async () => {
   vi.stubEnv('Tracon__McpConnectors__product__Token', 'Bearer product-token');
   const local = { product, crm, wiki };
   const module = await Test.createTestingModule({ imports: [AppModule] })
+    .overrideProvider('MODEL')
+    .useValue(scriptedModel(['crm_find', { name: 'Acme' }]))
     .overrideProvider(MCP_OPTIONS)
     .useValue({
       database: { embedded: ':memory:' },
@@ -129,6 +133,42 @@ it('sends each organisation its own entered key, and never shows it', async () =
     expect(await approveAndCall(owner, 'crm_find')).toBe('found');
     expect(crm.calls.at(-1).headers['x-api-key']).toBe(`key-of-${owner.org}`);
   }
+});
+
+/** The class behind `useChat`, with its state in a plain object. */
+async function openChat(user) {
+  const state = {
+    status: 'ready',
+    messages: [],
+    pushMessage: (message) => state.messages.push(message),
+    replaceMessage: (index, message) => (state.messages[index] = message),
+    snapshot: (value) => structuredClone(value),
+  };
+  const headers = { authorization: `Bearer ${await tokenOf(user)}` };
+  const transport = new DefaultChatTransport({ api: `${url}/chat`, headers });
+  const chat = new AbstractChat({ state, transport });
+  await chat.sendMessage({ text: 'Find Acme.' });
+  return async (approved: boolean) => {
+    const { approval } = chat.lastMessage.parts.find((part) => part.state === 'approval-requested');
+    await chat.addToolApprovalResponse({ id: approval.id, approved });
+    await chat.sendMessage();
+    return chat.lastMessage.parts.findLast((part) => part.type === 'text').text;
+  };
+}
+
+it('lets a user confirm or refuse their own call in the chat', async () => {
+  await api(ACME_OWNER, 'put', 'connectors/crm', { secretHeaders: { 'X-Api-Key': 'key-of-acme' } });
+  await expect.poll(() => toolsOf(ACME_SELLER)).toContain('crm_find');
+  const sent = crm.calls.length;
+  const [answerFirst, answerSecond] = [await openChat(ACME_SELLER), await openChat(ACME_SELLER)];
+  expect(crm.calls).toHaveLength(sent);
+  expect(await answerFirst(false)).toBe('Done. execution-denied');
+  expect(await answerSecond(true)).toBe('Done. found');
+  expect(crm.calls).toHaveLength(sent + 1);
+  expect((await api(ACME_SELLER, 'get', 'approvals?status=all')).body).toMatchObject([
+    { status: 'used', decidedBy: 'seller', context: { agentId: 'chat' } },
+    { status: 'rejected', decidedBy: 'seller' },
+  ]);
 });
 
 it("keeps a team's server to that team", async () => {

@@ -1,4 +1,4 @@
-import { type McpConnectorDefinition, McpModule } from 'nestjs-mcp-catalog';
+import { type McpCaller, type McpConnectorDefinition, McpModule } from 'nestjs-mcp-catalog';
 
 export const connectors: McpConnectorDefinition[] = [
   {
@@ -9,9 +9,21 @@ export const connectors: McpConnectorDefinition[] = [
     headerConfigurationKeys: { Authorization: 'Tracon:McpConnectors:product:Token' },
     identityHeaders: { 'X-Org': 'tenantId', 'X-User': 'userId' },
   },
-  { name: 'crm', endpoint: 'https://crm.example.com/mcp', tenantHeaders: ['X-Api-Key'] },
+  {
+    name: 'crm',
+    endpoint: 'https://crm.example.com/mcp',
+    tenantHeaders: ['X-Api-Key'],
+    approvers: 'Requester',
+  },
   { name: 'wiki', endpoint: 'https://wiki.example.com/mcp', oauthEnabled: true },
 ];
+
+export const callerOf = ({ user }): McpCaller => ({
+  tenantId: user.org,
+  userId: user.sub,
+  role: user.isOwner ? 'admin' : 'agent',
+  groups: user.teams,
+});
 
 export const CatalogModule = McpModule.forRoot({
   database: { url: process.env.DATABASE_URL },
@@ -19,10 +31,5 @@ export const CatalogModule = McpModule.forRoot({
   secretStore: 'database',
   encryptionKeys: process.env.ENCRYPTION_KEYS?.split(','),
   oauthCallbackBaseUri: process.env.PUBLIC_URL,
-  resolveCaller: ({ user }) => ({
-    tenantId: user.org,
-    userId: user.sub,
-    role: user.isOwner ? 'admin' : 'agent',
-    groups: user.teams,
-  }),
+  resolveCaller: callerOf,
 });

@@ -181,7 +181,7 @@ describe.each(ERAS)('a %s client whose call needs approval', (era) => {
     const result = (await connect(era, cluster.url, agent)).call('a_echo', { message: 'x' });
     await decide(false);
     expect(await result).toMatchObject({ isError: true });
-    expect(textOf(await result)).toMatch(/operator rejected/);
+    expect(textOf(await result)).toMatch(/person rejected/);
     expect(server.calls).toEqual([]);
   });
 });

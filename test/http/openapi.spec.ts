@@ -179,6 +179,8 @@ it('describes the real answers of every route', async () => {
   await send(`GET /approvals/{id=${approval.id}}`);
   await send(`POST /approvals/{id=${approval.id}}/decide`, { approved: true, reason: 'Fine' });
   await waiting('result');
+  const unwanted = await send(ECHO, { arguments: { a: 77 } });
+  await send(`DELETE /approvals/{id=${unwanted.approval.id}}`);
   const rule = await send('POST /approval-rules', {
     effect: 'allow',
     tool: 'demo_echo',

@@ -1,3 +1,4 @@
+import { describeApprovers } from '../../core/tenancy/approvers';
 import type { McpApproval } from '../../calls/approvals/approval';
 import type { McpCallOptions } from '../../calls/call-path/call';
 import { schemaForModel } from '../../calls/tools/tool-formats';
@@ -10,7 +11,23 @@ import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import type { McpOutputLimits } from './model-output';
 
 /** With `waitForApproval`, a call is held until the decision, and the run does not pause. */
-export interface McpAgentOptions extends Omit<McpCallOptions, 'signal'>, McpOutputLimits {}
+export interface McpAgentOptions
+  extends Omit<McpCallOptions, 'signal' | 'onApprovalRequired'>, McpOutputLimits {
+  /** Told of the approval that a call waits for, and of the framework's id for that call. */
+  onApprovalRequired?: (approval: McpApproval, call: { toolCallId?: string }) => void;
+}
+
+/** Some providers' ids are longer than a context may hold. */
+const MAX_ID_LENGTH = 256;
+
+/** The options of one of the model's calls. */
+export function callOptions(options: McpAgentOptions, toolCallId?: string): McpCallOptions {
+  return {
+    ...options,
+    context: { ...options.context, toolCallId: toolCallId?.slice(0, MAX_ID_LENGTH) },
+    onApprovalRequired: (approval) => options.onApprovalRequired?.(approval, { toolCallId }),
+  };
+}
 
 /** A copy, since frameworks write to schemas and the catalog's are frozen. */
 export function schemaOf(tool: McpToolInfo): JsonObject {
@@ -28,8 +45,9 @@ export function refuseRoundedNumbers(args: JsonObject): void {
 }
 
 /** What the model is told when the run goes on before anyone has decided. */
-export function undecided({ id }: McpApproval): McpToolResult {
+export function undecided({ id, approvers, url }: McpApproval): McpToolResult {
+  const where = url ? `, which they can do at ${url}` : '';
   return errorResult(
-    `The call was not made: it waits for an operator to decide the approval ${id}. Repeat it once they have.`,
+    `The call was not made: it waits for ${describeApprovers(approvers)} to decide the approval ${id}${where}. Repeat it once they have.`,
   );
 }

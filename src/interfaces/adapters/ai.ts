@@ -1,28 +1,47 @@
-import { type ModelMessage, type Tool, type ToolResultPart, jsonSchema } from 'ai';
+import {
+  type ModelMessage,
+  type Tool,
+  type ToolApprovalResponse,
+  type ToolCallPart,
+  type ToolResultPart,
+  jsonSchema,
+} from 'ai';
+import type { McpApproval } from '../../calls/approvals/approval';
+import type { McpCallOptions } from '../../calls/call-path/call';
 import type { McpToolsService } from '../../calls/tools/mcp-tools.service';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
 import type { McpToolResult } from '../../core/common/mcp-types';
+import { excerpt } from '../../core/common/text';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
-import { type McpAgentOptions, refuseRoundedNumbers, schemaOf, undecided } from './agent-tool';
+import {
+  type McpAgentOptions,
+  callOptions,
+  refuseRoundedNumbers,
+  schemaOf,
+  undecided,
+} from './agent-tool';
 import { modelOutput } from './model-output';
 
 export type { McpAgentOptions };
 
+/** A longer reason is cut, so that it cannot cost the user their decision. */
+const MAX_REASON_LENGTH = 1999;
+
 /**
  * The caller's tools for the Vercel AI SDK. A call that needs approval ends the run with a
  * `tool-approval-request`, and `onApprovalRequired` is told of the approval. Answering that request
- * resumes the run but approves nothing: an operator decides, through `McpApprovalsService`.
+ * resumes the run but approves nothing, unless you pass the history to `decideApprovals`.
  */
 export async function mcpTools(
   service: McpToolsService,
   caller: McpCaller,
   options: McpAgentOptions = {},
 ): Promise<Record<string, Tool<JsonObject, McpToolResult>>> {
-  const requestApproval = async (name: string, args: JsonObject) => {
+  const requestApproval = async (name: string, args: JsonObject, own: McpCallOptions) => {
     refuseRoundedNumbers(args);
-    return service.requestApproval(caller, name, args, options);
+    return service.requestApproval(caller, name, args, own);
   };
   const adapt = (tool: McpToolInfo): Tool<JsonObject, McpToolResult> => ({
     title: tool.title,
@@ -32,16 +51,20 @@ export async function mcpTools(
     async needsApproval(args, { toolCallId, messages }) {
       // The SDK asks again when it resumes a run. If we then said that no approval is needed, it
       // would treat the approval response as forged.
-      if (isAnswered(toolCallId, messages)) return true;
+      if (answersIn(messages).has(toolCallId)) return true;
       if (options.waitForApproval) return false;
-      const approval = await requestApproval(tool.name, args).catch(ignoreRefusal);
-      if (approval) options.onApprovalRequired?.(approval);
+      const own = callOptions(options, toolCallId);
+      const approval = await requestApproval(tool.name, args, own).catch(ignoreRefusal);
+      if (approval) own.onApprovalRequired?.(approval);
       return approval !== undefined;
     },
 
-    async execute(args, { abortSignal: signal }) {
+    async execute(args, { abortSignal: signal, toolCallId }) {
       refuseRoundedNumbers(args);
-      const answer = await service.call(caller, tool.name, args, { ...options, signal });
+      const answer = await service.call(caller, tool.name, args, {
+        ...callOptions(options, toolCallId),
+        signal,
+      });
       return answer.status === 'completed' ? answer.result : undecided(answer.approval);
     },
 
@@ -52,6 +75,35 @@ export async function mcpTools(
 }
 
 /**
+ * Makes the answers at the end of a chat's history the caller's decisions, and returns the approvals
+ * that it decided. An answer counts only if `mcpTools` paused that very call for this caller, who
+ * may decide it. Give it the `toolset` and `context` that `mcpTools` got.
+ */
+export async function decideApprovals(
+  service: McpToolsService,
+  caller: McpCaller,
+  messages: ModelMessage[],
+  options: Pick<McpAgentOptions, 'toolset' | 'context'> = {},
+): Promise<McpApproval[]> {
+  const decided: McpApproval[] = [];
+  for (const [toolCallId, { call, response }] of answersIn(messages)) {
+    const { toolset, context } = callOptions(options, toolCallId);
+    const { approved, reason } = response;
+    const answer = {
+      toolset,
+      context,
+      approved,
+      reason: typeof reason === 'string' ? excerpt(reason, MAX_REASON_LENGTH) : undefined,
+    };
+    const approval = await service
+      .answerApproval(caller, call.toolName, call.input as JsonObject, answer)
+      .catch(ignoreRefusal);
+    if (approval) decided.push(approval);
+  }
+  return decided;
+}
+
+/**
  * A refusal is ignored here, since throwing it would end the run. The call itself is refused again,
  * and the model is then told why.
  */
@@ -59,22 +111,30 @@ function ignoreRefusal(error: unknown): undefined {
   if (!(error instanceof McpCatalogError)) throw error;
 }
 
-function isAnswered(toolCallId: string, messages: ModelMessage[]): boolean {
+/** The answers in a history's last message, by the id of their call, read as the SDK reads them. */
+function answersIn(messages: ModelMessage[]) {
+  const answers = new Map<string, { call: ToolCallPart; response: ToolApprovalResponse }>();
   const last = messages.at(-1);
-  if (last?.role !== 'tool') return false;
-  const answered = last.content.flatMap((part) =>
-    part.type === 'tool-approval-response' ? part.approvalId : [],
-  );
-  return messages.some(
-    ({ content }) =>
-      typeof content !== 'string' &&
-      content.some(
-        (part) =>
-          part.type === 'tool-approval-request' &&
-          part.toolCallId === toolCallId &&
-          answered.includes(part.approvalId),
-      ),
-  );
+  if (last?.role !== 'tool') return answers;
+  const calls = new Map<string, ToolCallPart>();
+  const askedAbout = new Map<string, string>();
+  for (const { role, content } of messages) {
+    if (role !== 'assistant' || typeof content === 'string') continue;
+    for (const part of content) {
+      if (part.type === 'tool-call') calls.set(part.toolCallId, part);
+      if (part.type === 'tool-approval-request') askedAbout.set(part.approvalId, part.toolCallId);
+    }
+  }
+  for (const part of last.content) {
+    // A call that has its result was answered in an earlier request.
+    if (part.type === 'tool-result') calls.delete(part.toolCallId);
+  }
+  for (const response of last.content) {
+    if (response.type !== 'tool-approval-response') continue;
+    const call = calls.get(askedAbout.get(response.approvalId) ?? '');
+    if (call && !answers.has(call.toolCallId)) answers.set(call.toolCallId, { call, response });
+  }
+  return answers;
 }
 
 function outputOf(result: McpToolResult, options: McpAgentOptions): ToolResultPart['output'] {

@@ -30,7 +30,7 @@ export interface ModelImage {
 export function modelOutput(
   result: McpToolResult,
   { maxOutputBytes = DEFAULT_OUTPUT_BYTES, maxImages = DEFAULT_IMAGES }: McpOutputLimits,
-): { text: string; images: ModelImage[] } {
+): { text: string; images: ModelImage[]; isCut: boolean } {
   const texts: string[] = [];
   const images: ModelImage[] = [];
   // Nothing has validated the server's content blocks, so check the type of each field.
@@ -52,7 +52,11 @@ export function modelOutput(
   // Some providers refuse an empty text.
   const whole = texts.join('\n\n') || (images.length > 0 ? '[See the image.]' : '[No output.]');
   const start = trimToBytes(whole, maxOutputBytes);
-  if (start.length === whole.length) return { text: whole, images };
+  if (start.length === whole.length) return { text: whole, images, isCut: false };
   const sizes = `${Buffer.byteLength(start)} of ${Buffer.byteLength(whole)} bytes`;
-  return { text: `${start}\n\n[The output was cut: this is the first ${sizes}.]`, images };
+  return {
+    text: `${start}\n\n[The output was cut: this is the first ${sizes}.]`,
+    images,
+    isCut: true,
+  };
 }

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { ApprovalsModule } from '../../calls/approvals/approvals.module';
 import { CallPathModule } from '../../calls/call-path/call-path.module';
 import { LimitsModule } from '../../calls/limits/limits.module';
 import { ResourcesModule } from '../../calls/resources/resources.module';
@@ -18,6 +19,8 @@ import { PublicAddress } from './http/public-address';
 import { GatewayMethods } from './methods/gateway-methods';
 import { ResourceMethods } from './methods/resource-methods';
 import { ToolMethods } from './methods/tool-methods';
+import { ApprovalQuestions } from './relay/approval-questions';
+import { ApprovedCalls } from './relay/approved-calls';
 import { InputRounds } from './relay/input-rounds';
 import { RequestRelay } from './relay/request-relay';
 import { Cancellations } from './sessions/cancellations';
@@ -39,12 +42,15 @@ import { NotificationStreams } from './streams/notification-streams';
     CatalogModule,
     LimitsModule,
     RestrictionsModule,
+    ApprovalsModule,
     CallPathModule,
     ToolsModule,
     ResourcesModule,
   ],
   controllers: [GatewayController],
   providers: [
+    ApprovalQuestions,
+    ApprovedCalls,
     Cancellations,
     InputRounds,
     ListChangeRelay,

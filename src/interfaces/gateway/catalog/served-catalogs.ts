@@ -83,12 +83,16 @@ export class ServedCatalogs {
     ));
   }
 
-  async list({ tenantId, tools }: ServedCatalog): Promise<JsonObject[]> {
+  async list(
+    { tenantId, tools }: ServedCatalog,
+    { withOutputSchemas }: { withOutputSchemas: boolean },
+  ): Promise<JsonObject[]> {
     const listed: JsonObject[] = [];
     const isUsable = this.outputSchemas.forList(tenantId);
     await new TimeSlices().each(tools, ([name, tool]) => {
       const entry: JsonObject = { ...this.definitionOf(tool), name };
       listed.push(entry);
+      if (!withOutputSchemas) entry.outputSchema = undefined;
       if (!entry.outputSchema) return undefined;
       return isUsable(entry.outputSchema as JsonObject).then((usable) => {
         if (!usable) entry.outputSchema = undefined;

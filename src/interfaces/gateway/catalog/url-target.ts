@@ -15,6 +15,8 @@ export interface UrlTarget {
   server?: string;
   /** Serve only `search_tools` and `call_tool`, in place of the full lists. */
   search: boolean;
+  /** The budget for a tool's result that the URL asks for. It can only lower the host's. */
+  maxOutputBytes?: number;
 }
 
 /**

@@ -28,7 +28,7 @@ export const Parsed = createParamDecorator((_, context): ParsedRequest => {
   const { server, toolset } = request.params;
   // Fastify matches an empty name, which must not widen the URL to the whole catalog.
   if (server === '' || toolset === '') throw invalid([{ field: 'name', message: 'is required' }]);
-  const target = { server, search: isSearchMode(request) };
+  const target = { server, search: isSearchMode(request), maxOutputBytes: budgetOf(request) };
   return {
     caller: callerOf(context),
     target,
@@ -37,6 +37,16 @@ export const Parsed = createParamDecorator((_, context): ParsedRequest => {
     reply: http.getResponse<HttpReply>(),
   };
 });
+
+function budgetOf(request: HttpRequest): number | undefined {
+  if (!rawRequest(request).url?.includes('?')) return undefined;
+  const [, text] =
+    [...queryOf(request)].find(([name]) => name.toLowerCase() === 'maxoutputbytes') ?? [];
+  if (text === undefined) return undefined;
+  const bytes = Number(text);
+  if (Number.isSafeInteger(bytes) && bytes >= 1) return bytes;
+  throw invalid([{ field: 'maxOutputBytes', message: 'must be a whole number of at least 1' }]);
+}
 
 function isSearchMode(request: HttpRequest): boolean {
   if (!rawRequest(request).url?.includes('?')) return false;

@@ -11,12 +11,14 @@ import { Settings } from '../../../core/options/settings';
 import { RoutePrefix } from '../../../core/tenancy/route-prefix';
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import { type ServedCatalog, ServedCatalogs } from '../catalog/served-catalogs';
-import { resolveUri } from '../catalog/url-target';
+import { type UrlTarget, resolveUri } from '../catalog/url-target';
 import { checkMirroredHeaders } from '../http/mirrored-header-check';
 import { PublicAddress } from '../http/public-address';
-import { ApprovalWait, approvalPending } from '../relay/approval-wait';
+import { approvalPending } from '../relay/approval-wait';
+import { ApprovedCalls } from '../relay/approved-calls';
 import type { ClientHooks } from '../relay/held-call';
 import type { RpcRequest } from '../rpc/rpc-request';
+import { withinBudget } from './output-budget';
 import { CALL_TOOL, SEARCH_TOOLS, readCall, readSearch } from './search-mode';
 import { resultForClient, toolError, toolErrorOrThrow } from './tool-results';
 
@@ -37,6 +39,7 @@ export class ToolMethods {
   constructor(
     private readonly servedCatalogs: ServedCatalogs,
     private readonly tools: McpToolsService,
+    private readonly approvedCalls: ApprovedCalls,
     private readonly refused: RefusedCalls,
     private readonly address: PublicAddress,
     private readonly prefix: RoutePrefix,
@@ -45,7 +48,12 @@ export class ToolMethods {
 
   async list({ caller, target }: RpcRequest): Promise<JsonObject[]> {
     if (target.search) return [SEARCH_TOOLS, CALL_TOOL];
-    return this.servedCatalogs.list(await this.servedCatalogs.of(caller, target));
+    // A strict client refuses a result without the structured content that a schema promises, and a
+    // budget may leave that out.
+    const withOutputSchemas = this.budgetOf(target) === Infinity;
+    return this.servedCatalogs.list(await this.servedCatalogs.of(caller, target), {
+      withOutputSchemas,
+    });
   }
 
   async prepare(rpc: RpcRequest, call: ToolCallParams): Promise<PreparedToolCall> {
@@ -62,7 +70,8 @@ export class ToolMethods {
     if (tool && rpc.isModern) {
       checkMirroredHeaders(rpc.http.request, 'tools/call', { ...call }, tool.definition);
     }
-    const hasOutput = tool?.definition.outputSchema !== undefined;
+    const hasOutput =
+      tool?.definition.outputSchema !== undefined && this.budgetOf(target) === Infinity;
     return {
       run: (hooks) => this.call(rpc, served, name, args, hooks).catch(toolErrorOrThrow),
       outputSchema: hasOutput
@@ -119,25 +128,19 @@ export class ToolMethods {
       );
       throw error;
     }
-    const wait = new ApprovalWait(hooks);
-    const waitForApproval = this.settings.gatewayApprovalWait;
-    try {
-      const answer = await this.tools.call(
-        caller,
-        tool?.name ?? name,
-        alreadyCounted(ownUri(tool, args), bodyLease(rpc.http.request)),
-        {
-          waitForApproval,
-          ...hooks,
-          ...wait.options,
-        },
-      );
-      if (answer.status === 'completed') return resultForClient(rpc, tool, answer.result);
+    const counted = alreadyCounted(ownUri(tool, args), bodyLease(rpc.http.request));
+    const answer = await this.approvedCalls.call(caller, tool?.name ?? name, counted, hooks);
+    if (answer.status !== 'completed') {
       const mount = this.address.of(rpc.http.request) + this.prefix.path;
       return approvalPending(answer.approval, mount, this.settings.console);
-    } finally {
-      wait.end();
     }
+    const result = resultForClient(rpc, tool, answer.result);
+    const budget = this.budgetOf(target);
+    return budget === Infinity ? result : withinBudget(result, budget);
+  }
+
+  private budgetOf({ maxOutputBytes = Infinity }: UrlTarget): number {
+    return Math.min(maxOutputBytes, this.settings.gatewayMaxOutputBytes ?? Infinity);
   }
 }
 

@@ -5,6 +5,7 @@ import { type McpToolResult, errorResult } from '../../../core/common/mcp-types'
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import { strictBlock } from '../catalog/strict-shapes';
 import { withPublicUri } from '../catalog/url-target';
+import { APPROVAL_KEY } from '../relay/approval-wait';
 import type { RpcRequest } from '../rpc/rpc-request';
 
 /** A server's result, in a shape that this client accepts. */
@@ -38,11 +39,11 @@ function isTextBlock({ type }: JsonObject): boolean {
 
 /**
  * Drops the `_meta` keys that belong to the remote server's connection with us, and would confuse
- * the client.
+ * the client, and the one by which a result would pose as our request for approval.
  */
 function withoutProtocolKeys(meta: JsonObject): JsonObject {
   const isOurs = (key: string) =>
-    key === 'progressToken' || key.startsWith('io.modelcontextprotocol/');
+    key === 'progressToken' || key === APPROVAL_KEY || key.startsWith('io.modelcontextprotocol/');
   return Object.fromEntries(Object.entries(meta).filter(([key]) => !isOurs(key)));
 }
 

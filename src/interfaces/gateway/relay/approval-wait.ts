@@ -1,3 +1,4 @@
+import { describeApprovers } from '../../../core/tenancy/approvers';
 import type { McpApproval } from '../../../calls/approvals/approval';
 import type { McpCallOptions } from '../../../calls/call-path/call';
 import { SECOND } from '../../../core/common/duration';
@@ -9,6 +10,9 @@ import type { ClientHooks } from './held-call';
  * time-outs.
  */
 const REMINDER_INTERVAL = 5 * SECOND;
+
+/** The key in `_meta` of our results and questions that are about an approval. */
+export const APPROVAL_KEY = 'nestjs-mcp-catalog/approval';
 
 /**
  * Sends progress notifications while a call waits for approval. Progress must always rise, so the
@@ -30,8 +34,8 @@ export class ApprovalWait {
     clearInterval(this.timer);
   }
 
-  private begin({ id }: McpApproval): void {
-    const message = `Waiting for an operator to decide approval ${id}.`;
+  private begin({ id, approvers, url }: McpApproval): void {
+    const message = `Waiting for ${describeApprovers(approvers)} to decide approval ${id}${url ? ` at ${url}` : '.'}`;
     const remind = () => this.clientHooks.onProgress?.({ progress: this.reminders++, message });
     this.end();
     this.clientHooks.onWaiting?.();
@@ -53,14 +57,15 @@ export class ApprovalWait {
  * routes are under.
  */
 export function approvalPending(
-  { id, tool, expiresAt }: McpApproval,
+  { id, tool, expiresAt, approvers, url }: McpApproval,
   mount: string,
   hasConsole: boolean,
 ): McpToolResult {
-  const where = hasConsole ? `, which they can do at ${mount}/console` : '';
-  const text = `Approval is pending, so ${tool} has not run. Tell the user that an operator must approve this call (approval ${id})${where}. Once it is approved, repeat the call with exactly the same arguments. The request expires at ${expiresAt}.`;
+  const page = url ?? (hasConsole && `${mount}/console`);
+  const where = page ? `, which they can do at ${page}` : '';
+  const text = `Approval is pending, so ${tool} has not run. Tell the user that ${describeApprovers(approvers)} must approve this call (approval ${id})${where}. Once it is approved, repeat the call with exactly the same arguments. The request expires at ${expiresAt}.`;
   return {
     ...errorResult(text),
-    _meta: { 'nestjs-mcp-catalog/approval': { id, expiresAt } },
+    _meta: { [APPROVAL_KEY]: { id, expiresAt, ...(url && { url }) } },
   };
 }

@@ -18,6 +18,8 @@ export interface ClientHooks extends Omit<McpRequestOptions, 'onElicitation'> {
    * disconnects.
    */
   onWaiting?: () => void;
+  /** Puts a form of our own to the user. It is missing if the client cannot show one. */
+  askUser?: McpRequestHooks['onElicitation'];
 }
 
 /** A tool call, a prompt or a resource read: whatever a server may ask questions during. */

@@ -9,6 +9,7 @@ import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/
 import { contextOf } from '../../../core/http/call-context';
 import type { RpcRequest } from '../rpc/rpc-request';
 import { Cancellations } from '../sessions/cancellations';
+import { fromServer } from './approval-form';
 import type { ClientHooks, RelayedWork } from './held-call';
 import { InputRounds } from './input-rounds';
 
@@ -29,10 +30,16 @@ export class RequestRelay {
   /**
    * `what` identifies the request, so that a different request cannot continue it after a question.
    */
-  async run(rpc: RpcRequest, mcpReq: SdkRequest, what: unknown, work: RelayedWork) {
+  async run(rpc: RpcRequest, mcpReq: SdkRequest, what: unknown, relayed: RelayedWork) {
     const { caller, target, session } = rpc;
     const { questionModes } = rpc.client;
     const clientHooks = clientHooksOf(rpc, mcpReq);
+    const work: RelayedWork = ({ onElicitation: ask, ...hooks }) =>
+      relayed({
+        ...hooks,
+        onElicitation: ask && ((question, signal, key) => ask(fromServer(question), signal, key)),
+        askUser: questionModes.includes('form') ? ask : undefined,
+      });
     if (rpc.isModern) {
       const requestState = mcpReq.requestState<string>();
       if (questionModes.length === 0 && requestState === undefined) return work(clientHooks);

@@ -17,6 +17,7 @@ const STATUSES: Looks<McpApproval['status']> = {
   used: ['Approved and run', 'success'],
   rejected: ['Rejected', 'danger'],
   expired: ['Expired', 'neutral'],
+  withdrawn: ['Withdrawn', 'neutral'],
 };
 
 const COLUMNS: Column<McpApproval>[] = [
