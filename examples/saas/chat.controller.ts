@@ -20,6 +20,6 @@ export class ChatController {
     const messages = await convertToModelMessages(body.messages, { tools });
     await decideApprovals(this.service, caller, messages, options);
     const run = streamText({ model: this.model, tools, messages, stopWhen: stepCountIs(10) });
-    run.pipeUIMessageStreamToResponse(response);
+    await run.pipeUIMessageStreamToResponse(response);
   }
 }

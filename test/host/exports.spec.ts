@@ -26,6 +26,7 @@ it('exports exactly these names', () => {
     {
       ".": [
         "AcceptToolsDto",
+        "ApprovalAnswer",
         "ApprovalEffect",
         "ApprovalPolicy",
         "ApprovalQuestion",
@@ -51,7 +52,9 @@ it('exports exactly these names', () => {
         "McpApprovalList",
         "McpApprovalRule",
         "McpApprovalRulesService",
+        "McpApprovalUrl",
         "McpApprovalsService",
+        "McpApprovers",
         "McpAsyncOptions",
         "McpAuditEntry",
         "McpAuditService",
@@ -67,6 +70,7 @@ it('exports exactly these names', () => {
         "McpCaller",
         "McpCallsService",
         "McpCatalogError",
+        "McpChatAnswer",
         "McpCompletion",
         "McpCompletionRequest",
         "McpConfigFile",
@@ -179,11 +183,14 @@ it('exports exactly these names', () => {
       ],
       "./ai": [
         "McpAgentOptions",
+        "decideApprovals",
         "mcpTools",
       ],
       "./langchain": [
         "McpAgentOptions",
         "McpApprovalInterrupt",
+        "McpInterruptAnswer",
+        "decideApprovals",
         "mcpTools",
       ],
       "./testing": [

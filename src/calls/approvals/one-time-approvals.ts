@@ -82,7 +82,10 @@ export class OneTimeApprovals {
     );
     await this.feed.publish(
       tx,
-      ...closed.map(({ reason: _, ...event }): Change => ['approval.closed', event]),
+      ...closed.map(({ approvalId, userId, tool, approvers }): Change => {
+        const event = { tenantId, approvalId, userId, tool, approvers };
+        return ['approval.closed', event];
+      }),
     );
   }
 
