@@ -34,7 +34,7 @@ const GROUPS = {
     'resources',
     'toolsets',
   ],
-  interfaces: ['operations', 'adapters', 'gateway', 'console'],
+  interfaces: ['feed', 'webhooks', 'operations', 'adapters', 'gateway', 'console'],
 };
 const ORDER = [
   ...Object.entries(GROUPS).flatMap(([group, modules]) => modules.map((name) => join(group, name))),

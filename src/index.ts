@@ -154,6 +154,13 @@ export { McpAuditService } from './core/audit/mcp-audit.service';
 export type { AuditQuery } from './core/audit/audit-query.dto';
 export type { McpAuditEntry } from './core/audit/audit.repository';
 
+// The feed and webhooks
+export { McpFeedService } from './interfaces/feed/mcp-feed.service';
+export type { FeedQuery } from './interfaces/feed/feed-query.dto';
+export type { McpApprovalFeedItem, McpAuditFeedItem, McpCallFeedItem, McpFeedApproval, McpFeedItem, McpFeedPage } from './interfaces/feed/feed-item';
+export { McpWebhooksService } from './interfaces/webhooks/mcp-webhooks.service';
+export type { McpSavedWebhook, McpWebhook, McpWebhookDefinition, McpWebhookStatus, McpWebhookTest } from './interfaces/webhooks/webhook';
+
 // Events and operations
 export { McpEventsService } from './core/events/mcp-events.service';
 export type { McpSubscribeOptions } from './core/events/mcp-events.service';

@@ -17,8 +17,10 @@ import type { McpOptions } from './core/options/mcp-options';
 import { type McpAsyncOptions, OptionsModule } from './core/options/options.module';
 import { Settings } from './core/options/settings';
 import { ConsoleModule } from './interfaces/console/console.module';
+import { FeedModule, FeedRoutesModule } from './interfaces/feed/feed.module';
 import { GatewayModule } from './interfaces/gateway/gateway.module';
 import { OperationsModule } from './interfaces/operations/operations.module';
+import { WebhooksModule, WebhooksRoutesModule } from './interfaces/webhooks/webhooks.module';
 import {
   ConfigFilesModule,
   ConfigFilesRoutesModule,
@@ -50,6 +52,8 @@ const FEATURES = [
   ToolsModule,
   ResourcesModule,
   ToolsetsModule,
+  FeedModule,
+  WebhooksModule,
   OperationsModule,
 ];
 
@@ -68,6 +72,8 @@ const ROUTES_MODULES = [
   CallLogRoutesModule,
   QuotasRoutesModule,
   AuditRoutesModule,
+  FeedRoutesModule,
+  WebhooksRoutesModule,
   EventsRoutesModule,
   ConsoleModule,
   HttpModule,

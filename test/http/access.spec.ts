@@ -56,6 +56,13 @@ const ROUTES = [
   ['GET calls/:id', 'operator'],
   ['GET usage', 'operator'],
   ['GET audit', 'admin'],
+  ['GET feed', 'admin'],
+  ['GET webhooks', 'admin'],
+  ['GET webhooks/:name', 'admin'],
+  ['PUT webhooks/:name', 'admin', { url: 'http://127.0.0.1:PORT/hook', events: ['*'], enabled: false }],
+  ['DELETE webhooks/:name', 'admin'],
+  ['POST webhooks/:name/rotate-secret', 'admin'],
+  ['POST webhooks/:name/test', 'admin'],
   ['GET export', 'admin'],
   ['GET mcp-servers/:name/secrets', 'admin'],
   ['GET mcp-servers/:name/held-tools', 'admin'],
@@ -138,6 +145,12 @@ async function withCall(tenant: TestTenant) {
   return { name: 'open', id: (await tenant.call('open_echo').expect(200)).body.callId };
 }
 
+async function withWebhook(tenant: TestTenant) {
+  const definition = { url: `http://${server.host}/hook`, events: ['*'], enabled: false };
+  await tenant.admin.put('/webhooks/hook').send(definition).expect(200);
+  return { name: 'hook' };
+}
+
 async function withUserKeys(tenant: TestTenant) {
   await tenant.register('keyed', server, { userHeaders: ['X-Key'] });
   return { name: 'keyed' };
@@ -178,6 +191,7 @@ const SUBJECTS = {
   'POST my/mcp-servers/:name/oauth/start': withPersonalSignIn,
   'PUT mcp-servers/:name/credentials': withUserKeys,
   'GET calls/:id': withCall,
+  ...Object.fromEntries(ROUTES.filter(([route]) => route.includes('webhooks')).map(([route]) => [route, withWebhook])),
   'PUT connectors/:name': async () => ({ name: 'offered' }),
   'DELETE connectors/:name': withConnector,
   'GET mcp-servers/:name/oauth': withSignIn,

@@ -266,6 +266,14 @@ it('describes the real answers of every route', async () => {
   await send('GET /calls?limit=1');
   await send('GET /usage?interval=1h');
   await send('GET /audit');
+  const HOOK = '/webhooks/{name=hook}';
+  await send(`PUT ${HOOK}`, { url: `http://${server.host}/hook`, events: ['*'], enabled: false });
+  await send(`POST ${HOOK}/test`);
+  await send(`POST ${HOOK}/rotate-secret`);
+  await send(`GET ${HOOK}`);
+  await send('GET /webhooks');
+  await send(`DELETE ${HOOK}`);
+  await send('GET /feed?limit=1000');
   await send(`DELETE ${SERVER}`);
 
   const successes = [...operations].flatMap(([route, { responses }]) =>

@@ -11,6 +11,7 @@ import { listSizes } from './migrations/008-list-sizes';
 import { connectors } from './migrations/009-connectors';
 import { record } from './migrations/010-record';
 import { approvers } from './migrations/011-approvers';
+import { feed } from './migrations/012-feed';
 
 /** Append only: a migration's place in this list is its version. */
 const MIGRATIONS = [
@@ -25,6 +26,7 @@ const MIGRATIONS = [
   connectors,
   record,
   approvers,
+  feed,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -4,7 +4,7 @@ import { SCHEMA_LOCK, SCHEMA_VERSION, migrateTo, schemaVersion } from './migrato
 const BATCH_BYTES = 8 * 2 ** 20;
 const MAX_BATCH_ROWS = 10_000;
 /** These tables come first, in this order, because foreign keys refer to them. */
-const PARENTS = ['tool_lists', 'servers'];
+const PARENTS = ['tool_lists', 'servers', 'webhooks'];
 /** These describe a database rather than hold its data. */
 const SKIPPED = ['migrations', 'changes'];
 
@@ -60,6 +60,8 @@ export function writeContents(
   return target.transactionInTurn(SCHEMA_LOCK, (tx) =>
     open(async (contents) => {
       await tx.query(TRANSFER_SETTINGS);
+      // Keeps the feed's triggers from taking the rows for new ones.
+      await tx.query(`SET LOCAL mcp.restoring = 'on'`);
       await requireEmpty(tx);
       if ((await schemaVersion(tx)) > contents.schemaVersion) await dropSchemaObjects(tx);
       await migrateTo(tx, contents.schemaVersion);

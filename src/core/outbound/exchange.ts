@@ -24,6 +24,8 @@ export interface OutboundRequest {
   body: string | Buffer | undefined;
   /** The most decoded bytes in the response, or in each message of a stream. */
   maxBytes: number;
+  /** If true, even a redirect within the origin is returned as it is. */
+  refusesRedirects?: boolean;
 }
 
 /** Gets one `onEnd` or `onError`, and nothing at all after `Exchange.abort`. */
@@ -140,6 +142,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   private follows(headers: ResponseHeaders): boolean {
+    if (this.request.refusesRedirects) return false;
     const target = redirectTarget(this.request, headers);
     if (target?.origin !== this.request.origin || ++this.redirects > MAX_REDIRECTS) return false;
     this.movedTo = target.pathname + target.search;

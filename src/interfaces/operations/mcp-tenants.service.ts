@@ -4,6 +4,7 @@ import type { McpCaller } from '../../core/common/caller';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { requireRole } from '../../core/tenancy/roles';
 import { ServerEditor } from '../../registry/editing/server-editor';
+import { FeedOrderRepository } from '../feed/feed-order.repository';
 import { HousekeepingRepository } from './housekeeping.repository';
 
 /** Operations on a tenant as a whole. */
@@ -14,6 +15,7 @@ export class McpTenantsService {
     private readonly repository: HousekeepingRepository,
     private readonly log: CallLog,
     private readonly feed: ChangeFeed,
+    private readonly feedOrder: FeedOrderRepository,
   ) {}
 
   /**
@@ -27,6 +29,8 @@ export class McpTenantsService {
     // issuer, and their entered keys leave the secret store.
     await this.servers.removeAll(caller);
     await this.log.flush();
+    // Otherwise a row could move from the feed's backlog into a table that is already emptied.
+    await this.feedOrder.catchUp();
     for (const table of await this.repository.tenantTables()) {
       while (await this.repository.deleteOfTenant(table, tenantId));
     }

@@ -5,6 +5,7 @@ import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
 import { EditingModule } from '../../registry/editing/editing.module';
+import { FeedModule } from '../feed/feed.module';
 import { HousekeepingRepository } from './housekeeping.repository';
 import { McpTenantsService } from './mcp-tenants.service';
 import { McpHealthIndicator } from './mcp.health';
@@ -19,6 +20,7 @@ import { Retention } from './retention';
     EditingModule,
     CallLogModule,
     LimitsModule,
+    FeedModule,
   ],
   providers: [HousekeepingRepository, McpHealthIndicator, McpTenantsService, Retention],
   exports: [McpHealthIndicator, McpTenantsService],

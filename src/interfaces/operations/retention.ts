@@ -2,6 +2,7 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { MINUTE, SECOND } from '../../core/common/duration';
 import { Settings } from '../../core/options/settings';
 import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
+import { FeedOrderRepository } from '../feed/feed-order.repository';
 import { type History, HousekeepingRepository } from './housekeeping.repository';
 
 const INTERVAL = 5 * MINUTE;
@@ -16,6 +17,7 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
 
   constructor(
     private readonly repository: HousekeepingRepository,
+    private readonly feed: FeedOrderRepository,
     private readonly settings: Settings,
     private readonly tasks: PeriodicTasks,
   ) {}
@@ -37,6 +39,9 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
 
   private async sweep(): Promise<void> {
     const { callRetention, auditRetention, payloadRetention } = this.settings;
+    await this.repeat(() => this.feed.markExpiredApprovals());
+    await this.feed.catchUp();
+    await this.repeat(() => this.feed.deleteBefore(Date.now() - callRetention));
     await this.expire('call_payloads', Math.min(payloadRetention, callRetention));
     await this.expire('calls', callRetention);
     await this.expire('approvals', callRetention);

@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import type { McpApproval } from '../../calls/approvals/approval';
+import type { ApprovalChange } from './feed-entry.entity';
+import type { McpFeedApproval, McpFeedItem } from './feed-item';
+import { FeedRecordsRepository, MAX_RECORD_BYTES } from './feed-records.repository';
+import type { FeedReference } from './feed.repository';
+
+/** What an item is taken to need beside its large fields. */
+const ITEM_BYTES = 2048;
+
+/** The first references whose items fit in about `maxBytes`. */
+export function fitting<Reference extends FeedReference>(
+  references: Reference[],
+  maxBytes: number,
+): Reference[] {
+  let total = 0;
+  return references.filter(
+    ({ bytes }) => (total += ITEM_BYTES + (bytes > MAX_RECORD_BYTES ? 0 : bytes)) <= maxBytes,
+  );
+}
+
+/** Turns references into the items that readers and webhooks get. */
+@Injectable()
+export class FeedLoader {
+  constructor(private readonly records: FeedRecordsRepository) {}
+
+  /** One item for each reference, in the same order. */
+  async load(references: FeedReference[]): Promise<McpFeedItem[]> {
+    const ofKind = (kind: string) => references.filter((one) => kindOf(one) === kind);
+    const calls = byId(await this.records.calls(ofKind('call')));
+    const entries = byId(await this.records.auditEntries(ofKind('audit')));
+    const approvals = byId(await this.records.approvals(ofKind('approval')));
+
+    return references.map((reference) => {
+      const { type, tenantId, timestamp, recordId, change, bytes } = reference;
+      const kind = kindOf(reference);
+      const truncated = bytes > MAX_RECORD_BYTES;
+      const data = change
+        ? asChanged(approvals.get(recordId), change, truncated)
+        : (kind === 'call' ? calls : entries).get(recordId);
+      const id = `${kind}_${change?.id ?? recordId}`;
+      const item = { id, type, tenantId, timestamp, data: data ?? null };
+      return (truncated ? { ...item, truncated } : item) as McpFeedItem;
+    });
+  }
+}
+
+function kindOf({ type }: FeedReference): string {
+  return type.slice(0, type.indexOf('.'));
+}
+
+function byId<Row extends { id: string }>(rows: Row[]): Map<string, Row> {
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** The approval may have changed again since, and its item must not show that. */
+function asChanged(
+  approval: McpApproval | undefined,
+  { status, reason }: ApprovalChange,
+  isTruncated: boolean,
+): McpFeedApproval | undefined {
+  if (!approval) return undefined;
+  const shown: McpFeedApproval = { ...approval, status, reason };
+  if (status === 'pending') shown.decidedBy = shown.decidedAt = null;
+  if (isTruncated) {
+    delete shown.arguments;
+    delete shown.toolChanges;
+  }
+  return shown;
+}
