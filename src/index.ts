@@ -157,9 +157,22 @@ export type { McpAuditEntry } from './core/audit/audit.repository';
 // The feed and webhooks
 export { McpFeedService } from './interfaces/feed/mcp-feed.service';
 export type { FeedQuery } from './interfaces/feed/feed-query.dto';
-export type { McpApprovalFeedItem, McpAuditFeedItem, McpCallFeedItem, McpFeedApproval, McpFeedItem, McpFeedPage } from './interfaces/feed/feed-item';
+export type {
+  McpApprovalFeedItem,
+  McpAuditFeedItem,
+  McpCallFeedItem,
+  McpFeedApproval,
+  McpFeedItem,
+  McpFeedPage,
+} from './interfaces/feed/feed-item';
 export { McpWebhooksService } from './interfaces/webhooks/mcp-webhooks.service';
-export type { McpSavedWebhook, McpWebhook, McpWebhookDefinition, McpWebhookStatus, McpWebhookTest } from './interfaces/webhooks/webhook';
+export type {
+  McpSavedWebhook,
+  McpWebhook,
+  McpWebhookDefinition,
+  McpWebhookStatus,
+  McpWebhookTest,
+} from './interfaces/webhooks/webhook';
 
 // Events and operations
 export { McpEventsService } from './core/events/mcp-events.service';

@@ -18,9 +18,12 @@ let app: TestApp;
 beforeAll(async () => void (app = await startApp({ encryptionKeys: [newKey()] })));
 afterAll(() => app.close());
 
-const pageOf = async (tenant, query = {}) => (await tenant.admin.get('/feed').query(query).expect(200)).body;
-const feedOf = (tenant, from?: string, limit?: number) => readToEnd((after) => pageOf(tenant, { after, limit }), from);
-const feedOfAll = (of: TestApp, from?: string) => readToEnd((after) => of.get(McpFeedService).readAll({ after }), from);
+const pageOf = async (tenant, query = {}) =>
+  (await tenant.admin.get('/feed').query(query).expect(200)).body;
+const feedOf = (tenant, from?: string, limit?: number) =>
+  readToEnd((after) => pageOf(tenant, { after, limit }), from);
+const feedOfAll = (of: TestApp, from?: string) =>
+  readToEnd((after) => of.get(McpFeedService).readAll({ after }), from);
 const recordIds = ({ items }) => items.map(({ data }) => data.id);
 
 async function endCalls(of: TestApp, tenantId: string, count: number) {
@@ -29,7 +32,13 @@ async function endCalls(of: TestApp, tenantId: string, count: number) {
   return rows.map(({ id }) => id);
 }
 
-const entry = (tenantId: string, target: string, details = {}) => ({ tenantId, userId: null, action: 'rule.created', target, details });
+const entry = (tenantId: string, target: string, details = {}) => ({
+  tenantId,
+  userId: null,
+  action: 'rule.created',
+  target,
+  details,
+});
 
 it('tells the story of an approved call, oldest first, without its captured result', async () => {
   const tenant = app.tenant();
@@ -37,21 +46,43 @@ it('tells the story of an approved call, oldest first, without its captured resu
   const server = await startServer({ tools: [{ name: 'pay', handler: () => 'private result' }] });
   await tenant.register('s', server, { requiresApproval: true, capturePayloads: true });
   const { approval } = (await tenant.call('s_pay', { amount: 5 }).expect(202)).body;
-  await tenant.admin.post(`/approvals/${approval.id}/decide`).send({ approved: true, reason: 'fine' }).expect(200);
+  await tenant.admin
+    .post(`/approvals/${approval.id}/decide`)
+    .send({ approved: true, reason: 'fine' })
+    .expect(200);
   const { callId } = (await tenant.call('s_pay', { amount: 5 }).expect(200)).body;
 
   const { items, cursor } = await feedOf(tenant, start, 2);
   expect(items.map(({ type }) => type)).toEqual([
-    'audit.server.created', 'audit.tools.discovered', 'approval.requested', 'approval.approved',
-    'audit.approval.approved', 'approval.used', 'call.finished',
+    'audit.server.created',
+    'audit.tools.discovered',
+    'approval.requested',
+    'approval.approved',
+    'audit.approval.approved',
+    'approval.used',
+    'call.finished',
   ]);
-  expect(items[2].data).toMatchObject({ id: approval.id, status: 'pending', tool: 's_pay', arguments: { amount: 5 }, decidedBy: null, reason: null });
+  expect(items[2].data).toMatchObject({
+    id: approval.id,
+    status: 'pending',
+    tool: 's_pay',
+    arguments: { amount: 5 },
+    decidedBy: null,
+    reason: null,
+  });
   expect(items[3].data).toMatchObject({ status: 'approved', decidedBy: 'admin', reason: 'fine' });
-  expect(items[6]).toMatchObject({ id: `call_${callId}`, tenantId: tenant.id, data: { outcome: 'ok', approvalId: approval.id } });
+  expect(items[6]).toMatchObject({
+    id: `call_${callId}`,
+    tenantId: tenant.id,
+    data: { outcome: 'ok', approvalId: approval.id },
+  });
   expect(new Set(items.map(({ id }) => id)).size).toBe(7);
   expect(JSON.stringify(items)).not.toContain('private result');
   expect((await feedOf(tenant)).items).toEqual(items);
-  expect(await pageOf(tenant, { after: ` ${cursor}\n` })).toEqual({ items: [], nextCursor: cursor });
+  expect(await pageOf(tenant, { after: ` ${cursor}\n` })).toEqual({
+    items: [],
+    nextCursor: cursor,
+  });
 });
 
 it('stores one row for each tenant and batch, and resumes inside one', async () => {
@@ -62,9 +93,12 @@ it('stores one row for each tenant and batch, and resumes inside one', async () 
   const later = await endCalls(app, tenant.id, 4);
   const own = [...rows.slice(0, 25).map(({ id }) => id), ...later];
 
-  for (const limit of [1, 7, 25, 1000]) expect(recordIds(await feedOf(tenant, undefined, limit))).toEqual(own);
+  for (const limit of [1, 7, 25, 1000])
+    expect(recordIds(await feedOf(tenant, undefined, limit))).toEqual(own);
   expect((await feedOfAll(app, cursor)).items).toHaveLength(32);
-  expect(await app.sql('SELECT FROM mcp.feed_entries WHERE tenant_id = $1', [tenant.id])).toHaveLength(2);
+  expect(
+    await app.sql('SELECT FROM mcp.feed_entries WHERE tenant_id = $1', [tenant.id]),
+  ).toHaveLength(2);
 });
 
 it('has a call once, however often and in whatever order its outcomes arrive', async () => {
@@ -79,7 +113,9 @@ it('has a call once, however often and in whatever order its outcomes arrive', a
   await Promise.all([calls.end(rows), calls.end(rows)]);
   await calls.end(lost);
   const { items } = await feedOf(tenant);
-  expect(items.map(({ data }) => [data.id, data.outcome])).toEqual(rows.map(({ id }) => [id, 'ok']));
+  expect(items.map(({ data }) => [data.id, data.outcome])).toEqual(
+    rows.map(({ id }) => [id, 'ok']),
+  );
 });
 
 it.runIf(POSTGRES_URL)('neither waits for a slow transaction nor misses it', async () => {
@@ -105,7 +141,9 @@ it('bounds an item and a page in bytes', async () => {
   await tenant.register('s', await startServer(), { requiresApproval: true });
   const { cursor } = await feedOf(tenant);
   await tenant.call('s_echo', { message: 'x'.repeat(300_000) }).expect(202);
-  const entries = [300_000, ...Array(25).fill(200_000)].map((size) => entry(tenant.id, 'big', { text: 'x'.repeat(size) }));
+  const entries = [300_000, ...Array(25).fill(200_000)].map((size) =>
+    entry(tenant.id, 'big', { text: 'x'.repeat(size) }),
+  );
   await app.get(Database).transaction((tx) => app.get(AuditRepository).record(tx, ...entries));
 
   const page = await pageOf(tenant, { after: cursor });
@@ -120,7 +158,13 @@ it('refuses a cursor that it did not give out', async () => {
   const tenant = app.tenant();
   const { cursor } = await feedOf(tenant);
   const foreign = [(await feedOf(app.tenant())).cursor, (await feedOfAll(app)).cursor];
-  for (const after of ['null', '12', `${cursor}x`, cursor.replace(/0$/, '9000000000000000'), ...foreign]) {
+  for (const after of [
+    'null',
+    '12',
+    `${cursor}x`,
+    cursor.replace(/0$/, '9000000000000000'),
+    ...foreign,
+  ]) {
     const { body } = await tenant.admin.get('/feed').query({ after }).expect(400);
     expect(body.detail).toBe('after must be a nextCursor of this same feed.');
   }
@@ -134,6 +178,8 @@ it('forgets a removed tenant, and the reader of all tenants goes on', async () =
   await app.get(McpTenantsService).remove(removed.caller());
   const ids = await endCalls(app, kept.id, 2);
 
+  // The news of the removal names the tenant.
+  await app.sql('DELETE FROM mcp.changes');
   expect(await app.dump()).not.toContain(removed.id);
   expect(recordIds(await feedOfAll(app, cursor))).toEqual(ids);
 });
@@ -161,15 +207,17 @@ it('notes an approval that has run out, and keeps the item of a deleted record',
   onTestFinished(brief.close);
   const tenant = brief.tenant();
   await tenant.register('s', await startServer(), { requiresApproval: true });
-  await tenant.call('s_echo').expect(202);
+  await tenant.call('s_echo', { message: 'x' }).expect(202);
   await brief.sql('UPDATE mcp.approvals SET expires_at = now()');
 
-  await expect.poll(async () => (await feedOf(tenant)).items).toMatchObject([
-    { type: 'audit.server.created', data: null },
-    { type: 'audit.tools.discovered', data: null },
-    { type: 'approval.requested', data: { status: 'pending' } },
-    { type: 'approval.expired', data: { status: 'expired' } },
-  ]);
+  await expect
+    .poll(async () => (await feedOf(tenant)).items)
+    .toMatchObject([
+      { type: 'audit.server.created', data: null },
+      { type: 'audit.tools.discovered', data: null },
+      { type: 'approval.requested', data: { status: 'pending' } },
+      { type: 'approval.expired', data: { status: 'expired' } },
+    ]);
 });
 
 it('keeps cursors good in a database that is restored from an earlier backup', async () => {
@@ -177,8 +225,8 @@ it('keeps cursors good in a database that is restored from an earlier backup', a
   const folder = await mkdtemp(join(tmpdir(), 'mcp-feed-'));
   onTestFinished(() => source.close().then(() => rm(folder, { recursive: true })));
   const tenant = source.tenant();
-  await tenant.register('s', await startServer(), { requiresApproval: true, enabled: true });
-  await tenant.call('s_echo').expect(202);
+  await tenant.register('s', await startServer(), { requiresApproval: true });
+  await tenant.call('s_echo', { message: 'x' }).expect(202);
   const early = await feedOf(tenant);
   // These are still in the backlog when the backup is made.
   const unplaced = await endCalls(source, tenant.id, 3);

@@ -59,7 +59,11 @@ const ROUTES = [
   ['GET feed', 'admin'],
   ['GET webhooks', 'admin'],
   ['GET webhooks/:name', 'admin'],
-  ['PUT webhooks/:name', 'admin', { url: 'http://127.0.0.1:PORT/hook', events: ['*'], enabled: false }],
+  [
+    'PUT webhooks/:name',
+    'admin',
+    { url: 'http://127.0.0.1:PORT/hook', events: ['*'], enabled: false },
+  ],
   ['DELETE webhooks/:name', 'admin'],
   ['POST webhooks/:name/rotate-secret', 'admin'],
   ['POST webhooks/:name/test', 'admin'],
@@ -191,7 +195,9 @@ const SUBJECTS = {
   'POST my/mcp-servers/:name/oauth/start': withPersonalSignIn,
   'PUT mcp-servers/:name/credentials': withUserKeys,
   'GET calls/:id': withCall,
-  ...Object.fromEntries(ROUTES.filter(([route]) => route.includes('webhooks')).map(([route]) => [route, withWebhook])),
+  ...Object.fromEntries(
+    ROUTES.filter(([route]) => route.includes('webhooks')).map(([route]) => [route, withWebhook]),
+  ),
   'PUT connectors/:name': async () => ({ name: 'offered' }),
   'DELETE connectors/:name': withConnector,
   'GET mcp-servers/:name/oauth': withSignIn,

@@ -4,7 +4,9 @@ import { type McpCatalogError, invalid } from '../../core/common/errors';
 /** A cursor names its feed, since a position from another one would skip items. Without a tenant it is the feed of all. */
 export function cursorOf(tenantId: string | undefined, position: number): string {
   const feed =
-    tenantId === undefined ? 'all' : createHash('sha256').update(tenantId).digest('hex').slice(0, 8);
+    tenantId === undefined
+      ? 'all'
+      : createHash('sha256').update(tenantId).digest('hex').slice(0, 8);
   return `${feed}-${position}`;
 }
 

@@ -19,11 +19,20 @@ import { McpFeedService } from './mcp-feed.service';
 /** Audit entries, approvals and finished calls, in one order that a reader can resume. */
 @Module({
   imports: [
-    TypeOrmModule.forFeature([FeedBacklog, FeedEntry, FeedHorizon, FeedMark, Approval], DATA_SOURCE),
+    TypeOrmModule.forFeature(
+      [FeedBacklog, FeedEntry, FeedHorizon, FeedMark, Approval],
+      DATA_SOURCE,
+    ),
     DatabaseModule,
     CallLogModule,
   ],
-  providers: [FeedLoader, FeedOrderRepository, FeedRecordsRepository, FeedRepository, McpFeedService],
+  providers: [
+    FeedLoader,
+    FeedOrderRepository,
+    FeedRecordsRepository,
+    FeedRepository,
+    McpFeedService,
+  ],
   exports: [FeedLoader, FeedOrderRepository, FeedRepository, McpFeedService],
 })
 export class FeedModule {}

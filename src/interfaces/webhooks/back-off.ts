@@ -42,7 +42,9 @@ export function consequencesOf(deliveries: Delivery[], earlierFailures: number):
     hasDelivered,
     hasRecovered: hasDelivered && earlierFailures >= OUTAGE_ROUNDS,
     error: failed.at(-1)?.attempt.error,
-    settled: deliveries.filter((one) => one.retry && !kept.includes(one)).map((one) => one.position),
+    settled: deliveries
+      .filter((one) => one.retry && !kept.includes(one))
+      .map((one) => one.position),
     failed: kept.map(({ position, retry }) => {
       const attempts = (retry?.attempts ?? 0) + 1;
       return { position, attempts, delay: withJitter(SECOND * 4 ** (attempts - 1), 6 * HOUR) };

@@ -43,8 +43,12 @@ export class DeliveryRound {
     const { tenantId, events: patterns } = claim;
     const from = Number(claim.position);
     const due = await this.repository.dueRetries(claim, MAX_EVENTS / 2);
-    const again = await this.feed.at(tenantId, due.map(({ position }) => position));
-    const next = claim.retries < MAX_RETRIES ? await this.feed.after(tenantId, from, MAX_EVENTS) : [];
+    const again = await this.feed.at(
+      tenantId,
+      due.map(({ position }) => position),
+    );
+    const next =
+      claim.retries < MAX_RETRIES ? await this.feed.after(tenantId, from, MAX_EVENTS) : [];
     const { horizon } = await this.feed.bounds(tenantId);
 
     const retries = new Map(due.map((retry) => [retry.position, retry]));

@@ -7,8 +7,10 @@ import type { Webhook } from './webhook.entity';
 const LEASE_TIME = 20 * SECOND;
 
 /** A webhook that this replica holds for one round. */
-export interface Claim
-  extends Pick<Webhook, 'id' | 'tenantId' | 'sealed' | 'events' | 'position' | 'failures'> {
+export interface Claim extends Pick<
+  Webhook,
+  'id' | 'tenantId' | 'sealed' | 'events' | 'position' | 'failures'
+> {
   lease: string;
   /** How many of its events wait for another attempt. */
   retries: number;
@@ -98,7 +100,17 @@ export class DeliveryRepository {
        SELECT id, tenant_id, position, attempts, now() + delay * interval '1 ms' FROM held, failed
        ON CONFLICT (webhook_id, position) DO UPDATE SET attempts = excluded.attempts, due_at = excluded.due_at`,
       [
-        ...[id, lease, position, failures, pause, hasDelivered, error ?? null, givenUp, wasOvertaken],
+        ...[
+          id,
+          lease,
+          position,
+          failures,
+          pause,
+          hasDelivered,
+          error ?? null,
+          givenUp,
+          wasOvertaken,
+        ],
         ...[result.settled, JSON.stringify(result.failed), result.hasRecovered],
       ],
     );

@@ -26,7 +26,9 @@ const EVENT_TYPES = [
 
 /** Whether it is a type, `*`, or the start of some type with `.*` after it. */
 export function isEventPattern(pattern: string): boolean {
-  return /^(\*|[\w.]+(\.\*)?)$/.test(pattern) && EVENT_TYPES.some((type) => isWanted([pattern], type));
+  return (
+    /^(\*|[\w.]+(\.\*)?)$/.test(pattern) && EVENT_TYPES.some((type) => isWanted([pattern], type))
+  );
 }
 
 export function isWanted(patterns: string[], type: string): boolean {

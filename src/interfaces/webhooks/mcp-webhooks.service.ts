@@ -60,7 +60,11 @@ export class McpWebhooksService {
    * Creates a webhook, which gets the events from now on, and returns its `secret` this once.
    * Saving it again keeps the secret and the pending events, and tries those at once.
    */
-  async save(caller: McpCaller, name: string, input: McpWebhookDefinition): Promise<McpSavedWebhook> {
+  async save(
+    caller: McpCaller,
+    name: string,
+    input: McpWebhookDefinition,
+  ): Promise<McpSavedWebhook> {
     requireRole(caller, 'admin');
     if (!isToolName(name)) {
       throw invalid([{ field: 'name', message: 'must be 1 to 64 letters, digits, _ or -' }]);
@@ -126,7 +130,8 @@ export class McpWebhooksService {
     requireRole(caller, 'admin');
     const stored = await this.require(caller, name);
     const target = this.targets.open(stored);
-    if (this.testing.has(stored.id)) throw limitExceeded('This webhook is already being tested.', 1);
+    if (this.testing.has(stored.id))
+      throw limitExceeded('This webhook is already being tested.', 1);
     const event = {
       id: `test_${randomUUID()}`,
       type: 'webhook.test',

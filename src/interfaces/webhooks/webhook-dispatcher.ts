@@ -1,4 +1,9 @@
-import { Injectable, Logger, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import {
+  Injectable,
+  Logger,
+  type OnApplicationBootstrap,
+  type OnModuleDestroy,
+} from '@nestjs/common';
 import { Batcher } from '../../core/common/batcher';
 import { SECOND } from '../../core/common/duration';
 import { hasCode, messageOf } from '../../core/common/errors';

@@ -23,7 +23,10 @@ export class WebhookDto implements McpWebhookDefinition {
   url?: string;
 
   /** Types of the feed's items, or patterns such as `approval.*` and `*`. */
-  @Satisfies(isEventList, `must be a list of 1 to ${MAX_EVENTS} event types, such as ["approval.*"]`)
+  @Satisfies(
+    isEventList,
+    `must be a list of 1 to ${MAX_EVENTS} event types, such as ["approval.*"]`,
+  )
   events!: string[];
 
   /** While it is false, events wait. Default true. */
@@ -58,5 +61,8 @@ function unknownType(type: string): FieldProblem {
   const hint = isEventPattern(`audit.${type}`)
     ? `did you mean audit.${type}`
     : 'use one such as call.finished, approval.requested, approval.* or audit.*';
-  return { field: 'events', message: `has "${excerpt(type, 60)}", which is no event type; ${hint}` };
+  return {
+    field: 'events',
+    message: `has "${excerpt(type, 60)}", which is no event type; ${hint}`,
+  };
 }

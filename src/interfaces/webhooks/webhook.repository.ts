@@ -55,7 +55,14 @@ export class WebhookRepository {
     await tx.using(this.webhooks, (rows) => rows.delete({ tenantId, id }));
   }
 
-  async pendingOf({ tenantId, id, position, events, lease, dueAt }: Webhook): Promise<PendingEvents> {
+  async pendingOf({
+    tenantId,
+    id,
+    position,
+    events,
+    lease,
+    dueAt,
+  }: Webhook): Promise<PendingEvents> {
     const [row] = await this.database.query<PendingEvents>(
       `WITH unsent AS (
          SELECT coalesce(sum(least(cardinality(ids), position - $3)), 0) AS count, min(at) AS oldest

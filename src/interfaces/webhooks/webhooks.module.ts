@@ -24,9 +24,23 @@ import { WebhooksController } from './webhooks.controller';
 @Module({
   imports: [
     TypeOrmModule.forFeature([Webhook, WebhookRetry], DATA_SOURCE),
-    PeriodicTasksModule, DatabaseModule, EncryptionModule, OutboundModule, EventsModule, AuditModule, FeedModule,
+    PeriodicTasksModule,
+    DatabaseModule,
+    EncryptionModule,
+    OutboundModule,
+    EventsModule,
+    AuditModule,
+    FeedModule,
   ],
-  providers: [DeliveryRepository, DeliveryRound, McpWebhooksService, WebhookDispatcher, WebhookRepository, WebhookSender, WebhookTargets],
+  providers: [
+    DeliveryRepository,
+    DeliveryRound,
+    McpWebhooksService,
+    WebhookDispatcher,
+    WebhookRepository,
+    WebhookSender,
+    WebhookTargets,
+  ],
   exports: [McpWebhooksService],
 })
 export class WebhooksModule {}
