@@ -15,7 +15,13 @@ import { newKey } from '../support/oauth';
 import { gate } from '../support/remote';
 
 let app: TestApp;
-beforeAll(async () => void (app = await startApp({ encryptionKeys: [newKey()] })));
+beforeAll(
+  async () =>
+    void (app = await startApp({
+      encryptionKeys: [newKey()],
+      approvalUrl: ({ id }) => `https://app.example/${id}`,
+    })),
+);
 afterAll(() => app.close());
 
 const pageOf = async (tenant, query = {}) =>
@@ -65,6 +71,8 @@ it('tells the story of an approved call, oldest first, without its captured resu
   expect(items[2].data).toMatchObject({
     id: approval.id,
     status: 'pending',
+    url: `https://app.example/${approval.id}`,
+    approvers: ['Operator'],
     tool: 's_pay',
     arguments: { amount: 5 },
     decidedBy: null,

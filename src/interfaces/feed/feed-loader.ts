@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { McpApproval } from '../../calls/approvals/approval';
+import { ApprovalReaders } from '../../calls/approvals/approval-readers';
+import type { Approval } from '../../calls/approvals/approval.entity';
+import { presentApproval } from '../../calls/approvals/present-approval';
 import type { ApprovalChange } from './feed-entry.entity';
 import type { McpFeedApproval, McpFeedItem } from './feed-item';
 import { FeedRecordsRepository, MAX_RECORD_BYTES } from './feed-records.repository';
@@ -22,7 +24,10 @@ export function fitting<Reference extends FeedReference>(
 /** Turns references into the items that readers and webhooks get. */
 @Injectable()
 export class FeedLoader {
-  constructor(private readonly records: FeedRecordsRepository) {}
+  constructor(
+    private readonly records: FeedRecordsRepository,
+    private readonly readers: ApprovalReaders,
+  ) {}
 
   /** One item for each reference, in the same order. */
   async load(references: FeedReference[]): Promise<McpFeedItem[]> {
@@ -36,12 +41,36 @@ export class FeedLoader {
       const kind = kindOf(reference);
       const truncated = bytes > MAX_RECORD_BYTES;
       const data = change
-        ? asChanged(approvals.get(recordId), change, truncated)
+        ? this.asChanged(approvals.get(recordId), change, truncated)
         : (kind === 'call' ? calls : entries).get(recordId);
       const id = `${kind}_${change?.id ?? recordId}`;
       const item = { id, type, tenantId, timestamp, data: data ?? null };
       return (truncated ? { ...item, truncated } : item) as McpFeedItem;
     });
+  }
+
+  /** The approval may have changed again since, and its item must not show that. */
+  private asChanged(
+    row: Approval | undefined,
+    { status, reason }: ApprovalChange,
+    isTruncated: boolean,
+  ): McpFeedApproval | undefined {
+    if (!row) return undefined;
+    // An item is the same for every reader: it is what an admin who did not ask would be shown.
+    const admin = { tenantId: row.tenantId, userId: '', role: 'admin' } as const;
+    const {
+      mayDecide: _,
+      arguments: args,
+      toolChanges,
+      ...approval
+    } = this.readers.shownTo(admin, presentApproval(row));
+    return {
+      ...approval,
+      status,
+      reason,
+      ...(status === 'pending' && { decidedBy: null, decidedAt: null }),
+      ...(!isTruncated && { arguments: args, toolChanges }),
+    };
   }
 }
 
@@ -51,20 +80,4 @@ function kindOf({ type }: FeedReference): string {
 
 function byId<Row extends { id: string }>(rows: Row[]): Map<string, Row> {
   return new Map(rows.map((row) => [row.id, row]));
-}
-
-/** The approval may have changed again since, and its item must not show that. */
-function asChanged(
-  approval: McpApproval | undefined,
-  { status, reason }: ApprovalChange,
-  isTruncated: boolean,
-): McpFeedApproval | undefined {
-  if (!approval) return undefined;
-  const shown: McpFeedApproval = { ...approval, status, reason };
-  if (status === 'pending') shown.decidedBy = shown.decidedAt = null;
-  if (isTruncated) {
-    delete shown.arguments;
-    delete shown.toolChanges;
-  }
-  return shown;
 }

@@ -1,9 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import type { Repository } from 'typeorm';
-import type { McpApproval } from '../../calls/approvals/approval';
 import { Approval } from '../../calls/approvals/approval.entity';
-import { presentApproval } from '../../calls/approvals/present-approval';
 import type { McpCallRecord } from '../../calls/log/call-record';
 import { CALL_RECORD } from '../../calls/log/call.repository';
 import type { McpAuditEntry } from '../../core/audit/audit.repository';
@@ -38,13 +36,13 @@ export class FeedRecordsRepository {
   }
 
   /** Those that are too large have empty `arguments` and `toolChanges`. */
-  async approvals(references: FeedReference[]): Promise<McpApproval[]> {
+  async approvals(references: FeedReference[]): Promise<Approval[]> {
     const small = references.filter(({ bytes }) => bytes <= MAX_RECORD_BYTES);
     const large = references.filter(({ bytes }) => bytes > MAX_RECORD_BYTES);
     const whole = await this.findApprovals(small, ['definition']);
     const cut = await this.findApprovals(large, ['definition', 'arguments', 'toolChanges']);
     for (const row of cut) Object.assign(row, { arguments: '{}', toolChanges: '[]' });
-    return [...whole, ...cut].map((row) => presentApproval(row));
+    return [...whole, ...cut];
   }
 
   private async findApprovals(references: FeedReference[], without: string[]): Promise<Approval[]> {

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { TypeOrmModule } from '@nestjs/typeorm';
+import { ApprovalReaders } from '../../calls/approvals/approval-readers';
 import { Approval } from '../../calls/approvals/approval.entity';
 import { CallLogModule } from '../../calls/log/call-log.module';
 import { DATA_SOURCE } from '../../core/database/data-source';
@@ -27,6 +28,7 @@ import { McpFeedService } from './mcp-feed.service';
     CallLogModule,
   ],
   providers: [
+    ApprovalReaders,
     FeedLoader,
     FeedOrderRepository,
     FeedRecordsRepository,

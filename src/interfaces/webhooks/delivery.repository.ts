@@ -100,18 +100,18 @@ export class DeliveryRepository {
        SELECT id, tenant_id, position, attempts, now() + delay * interval '1 ms' FROM held, failed
        ON CONFLICT (webhook_id, position) DO UPDATE SET attempts = excluded.attempts, due_at = excluded.due_at`,
       [
-        ...[
-          id,
-          lease,
-          position,
-          failures,
-          pause,
-          hasDelivered,
-          error ?? null,
-          givenUp,
-          wasOvertaken,
-        ],
-        ...[result.settled, JSON.stringify(result.failed), result.hasRecovered],
+        id,
+        lease,
+        position,
+        failures,
+        pause,
+        hasDelivered,
+        error ?? null,
+        givenUp,
+        wasOvertaken,
+        result.settled,
+        JSON.stringify(result.failed),
+        result.hasRecovered,
       ],
     );
   }
