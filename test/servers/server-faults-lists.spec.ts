@@ -11,8 +11,40 @@ const taking = (name: string, value: object, more?: object): ScriptedTool => ({
   name,
   inputSchema: { type: 'object', properties: { value }, ...more },
 });
+const failing = (code: number) => () => {
+  throw Object.assign(new Error('No'), { code });
+};
 
 describe('a list in pages', () => {
+  const page =
+    (prefix: string, more = {}) =>
+    () => ({ tools: named(2, prefix), ...more });
+  const first = (nextCursor: unknown) => page('a', { nextCursor });
+
+  it.each([
+    ['an empty cursor', [first(''), page('b')], 4],
+    ['an empty cursor that starts over', [first(''), first('')], 2],
+    ['an empty cursor that is refused', [first(''), failing(-32602)], 2],
+    ['a number as its cursor', [first(2), page('b', { nextCursor: null })], 4],
+    ['next_cursor', [page('a', { next_cursor: 'x' }), page('b')], 4],
+    ['one cursor for all', [first('x'), page('b', { nextCursor: 'x' }), page('c')], 6],
+    ['an empty page', [first('x'), () => ({ tools: [], nextCursor: 'y' }), page('b')], 4],
+    ['a last page without a list', [first('x'), () => ({})], 2],
+  ])('with %s is read in full', async (_, pages, toolCount) => {
+    let index = 0;
+    const list = ({ cursor }: any) => pages[(index = cursor === undefined ? 0 : index + 1)]!();
+    const { status } = await remote({ methods: { 'tools/list': list } });
+    expect(status).toMatchObject({ state: 'ready', toolCount, warnings: [] });
+  });
+
+  it('keeps its first page, with a warning, if its own cursor is refused', async () => {
+    const list = ({ cursor }: any) => (cursor ? failing(-32602) : first('x'))();
+    expect((await remote({ methods: { 'tools/list': list } })).status).toMatchObject({
+      toolCount: 2,
+      warnings: [expect.stringContaining('refused its own cursor')],
+    });
+  });
+
   it('is read to its end', async () => {
     expect((await remote({ tools: named(25), pageSize: 4 })).status).toMatchObject({
       toolCount: 25,
@@ -152,10 +184,31 @@ describe("a tool's schema", () => {
 });
 
 it('a server with only resources is healthy', async () => {
-  const { server, status } = await remote({ capabilities: { resources: {} } });
-  expect(status).toMatchObject({ state: 'ready', error: null });
-  expect(received(server, 'tools/list')).toEqual([]);
+  const methods = { 'tools/list': failing(-32601) };
+  const { status } = await remote({ capabilities: { resources: {} }, methods });
+  expect(status).toMatchObject({ state: 'ready', error: null, toolCount: 0, warnings: [] });
 });
+
+it.each([{}, { tools: null }, { resources: {} }])(
+  'a server that declares %j has its tools found',
+  async (capabilities) => {
+    for (const era of ['legacy', 'modern'] as const) {
+      const { call } = await remote({ era, capabilities });
+      expect(await call('echo', { message: 'hi' })).toBe('hi');
+    }
+  },
+);
+
+it.each([
+  [{ tools: {} }, -32601, 'has no tools/list'],
+  [{ resources: {} }, -32603, 'did not list any'],
+])(
+  'a server that declares %j and fails with %i has a warning',
+  async (capabilities, code, text) => {
+    const { status } = await remote({ capabilities, methods: { 'tools/list': failing(code) } });
+    expect(status).toMatchObject({ state: 'ready', warnings: [expect.stringContaining(text)] });
+  },
+);
 
 it('a server that fails resources/list keeps its tools', async () => {
   const { server, call, refresh, connection } = await remote({ resources: [] });

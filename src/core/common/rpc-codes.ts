@@ -4,6 +4,7 @@ export const RPC = {
   headerMismatch: -32020,
   missingCapability: -32021,
   unsupportedVersion: -32022,
+  urlElicitationRequired: -32042,
   invalidRequest: -32600,
   methodNotFound: -32601,
   invalidParams: -32602,

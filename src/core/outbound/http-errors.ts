@@ -24,6 +24,11 @@ export function reasonOf(error: unknown): string {
   return REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? excerpt(messageOf(error));
 }
 
+/** Whether the other side closed the socket, as servers do with one that has been idle. */
+export function isSocketClosed(error: unknown): boolean {
+  return REASONS[(error as NodeJS.ErrnoException).code ?? ''] === CLOSED;
+}
+
 export function unreachable(origin: string, error: unknown): McpCatalogError {
   if (error instanceof McpCatalogError) return error;
   const advice = UNTRUSTED.test((error as NodeJS.ErrnoException).code ?? '')

@@ -14,6 +14,12 @@ export const MAX_FETCH_BYTES = 256 * 1024;
 /** How long last requests, such as those that end sessions, may hold up a shutdown. */
 const SHUTDOWN_GRACE = 250;
 
+/**
+ * How long an idle socket is kept if the server does not say. Some close theirs after 2 s, and a
+ * call that crosses that close on the wire is lost, since it must not be sent twice.
+ */
+const IDLE_SOCKET_LIFE = 1500;
+
 const BODILESS = new Set([204, 205, 304]);
 
 /** Makes all outbound HTTP requests. Every socket that it opens has passed the address guard. */
@@ -120,7 +126,12 @@ export class OutboundHttp implements OnApplicationShutdown {
           ? proxyConnector(url, this.guard, this.proxy)
           : directConnector(url, this.guard);
         // Deadlines belong to the owner of an exchange: a stream may rightly be silent for hours.
-        return new Pool(url, { connect, headersTimeout: 0, bodyTimeout: 0 });
+        return new Pool(url, {
+          connect,
+          headersTimeout: 0,
+          bodyTimeout: 0,
+          keepAliveTimeout: IDLE_SOCKET_LIFE,
+        });
       },
     });
   }

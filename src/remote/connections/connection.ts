@@ -57,6 +57,8 @@ export interface ServerProfile {
     prompts?: { listChanged?: boolean };
     completions?: object;
     logging?: object;
+    /** Set if a tool call may run as a task. */
+    tasks?: object;
   };
 }
 
@@ -78,7 +80,7 @@ export interface RequestOptions extends McpRequestHooks {
 export type ListKind = 'tools' | 'resources' | 'resourceTemplates' | 'prompts';
 
 export interface Listed {
-  /** Unchecked items from every page. Empty if the server lacks the capability. */
+  /** Unchecked items from every page. Empty if the server has no such list. */
   items: unknown[];
   /** Why the list may be incomplete. */
   warnings: string[];

@@ -1,3 +1,4 @@
+import { hasCode, messageOf } from '../../core/common/errors';
 import { type JsonObject, isDeeperThan, isObject } from '../../core/common/json/json';
 import { RPC } from '../../core/common/rpc-codes';
 import { scrub, scrubJson } from '../../core/common/scrub';
@@ -7,7 +8,7 @@ import { ListMemory } from './list-memory';
 import type { RemoteCall } from './remote-call';
 import type { Session } from './sessions/session';
 import { mirrorsOf } from './transport/mirrored-headers';
-import { invalidReply, remoteCode } from './transport/refusal';
+import { Refusal, castsDoubtOnSession, invalidReply, remoteCode } from './transport/refusal';
 
 export const MAX_ITEMS = 5000;
 export const MAX_PAGES = 100;
@@ -36,9 +37,11 @@ export async function listAll(
   const { endpoint } = session.transport;
   const memory = new ListMemory(endpoint.memory);
   try {
-    if (!session.profile.capabilities[LISTS[kind].capability])
+    // Tools are asked for in any case, since some servers have them and do not say so.
+    if (kind !== 'tools' && !session.profile.capabilities[LISTS[kind].capability])
       return { items: [], warnings: [], memory };
     const { items, warnings, isCutShort } = await readPages(session, kind, call, memory, trace);
+    if (kind === 'tools' && items.length > 0) session.profile.capabilities.tools ??= {};
 
     // A resource is read by the URI that is listed, so an id in that URI has to stay.
     const secrets = kind === 'tools' ? endpoint.configuredSecrets() : endpoint.credentials();
@@ -78,35 +81,81 @@ async function readPages(
   });
   call.bytesReceived = 0;
 
-  for (let cursor: string | undefined; ;) {
+  for (let cursor: unknown, pages = 1; ; pages++) {
     const bytesBefore = call.bytesReceived;
-    const page = await session
-      .request(LISTS[kind].method, { cursor, _meta: trace && { ...trace } }, call)
-      .catch((error: unknown) => {
-        // Servers often declare resources, and then have no method for their templates.
-        if (cursor === undefined && remoteCode(error) === RPC.methodNotFound) return { [kind]: [] };
-        throw error;
-      });
-    // Servers written in Go often send null for an empty list.
-    const listed = page[kind] === null ? [] : page[kind];
-    if (!Array.isArray(listed)) throw invalidReply(`it has no list of ${kind}`);
+    let page, listed;
+    try {
+      const params = { cursor, _meta: trace && { ...trace } };
+      page = await session.request(LISTS[kind].method, params, call);
+      listed = itemsOf(page, kind, pages === 1);
+    } catch (error) {
+      if (pages === 1) return { items, warnings: warningsForNoList(error, session, kind) };
+      const isBadCursor = remoteCode(error) === RPC.invalidParams;
+      if (isBadCursor && isBlank(cursor)) return { items, warnings: [] };
+      const isRefused = isBadCursor || (isBlank(cursor) && isRefusalOfRequest(error));
+      if (isRefused) return cut('the server refused its own cursor');
+      throw error;
+    }
 
+    // An empty cursor is a cursor, but many servers mean the end by it, and then start over.
     const fresh = listed.filter((item) => !earlier.has(keyOf(item, kind)));
+    const hasNews = fresh.some((item) => keyOf(item, kind) !== undefined);
+    if (isBlank(cursor) && listed.length > 0 && !hasNews) return { items, warnings: [] };
     const room = MAX_ITEMS - items.length;
     items.push(...fresh.slice(0, room));
     await memory.add(listed, call.bytesReceived - bytesBefore);
     if (fresh.length > room) return cut(`only the first ${MAX_ITEMS} are read`);
 
-    const next: unknown = page.nextCursor;
-    if (typeof next !== 'string' || next === '') return { items, warnings: [] };
-    if (cursors.has(next)) return cut('the server repeated a cursor');
-    if (cursors.add(next).size >= MAX_PAGES) return cut(`only ${MAX_PAGES} pages are read`);
+    const next: unknown = page.nextCursor ?? page.next_cursor ?? false;
+    if (next === false) return { items, warnings: [] };
+    if (isDeeperThan(next, MAX_DEPTH)) return cut('its cursor is nested too deeply');
+    // A server that keeps our place itself may give the same cursor for every page.
+    const name = JSON.stringify(next);
+    if (cursors.has(name) && !hasNews) {
+      return isBlank(next) ? { items, warnings: [] } : cut('the server repeated a cursor');
+    }
+    cursors.add(name);
+    if (pages >= MAX_PAGES) return cut(`only ${MAX_PAGES} pages are read`);
     if (call.bytesReceived >= maxBytes) return cut(`no page is read after ${maxBytes} bytes`);
     for (const item of fresh) earlier.add(keyOf(item, kind));
     earlier.delete(undefined);
     cursor = next;
     await memory.requireRoomForMore();
   }
+}
+
+/** Servers written in Go often send null for an empty list, or leave it out of the last page. */
+function itemsOf(page: JsonObject, kind: ListKind, isFirst: boolean): unknown[] {
+  const listed = page[kind];
+  if (Array.isArray(listed)) return listed;
+  if (listed === null || (listed === undefined && !isFirst)) return [];
+  throw invalidReply(`it has no list of ${kind}`);
+}
+
+function isBlank(cursor: unknown): boolean {
+  return cursor === '' || cursor === 0;
+}
+
+/** Throws the error of a first page, unless it means that the server has no such list. */
+function warningsForNoList(error: unknown, { profile }: Session, kind: ListKind): string[] {
+  const { tools, resources, prompts } = profile.capabilities;
+  // Servers often declare resources, and then have no method for their templates.
+  if (remoteCode(error) === RPC.methodNotFound) {
+    return kind === 'tools' && tools ? ['The server declares tools, but has no tools/list.'] : [];
+  }
+  if (kind !== 'tools' || tools) throw error;
+  // A server that is there for its resources or prompts may fail in any way at what it does not know.
+  const isBeside = (resources ?? prompts) && hasCode(error, 'server_failed', 'server_timeout');
+  if (!isBeside && !isRefusalOfRequest(error)) throw error;
+  return [`The server declares no tools, and did not list any. ${messageOf(error)}`];
+}
+
+/** Whether the server said no to this request, and not to the session or to us. */
+function isRefusalOfRequest(error: unknown): boolean {
+  if (castsDoubtOnSession(error)) return false;
+  if (!(error instanceof Refusal)) return remoteCode(error) !== undefined;
+  const isClientError = error.status >= 400 && error.status < 500 && !error.sessionExpired;
+  return isClientError && hasCode(error, 'server_failed', 'server_unreachable');
 }
 
 function keyOf(item: unknown, kind: ListKind): string | undefined {

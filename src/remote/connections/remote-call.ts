@@ -20,6 +20,8 @@ export interface Step {
 export class RemoteCall {
   /** Whether the server may have run some of it. Such a call is never sent again. */
   sent = false;
+  /** Set for a list or a read, which may be tried in a new session even if it has run. */
+  onlyReads = false;
   stopped: 'timeout' | 'cancelled' | undefined;
   /** Set when the caller's `beforeSend` has refused. That failure is not the server's. */
   withheld: { error: unknown } | undefined;

@@ -1,6 +1,7 @@
 import { McpCatalogError, hasCode } from '../../core/common/errors';
-import type { JsonObject } from '../../core/common/json/json';
+import { type JsonObject, isObject } from '../../core/common/json/json';
 import type { McpToolDefinition, McpToolResult } from '../../core/common/mcp-types';
+import { RPC } from '../../core/common/rpc-codes';
 import { observe } from '../../core/common/telemetry';
 import { hostOf, portOf } from '../../core/outbound/address-rules';
 import type { Server } from '../../registry/servers/server.entity';
@@ -18,7 +19,10 @@ import type { Channel } from './pool/channel';
 import type { ServerChannels } from './pool/server-channels';
 import { RemoteCall } from './remote-call';
 import { toolResultOf, withoutCredentials } from './results';
+import { retryAfterLinks } from './sessions/required-links';
 import type { Session } from './sessions/session';
+import { callAsTask } from './sessions/task-call';
+import { remoteCode } from './transport/refusal';
 
 /**
  * Sends requests to one server: in the user's own session, or in discovery's if there is no
@@ -45,6 +49,7 @@ export class RemoteConnection implements Connection {
   list(kind: ListKind, signal?: AbortSignal): Promise<Listed> {
     return this.observed(LISTS[kind].method, undefined, (trace) => {
       const call = new RemoteCall({ timeout: this.channels.plan.timeout, signal });
+      call.onlyReads = true;
       return this.channels.run(this.user, call, (session, channel) => {
         // The caller caches this list, and only this session would be told that it has changed.
         if (!channel.sessions.retired) void session.listen();
@@ -69,8 +74,17 @@ export class RemoteConnection implements Connection {
           await this.requireVersion(session, channel, tool.name, expected, call);
         }
         expected?.onFound(tool.name);
-        const params = { name: tool.name, arguments: args, _meta: metaOf(trace) };
-        const result = await session.request('tools/call', params, call, tool);
+        let result;
+        try {
+          result = await sendCall(session, tool, args, call, trace);
+        } catch (error) {
+          let current = tool;
+          const send = () => sendCall(session, current, args, call, trace);
+          if (remoteCode(error) === RPC.headerMismatch && isUnstarted(session, call)) {
+            current = await this.listAgain(session, channel, tool, call, expected);
+            result = await send().catch((next: unknown) => retryAfterLinks(next, call, send));
+          } else result = await retryAfterLinks(error, call, send);
+        }
         return toolResultOf(result, channels.plan.endpoint, options);
       });
     });
@@ -79,13 +93,12 @@ export class RemoteConnection implements Connection {
   request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
     return this.observed(method, params.name as string | undefined, (trace) => {
       const call = new RemoteCall(options, true);
-      return this.channels.run(this.user, call, async (session) =>
-        withoutCredentials(
-          await session.request(method, { ...params, _meta: metaOf(trace) }, call),
-          this.channels.plan.endpoint,
-          options,
-        ),
-      );
+      call.onlyReads = true;
+      return this.channels.run(this.user, call, async (session) => {
+        const send = () => session.request(method, { ...params, _meta: metaOf(trace) }, call);
+        const result = await send().catch((error: unknown) => retryAfterLinks(error, call, send));
+        return withoutCredentials(result, this.channels.plan.endpoint, options);
+      });
     });
   }
 
@@ -98,6 +111,31 @@ export class RemoteConnection implements Connection {
     const call = new RemoteCall({ timeout: this.channels.plan.timeout });
     const { follower } = await this.channels.run(this.user, call, async (_, channel) => channel);
     await follower.watchResource(uri, { onUpdate, onEnd }, signal);
+  }
+
+  /**
+   * The tool as the server now defines it, after it has refused the headers that were made from our
+   * copy. A call that was permitted for one definition is not sent under another.
+   */
+  private async listAgain(
+    session: Session,
+    channel: Channel,
+    tool: McpToolDefinition,
+    call: RemoteCall,
+    expected?: ExpectedTool,
+  ): Promise<McpToolDefinition> {
+    if (expected) {
+      channel.seenTools.forgetInAllSessions();
+      await this.requireVersion(session, channel, tool.name, expected, call);
+      return tool;
+    }
+    const { timeout } = this.channels.plan;
+    const { items } = await call.wait(
+      RemoteCall.within({ timeout }, (listing) => listAll(session, 'tools', listing)),
+    );
+    channel.follower.onNotification('notifications/tools/list_changed', undefined);
+    const listed = items.find((item) => isObject(item) && item.name === tool.name);
+    return (listed as McpToolDefinition | undefined) ?? tool;
   }
 
   private async requireVersion(
@@ -169,6 +207,27 @@ export class RemoteConnection implements Connection {
       return sessions.run(call, work, true);
     });
   }
+}
+
+function sendCall(
+  session: Session,
+  tool: McpToolDefinition,
+  args: JsonObject,
+  call: RemoteCall,
+  trace: JsonObject | undefined,
+): Promise<JsonObject> {
+  const params = { name: tool.name, arguments: args, _meta: metaOf(trace) };
+  const { capabilities, dialect } = session.profile;
+  const isTask =
+    tool.execution?.taskSupport === 'required' && capabilities.tasks && dialect !== 'stateless';
+  return isTask
+    ? callAsTask(session, params, call)
+    : session.request('tools/call', params, call, tool);
+}
+
+/** Whether -32020 means that the call has not run. Before 2026-07-28 any tool could use that code. */
+function isUnstarted({ profile }: Session, call: RemoteCall): boolean {
+  return profile.dialect === 'stateless' && !call.sent;
 }
 
 /** A request's `_meta`. The transport replaces the progress token with the request's id. */

@@ -1,12 +1,8 @@
-import { hasCode } from '../../../core/common/errors';
 import type { EventBus } from '../../../core/events/event-bus';
 import type { ConnectionTarget, SessionUser } from '../connection';
-import { listAll } from '../paging';
-import { RemoteCall } from '../remote-call';
 import { SeenTools } from '../sessions/seen-tools';
 import type { Session } from '../sessions/session';
 import { type ConnectionPlan, SessionKeeper } from '../sessions/session-keeper';
-import { sessionGone } from '../transport/refusal';
 import { ChangeFollower } from './change-follower';
 
 /**
@@ -17,8 +13,6 @@ export class Channel {
   readonly sessions: SessionKeeper;
   readonly follower: ChangeFollower;
   readonly seenTools: SeenTools;
-  /** A session that the server may have forgotten. It is tested before its next request. */
-  suspectSession: Session | undefined;
 
   /** The session that was open when the catalog last changed. */
   private sessionBeforeChange: Session | undefined;
@@ -60,20 +54,6 @@ export class Channel {
   onCatalogChanged(): void {
     this.seenTools.forget();
     this.sessionBeforeChange = this.sessions.current;
-  }
-
-  /**
-   * Tests a session by listing its tools, which does no harm. A failure is thrown as an expired
-   * session, so that the request moves to a new one.
-   */
-  async testSession(session: Session, call: RemoteCall): Promise<void> {
-    const { timeout } = this.plan;
-    try {
-      await call.wait(RemoteCall.within({ timeout }, (trial) => listAll(session, 'tools', trial)));
-    } catch (error) {
-      throw call.stopped || hasCode(error, 'server_busy') ? error : sessionGone();
-    }
-    this.suspectSession = undefined;
   }
 
   /** Ends the session when its requests have finished. Later requests and watches get a new one. */

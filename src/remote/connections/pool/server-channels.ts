@@ -68,11 +68,7 @@ export class ServerChannels {
         if (result !== NEEDS_OWN_SESSION) return result;
       }
       const own = this.channelOf(user);
-      return await own.sessions.run(call, (session) =>
-        session === own.suspectSession
-          ? own.testSession(session, call).then(() => work(session, own))
-          : work(session, own),
-      );
+      return await own.sessions.run(call, (session) => work(session, own));
     } finally {
       call.finish();
     }
@@ -83,7 +79,7 @@ export class ServerChannels {
    * discovery's.
    */
   suspectUserSessions(): void {
-    for (const channel of this.users.values()) channel.suspectSession = channel.sessions.current;
+    for (const { sessions } of this.users.values()) sessions.suspect = sessions.current;
   }
 
   /** Discovery has reached the server, so users whose handshake failed need not wait any longer. */

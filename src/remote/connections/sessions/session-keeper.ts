@@ -5,9 +5,10 @@ import { excerpt } from '../../../core/common/text';
 import { OwnerCredentials } from '../../../registry/credentials/credentials';
 import { Availability } from '../pool/availability';
 import type { CredentialWatch } from '../pool/credential-watch';
-import type { RemoteCall } from '../remote-call';
+import { listAll } from '../paging';
+import { RemoteCall } from '../remote-call';
 import { Identity } from '../transport/http-transport';
-import { Refusal } from '../transport/refusal';
+import { Refusal, castsDoubtOnSession, sessionGone } from '../transport/refusal';
 import { type SessionPlan, openSession } from './open-session';
 import type { Session, SessionListener } from './session';
 
@@ -36,6 +37,8 @@ type Work<Result> = (session: Session) => Promise<Result>;
 export class SessionKeeper {
   listener!: SessionListener;
   current: Session | undefined;
+  /** A session that the server may have forgotten. It is tested before its next request. */
+  suspect: Session | undefined;
   /** Once this is set, a session is closed as soon as no operation uses it. */
   retired = false;
 
@@ -85,12 +88,20 @@ export class SessionKeeper {
         if (session) session.operations++;
         else session = await this.join(call);
         try {
+          // A listing for discovery is a test in itself.
+          if (session === this.suspect && !evenIfDown && !(await this.survives(session, call))) {
+            throw sessionGone();
+          }
           const result = await work(session);
           availability.succeeded();
           return result;
         } catch (error) {
           if (call.withheld) throw call.withheld.error;
-          const expired = error instanceof Refusal && error.sessionExpired;
+          let expired = error instanceof Refusal && error.sessionExpired;
+          if (!expired && session.transport.inSession && castsDoubtOnSession(error)) {
+            this.suspect = session;
+            if (call.onlyReads && attempt === 0) expired = !(await this.survives(session, call));
+          }
           if (expired) this.drop(session);
           // The redirect that we remember may have been temporary, such as one to a maintenance
           // page.
@@ -117,6 +128,7 @@ export class SessionKeeper {
   /** Takes a session out of use. Operations under way finish on it. */
   drop(session: Session): void {
     if (this.current === session) this.current = undefined;
+    if (this.suspect === session) this.suspect = undefined;
     this.closeIfDone(session);
   }
 
@@ -132,6 +144,19 @@ export class SessionKeeper {
     this.handshake?.abort();
     this.current?.close();
     this.current = undefined;
+  }
+
+  /** Tests a session by listing its tools, which does no harm. */
+  private async survives(session: Session, call: RemoteCall): Promise<boolean> {
+    const { timeout } = this.plan;
+    try {
+      await call.wait(RemoteCall.within({ timeout }, (trial) => listAll(session, 'tools', trial)));
+    } catch (error) {
+      if (call.stopped || hasCode(error, 'server_busy')) throw error;
+      return false;
+    }
+    if (this.suspect === session) this.suspect = undefined;
+    return true;
   }
 
   private closeIfDone(session: Session): void {

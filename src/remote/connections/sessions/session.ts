@@ -59,5 +59,10 @@ export function capabilitiesOf(declared: unknown): ServerProfile['capabilities']
     const flags = ['listChanged', 'subscribe'].filter((flag) => isObject(value) && value[flag]);
     capabilities[name] = Object.fromEntries(flags.map((flag) => [flag, true]));
   }
+  const taskCalls = ['tasks', 'requests', 'tools', 'call'].reduce(
+    (node, key) => (isObject(node) ? node[key] : undefined),
+    declared,
+  );
+  if (taskCalls) capabilities.tasks = {};
   return capabilities;
 }

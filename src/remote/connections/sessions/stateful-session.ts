@@ -14,6 +14,7 @@ import type { ServerProfile } from '../connection';
 import { RemoteCall } from '../remote-call';
 import type { HttpTransport } from '../transport/http-transport';
 import { LegacySseStream } from '../transport/legacy-sse-stream';
+import { RELATED_TASK, relatedTaskId } from '../transport/running-tasks';
 import { StandingStream } from '../transport/standing-stream';
 import { elicit } from './elicitation';
 import { CALL, type OfCall, SdkTransport, unwrap } from './sdk-transport';
@@ -69,8 +70,9 @@ export class StatefulSession implements Session {
   }
 
   request(method: string, params: JsonObject, call: RemoteCall): Promise<JsonObject> {
-    if (!call.options.onElicitation) return this.send(method, params, call);
-    // Many servers put their questions on the GET stream, and drop them if there is none.
+    if (!call.options.onElicitation && !params.task) return this.send(method, params, call);
+    // Many servers put their questions on the GET stream, and drop them if there is none. A task's
+    // progress has no other way to arrive.
     if (!this.keepStream) {
       this.linger ??= setTimeout(() => this.closeIdleStream(), QUESTION_STREAM_LINGER).unref();
       this.linger.refresh();
@@ -141,6 +143,10 @@ export class StatefulSession implements Session {
       throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
     }
     const question = scrubJson(request.params, this.transport.endpoint.credentials());
-    return elicit(question, request[CALL], { withdrawn });
+    const taskId = relatedTaskId(request.params);
+    if (taskId === undefined) return elicit(question, request[CALL], { withdrawn });
+    // The caller made a plain call. A gateway's client would look for the task among its own.
+    const answer = await elicit({ ...question, _meta: undefined }, request[CALL], { withdrawn });
+    return { ...answer, _meta: { [RELATED_TASK]: { taskId } } };
   }
 }

@@ -7,9 +7,16 @@ import { type ResponseHeaders, headerOf } from '../../../core/outbound/exchange'
 import type { Dialect } from '../connection';
 import type { RemoteCall } from '../remote-call';
 import type { Endpoint } from './endpoint';
-import { type ExchangeListener, McpExchange, type McpRequest } from './mcp-exchange';
+import {
+  type CookieHolder,
+  type ExchangeListener,
+  McpExchange,
+  type McpRequest,
+} from './mcp-exchange';
 import { PendingRequest } from './pending-request';
 import { sessionGone } from './refusal';
+import { type RunningTask, relatedTaskId } from './running-tasks';
+import { SessionCookies } from './session-cookies';
 
 const POST_HEADERS = [
   ['content-type', 'application/json'],
@@ -34,12 +41,14 @@ export interface Identity {
 }
 
 /** Carries one session's JSON-RPC over HTTP, and knows which call each message belongs to. */
-export class HttpTransport {
+export class HttpTransport implements CookieHolder {
   /** Gets the server's requests and notifications, but for progress and log messages. */
   onMessage: ((message: JsonObject, call: RemoteCall | undefined) => void) | undefined;
   /** Where a legacy SSE server takes messages. */
   postPath: string | undefined;
   closed = false;
+  cookies: SessionCookies | undefined;
+  tasks: Set<RunningTask> | undefined;
 
   private readonly pending = new Map<unknown, PendingRequest>();
   private sessionHeaders: string[] = [];
@@ -79,7 +88,8 @@ export class HttpTransport {
       if (call.forUser && isObject(params?._meta)) params._meta.progressToken = id;
       const request = this.post(message, headers);
       request.standing = method === 'subscriptions/listen';
-      request.call = call;
+      // A task has run by now, so fetching its result needs no further permission.
+      if (method !== 'tasks/result') request.call = call;
       const pending = new PendingRequest(this, id, method, call, resolve, reject);
       this.pending.set(id, pending);
       call.step = pending;
@@ -124,7 +134,7 @@ export class HttpTransport {
     } else if (id === undefined) this.onMessage?.(message, undefined);
     // There is no point in working out an answer that would be dropped.
     else if (this.oneWayInFlight < MAX_ONE_WAY_IN_FLIGHT)
-      this.onMessage?.(message, this.ownerOf(via));
+      this.onMessage?.(message, this.ownerOf(via, params));
   }
 
   joinSession(headers: ResponseHeaders): void {
@@ -132,6 +142,11 @@ export class HttpTransport {
     if (!id || this.hasSessionId || this.dialect !== 'streamable-http') return;
     this.hasSessionId = true;
     this.addHeader('mcp-session-id', id);
+  }
+
+  /** Without a session all users share this transport, and a cookie could carry state between them. */
+  keepCookies(setCookie: string | string[], origin: string): void {
+    if (this.inSession) (this.cookies ??= new SessionCookies()).store(setCookie, origin);
   }
 
   setProtocolVersion(version: string): void {
@@ -148,12 +163,18 @@ export class HttpTransport {
     void this.notify({ jsonrpc: '2.0', method: 'notifications/cancelled', params });
   }
 
-  abandoned({ call }: PendingRequest): void {
+  abandoned({ call }: { call: RemoteCall }): void {
     if (call.forUser) this.abandonedCallUntil = Date.now() + ABANDONED_CALL_LIFE;
   }
 
   forget({ id }: PendingRequest): void {
     this.pending.delete(id);
+  }
+
+  /** Gives a caller's hook something that the server said, without secrets. */
+  tell<Value>(hook: ((value: Value) => unknown) | undefined, value: Value): void {
+    // A host's hook may be async, and its rejection would end the process.
+    if (hook) Promise.resolve(hook(scrubJson(value, this.endpoint.secrets()))).catch(() => {});
   }
 
   /** Fails whatever is in flight, and lets the server free the session. */
@@ -171,26 +192,33 @@ export class HttpTransport {
    * Calls share a session, perhaps those of several users, so a question outside any request's
    * stream is given to a call only if no other call could have caused it.
    */
-  private ownerOf(via: PendingRequest | undefined): RemoteCall | undefined {
+  private ownerOf(via: PendingRequest | undefined, params: unknown): RemoteCall | undefined {
+    const tasks = [...(this.tasks ?? [])];
+    const taskId = relatedTaskId(params);
+    const task = tasks.find(({ id }) => id === taskId);
+    if (task) return task.call;
     if (via) return via.call;
     // Without a session, the GET stream also carries messages about other replicas' calls, so none
     // can be matched to a call.
     if (!this.inSession || this.abandonedCallUntil > Date.now()) return undefined;
-    const [only, another] = [...this.pending.values()].filter(({ call }) => call.forUser);
-    return another ? undefined : only?.call;
+    const calls = new Set([...this.pending.values(), ...tasks].map(({ call }) => call));
+    const [only, another] = [...calls].filter(({ forUser }) => forUser);
+    return another ? undefined : only;
   }
 
   private onProgress({ progressToken, ...progress }: JsonObject): void {
-    const call = this.find(progressToken)?.call;
+    const call = this.find(progressToken)?.call ?? this.taskReporting(progressToken)?.call;
     const isNumber = typeof progress.progress === 'number' || isExactNumber(progress.progress);
     if (!call?.forUser || !isNumber) return;
     call.restartClock();
     this.tell(call.options.onProgress, progress as McpProgress);
   }
 
-  private tell<Value>(hook: ((value: Value) => unknown) | undefined, value: Value): void {
-    // A host's hook may be async, and its rejection would end the process.
-    if (hook) Promise.resolve(hook(scrubJson(value, this.endpoint.secrets()))).catch(() => {});
+  private taskReporting(token: unknown): RunningTask | undefined {
+    if (typeof token !== 'string' && typeof token !== 'number') return undefined;
+    const task = [...(this.tasks ?? [])].find(({ progressToken }) => progressToken === `${token}`);
+    if (task) task.reportsProgress = true;
+    return task;
   }
 
   /** Some servers echo a numeric id as a string. */
@@ -219,7 +247,7 @@ export class HttpTransport {
 
   private exchange(request: McpRequest, listener: ExchangeListener): McpExchange {
     if (this.identity) request.headers = request.headers.concat(this.identity.headers);
-    return new McpExchange(this.endpoint, request, listener);
+    return new McpExchange(this.endpoint, request, listener, this);
   }
 
   private sendOneWay(request: McpRequest): Promise<void> {

@@ -8,16 +8,20 @@ import {
   headerOf,
   redirectTarget,
 } from '../../../core/outbound/exchange';
-import { tooLarge } from '../../../core/outbound/http-errors';
+import { isSocketClosed, tooLarge } from '../../../core/outbound/http-errors';
 import type { RemoteCall } from '../remote-call';
 import type { Endpoint } from './endpoint';
 import { EventStreamReader, type ResumePoint } from './event-stream-reader';
+import { saysSessionIsUnknown } from './lost-session';
 import { MessageIntake, NOTIFICATIONS_PER_TURN, SMALL_MESSAGE } from './message-intake';
-import { invalidReply, refusalOf } from './refusal';
+import { type Refusal, invalidReply, refusalOf } from './refusal';
 import { isTooDeepToRelay, messagesIn, parseMessages } from './server-messages';
+import type { SessionCookies } from './session-cookies';
 
 /** One retry for a new token and one for more scopes. After that the refusal stands. */
 const MAX_REAUTHORIZATIONS = 2;
+/** The next socket may have been idle for just as long as the one that was closed. */
+const MAX_REPEATS = 2;
 const MAX_REFUSAL_BYTES = 64 * 1024;
 /** A batch is worked through in one go, while everything else waits. */
 const MAX_BATCH = 1000;
@@ -44,7 +48,15 @@ export interface McpRequest {
   call?: RemoteCall | undefined;
 }
 
+/** Keeps a session's cookies. */
+export interface CookieHolder {
+  readonly cookies: SessionCookies | undefined;
+  keepCookies(setCookie: string | string[], origin: string): void;
+}
+
 export interface ExchangeListener extends ResumePoint {
+  /** Whether it does no harm if the server gets the request twice. */
+  readonly isRepeatable?: boolean;
   /** The server accepted the request. */
   onOpen(headers: ResponseHeaders, isStream: boolean): void;
   onMessage(message: JsonObject, bytes: number): void;
@@ -69,6 +81,7 @@ export class McpExchange implements Receiver {
   private path = '';
   private revision = 0;
   private reauthorizations = 0;
+  private repeats = 0;
   private complete = false;
   private done = false;
   private linger: NodeJS.Timeout | undefined;
@@ -77,6 +90,7 @@ export class McpExchange implements Receiver {
     private readonly endpoint: Endpoint,
     private readonly request: McpRequest,
     private readonly listener: ExchangeListener,
+    private readonly session: CookieHolder,
   ) {}
 
   /** Whether the server may have acted on the request. */
@@ -116,15 +130,18 @@ export class McpExchange implements Receiver {
     this.status = status;
     this.headers = headers;
     const isStream = /^text\/event-stream/i.test(headerOf(headers, 'content-type') ?? '');
-    const { path } = (this.exchange as Exchange).request;
+    const { origin, path } = (this.exchange as Exchange).request;
     // Many servers redirect only a GET, to a web page. Such a redirect must not be remembered.
     const hasMoved = path !== this.path && (isStream || this.request.method === 'POST');
     if (hasMoved && this.endpoint.path === this.path) this.endpoint.path = path;
-    if (status >= 300 || this.done) return;
-
-    if (isStream)
-      this.events = new EventStreamReader(this.listener, (event) => this.onEvent(event));
-    this.listener.onOpen(headers, isStream);
+    if (status < 300 && !this.done) {
+      if (isStream)
+        this.events = new EventStreamReader(this.listener, (event) => this.onEvent(event));
+      this.listener.onOpen(headers, isStream);
+    }
+    // This comes last, since the same response may have begun the session.
+    const setCookie = headers['set-cookie'];
+    if (setCookie) this.session.keepCookies(setCookie, origin);
   }
 
   onData(chunk: Buffer): void {
@@ -157,7 +174,13 @@ export class McpExchange implements Receiver {
     clearTimeout(this.linger);
     if (this.status >= 300 && !this.done) this.refused();
     else if (this.events) this.closeInOrder(error);
+    else if (this.mayRepeatAfter(error)) this.start();
     else this.close(error);
+  }
+
+  private mayRepeatAfter(error: Error): boolean {
+    const isUnanswered = this.status === 0 && isSocketClosed(error);
+    return isUnanswered && this.listener.isRepeatable === true && this.repeats++ < MAX_REPEATS;
   }
 
   /** The caller is asked last, since even getting a token can take long enough to lose a permission. */
@@ -183,6 +206,7 @@ export class McpExchange implements Receiver {
       maxBytes: endpoint.maxBytes,
     };
     if (token !== undefined) outbound.headers.push('authorization', `Bearer ${token}`);
+    this.session.cookies?.addTo(outbound.headers, outbound.origin, outbound.path);
     this.exchange = request.standing
       ? endpoint.outbound.standingExchange(outbound, this)
       : endpoint.outbound.exchange(outbound, this);
@@ -211,7 +235,16 @@ export class McpExchange implements Receiver {
     else if (event === 'endpoint') this.listener.onEndpoint?.(data);
     else if (event !== 'message' || bytes === 0)
       this.notifications += 1 + bytes / BYTES_OF_A_NOTIFICATION;
-    else this.admit(data, (parsed) => this.deliver(parsed, bytes) || this.events?.countNoise());
+    else this.admit(data, (parsed) => this.deliver(parsed, bytes) || this.onNoise(data));
+  }
+
+  /** Some servers open a stream before they look at the session, and then refuse it in plain text. */
+  private onNoise(text: string): void {
+    const { method, inSession } = this.request;
+    const isFirst = this.notifications === 0 && this.listener.lastEventId === undefined;
+    if (method === 'POST' && inSession && isFirst && saysSessionIsUnknown(text)) {
+      this.close(this.refusal(text));
+    } else this.events?.countNoise();
   }
 
   /** Runs `deliver` at once for a small message, and for a large one when there is room for it. */
@@ -257,7 +290,10 @@ export class McpExchange implements Receiver {
     const { status, headers, token } = this;
     this.exchange?.abort();
     const refusal = this.refusal(this.body());
-    const isChallenge = (status === 401 || status === 403) && this.request.method !== 'DELETE';
+    const isChallenge =
+      (status === 401 || status === 403) &&
+      this.request.method !== 'DELETE' &&
+      !refusal.sessionExpired;
     if (!isChallenge || this.reauthorizations++ >= MAX_REAUTHORIZATIONS) return this.close(refusal);
 
     this.exchange = undefined;
@@ -271,7 +307,7 @@ export class McpExchange implements Receiver {
     );
   }
 
-  private refusal(body: string): Error {
+  private refusal(body: string): Refusal {
     const { status, headers, endpoint } = this;
     const redirect = redirectTarget((this.exchange as Exchange).request, headers);
     const response = { status, headers, body, redirect, inSession: this.request.inSession };

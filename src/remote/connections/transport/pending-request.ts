@@ -5,13 +5,17 @@ import type { ResponseHeaders } from '../../../core/outbound/exchange';
 import { reasonOf, unreachable } from '../../../core/outbound/http-errors';
 import type { RemoteCall, Step } from '../remote-call';
 import type { HttpTransport } from './http-transport';
+import { saysSessionIsUnknown } from './lost-session';
 import type { ExchangeListener, McpExchange } from './mcp-exchange';
-import { Refusal, invalidReply, remoteError } from './refusal';
+import { Refusal, invalidReply, remoteError, sessionRefused } from './refusal';
 import { prepareResult } from './server-messages';
 
 /** Tries in a row to pick a dropped reply stream up again, without getting a new event. */
 const MAX_RESUMES = 3;
 const RESUME_DELAY = 100;
+/** The methods that change nothing at the server, or nothing more the second time. */
+const REPEATABLE =
+  /^(initialize|server\/discover|.+\/list|resources\/(read|subscribe|unsubscribe)|prompts\/get|completion\/complete|tasks\/.+)$/;
 
 /** A JSON-RPC request from the moment it is posted until it is answered, lost or given up. */
 export class PendingRequest implements ExchangeListener, Step {
@@ -21,6 +25,7 @@ export class PendingRequest implements ExchangeListener, Step {
 
   private settled = false;
   private accepted = false;
+  private messages = 0;
   private resumes = 0;
   private resumedFrom: string | undefined;
   private resumeTimer: NodeJS.Timeout | undefined;
@@ -34,6 +39,11 @@ export class PendingRequest implements ExchangeListener, Step {
     private readonly reject: (error: unknown) => void,
   ) {}
 
+  /** A later round of a request carries a person's answers, which the server may act on. */
+  get isRepeatable(): boolean {
+    return REPEATABLE.test(this.method) && (!this.call.sent || this.method === 'tasks/result');
+  }
+
   private get sent(): boolean {
     return this.accepted || this.exchange?.sent === true;
   }
@@ -45,6 +55,7 @@ export class PendingRequest implements ExchangeListener, Step {
   }
 
   onMessage(message: JsonObject, bytes: number): void {
+    this.messages++;
     this.transport.receive(message, bytes, this);
   }
 
@@ -61,12 +72,12 @@ export class PendingRequest implements ExchangeListener, Step {
     this.fail(error);
   }
 
-  answer({ result, error }: JsonObject, bytes: number): void {
+  answer({ id, result, error }: JsonObject, bytes: number): void {
     if (!this.settle()) return;
     this.exchange?.release();
     this.call.bytesReceived += bytes;
     this.call.options.onReplySize?.(bytes);
-    if (isObject(error)) return this.reject(remoteError(error, this.transport.endpoint.secrets()));
+    if (isObject(error)) return this.reject(this.errorOf(error, id));
     if (!isObject(result)) return this.reject(invalidReply('it has neither a result nor an error'));
     const refusal = prepareResult(this.method, result, bytes);
     if (refusal) this.reject(refusal);
@@ -98,6 +109,17 @@ export class PendingRequest implements ExchangeListener, Step {
       this.transport.cancel(this);
     }
     this.fail(this.call.failure());
+  }
+
+  /**
+   * An error that names no request, and is all that the server said, comes from before any handler.
+   * One that names the request may be a tool's own, about a session of another kind.
+   */
+  private errorOf(error: JsonObject, id: unknown): McpCatalogError {
+    const failure = remoteError(error, this.transport.endpoint.secrets());
+    const isAtTheDoor = (id ?? null) === null && this.messages === 1 && !this.lastEventId;
+    const isLost = isAtTheDoor && this.transport.inSession && saysSessionIsUnknown(failure.message);
+    return isLost ? sessionRefused(failure) : failure;
   }
 
   /** Asks for the rest of the reply's stream. The request itself is not sent again. */

@@ -3,6 +3,8 @@ import {
   McpCatalogError,
   type McpErrorCode,
   type McpErrorDetails,
+  hasCode,
+  messageOf,
 } from '../../../core/common/errors';
 import { parseExactJson } from '../../../core/common/json/exact-json';
 import { type JsonObject, isDeeperThan, isObject } from '../../../core/common/json/json';
@@ -11,6 +13,7 @@ import { scrub, scrubJson } from '../../../core/common/scrub';
 import { excerpt } from '../../../core/common/text';
 import { type ResponseHeaders, headerOf } from '../../../core/outbound/exchange';
 import { looksLikeToken } from '../../../registry/servers/rules/token-shapes';
+import { mayMeanLostSession, saysSessionIsLost, saysSessionIsUnknown } from './lost-session';
 
 const LONGEST_RETRY_AFTER = HOUR;
 const MAX_MESSAGE_LENGTH = 2000;
@@ -78,6 +81,17 @@ export function sessionGone(): Refusal {
   return new Refusal('server_unreachable', message, {}, 0, true);
 }
 
+export function sessionRefused({ message, details }: McpCatalogError): Refusal {
+  return new Refusal('server_unreachable', message, details, 200, true);
+}
+
+/** Whether a failure may come from a lost session, although it does not prove that. */
+export function castsDoubtOnSession(error: unknown): boolean {
+  if (error instanceof Refusal && error.status === 500) return true;
+  const isAnswer = error instanceof Refusal || remoteCode(error) !== undefined;
+  return isAnswer && !hasCode(error, 'server_busy') && mayMeanLostSession(messageOf(error));
+}
+
 export function refusalOf(response: RefusedResponse, secrets: string[]): Refusal {
   const { status, headers, body, redirect } = response;
   const refuse = (code: McpErrorCode, message: string, details = {}, expired = false) =>
@@ -102,9 +116,16 @@ export function refusalOf(response: RefusedResponse, secrets: string[]): Refusal
   const said = excerpt(details.remote?.message ?? (isPage ? '' : scrub(body, secrets)), 200);
   const answer = `HTTP ${status}${isPage ? ' with a web page' : said && ` ("${said}")`}`;
 
+  const isSessionRefused = refusesSession(response) && !isHandlersError(parsed);
+
   if (status === 401 || status === 403) {
     const advice = response.usesOAuth ? OAUTH_ADVICE[status] : response.keyAdvice;
-    return refuse('authorization_required', `The server answered ${answer}. ${advice}.`);
+    return refuse(
+      'authorization_required',
+      `The server answered ${answer}. ${advice}.`,
+      {},
+      isSessionRefused,
+    );
   }
   // A bare 503 may come from a proxy that lost the server after passing the request on.
   const retryAfter = retryAfterOf(headers);
@@ -112,10 +133,7 @@ export function refusalOf(response: RefusedResponse, secrets: string[]): Refusal
     const message = `The server is busy: it answered ${answer}. Try again later.`;
     return refuse('server_busy', message, retryAfter === undefined ? {} : { retryAfter });
   }
-  const mayBeExpired =
-    (status === 400 && ABOUT_THE_SESSION.test(body)) ||
-    ((status === 404 || status === 410) && response.inSession);
-  if (mayBeExpired && !isHandlersError(parsed)) {
+  if (isSessionRefused) {
     const message = `The server refused the session: it answered ${answer}.`;
     return refuse('server_unreachable', message, details, true);
   }
@@ -124,6 +142,16 @@ export function refusalOf(response: RefusedResponse, secrets: string[]): Refusal
   const message = `The address answered ${answer}, so it is not an MCP endpoint, or the server behind it is failing. Check the endpoint's path and the server.`;
   if (status >= 300 && status < 500) return refuse('server_unreachable', message);
   return refuse(status === 502 || status === 504 ? 'outcome_unknown' : 'server_failed', message);
+}
+
+/** Whether the request was turned away for its session. A 5xx never proves that it did not run. */
+function refusesSession({ status, headers, body, inSession }: RefusedResponse): boolean {
+  if (status === 400 && ABOUT_THE_SESSION.test(body)) return true;
+  if (!inSession || status >= 500) return false;
+  if (status === 404 || status === 410) return true;
+  // With such a challenge, "session" means the sign-in.
+  if (/\berror=/.test(headerOf(headers, 'www-authenticate') ?? '')) return false;
+  return status < 300 ? saysSessionIsUnknown(body) : saysSessionIsLost(body);
 }
 
 function pathTokens({ pathname }: URL): string[] {
