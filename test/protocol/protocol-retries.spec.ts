@@ -12,9 +12,10 @@ describe('a server that answers -32020', () => {
     inputSchema: { type: 'object', properties: { region: { type: 'string', ...marks } } },
   });
 
-  async function changed(fields?: Record<string, unknown>) {
-    const registered = await remote({ era: 'modern', tools: [locate()] }, fields);
-    const { server, call } = registered;
+  async function changed(isPinned = false) {
+    const registered = await remote({ era: 'modern', tools: [locate()] });
+    const { server, tenant, call } = registered;
+    if (isPinned) await tenant.admin.patch('/mcp-servers/s').send({ pinTools: true }).expect(200);
     await call('locate', { region: 'eu' });
     server.setTools([locate({ 'x-mcp-header': 'Region' })]);
     server.intercept((exchange) => {
@@ -34,8 +35,10 @@ describe('a server that answers -32020', () => {
   });
 
   it('does not get a pinned tool under its new definition', async () => {
-    const { server, call } = await changed({ pinTools: true });
-    await expect(call('locate', { region: 'eu' })).rejects.toThrow();
+    const { server, call } = await changed(true);
+    await expect(call('locate', { region: 'eu' })).rejects.toMatchObject({
+      code: 'tool_not_found',
+    });
     expect(server.calls).toHaveLength(1);
   });
 

@@ -7,6 +7,7 @@ import { heldSize } from '../../core/memory/held-size';
 import { MemoryBudget } from '../../core/memory/memory-budget';
 import { McpCall } from '../../core/options/interceptor';
 import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
+import { GivenLinks } from '../../remote/resources/given-links';
 import type { Permission } from '../approvals/approval-gate';
 import { CallLog } from '../log/call-log';
 import type { QuotaCounter } from '../log/quota-counters';
@@ -37,6 +38,7 @@ export class CallRunner {
     private readonly sender: CallSender,
     private readonly schemas: SchemaChecks,
     private readonly interceptors: Interceptors,
+    private readonly links: GivenLinks,
     private readonly memory: MemoryBudget,
   ) {}
 
@@ -99,6 +101,8 @@ export class CallRunner {
           ? changing
           : this.holding(caller, result, changing));
       }
+      const noting = target.source && this.links.note(caller, target.source, result);
+      if (noting) await this.holding(caller, result, noting);
       // 4. Record the outcome.
       record.succeed(result);
       return { callId: record.callId, result };

@@ -59,7 +59,7 @@ export class McpResourcesService {
     return this.reader.list({ ...(await this.requests.access(caller, server)), readable });
   }
 
-  /** Reads a URI that the server lists, or that matches one of its templates. */
+  /** Reads a URI that the server lists or has linked to for this user, or that matches one of its templates. */
   async read(
     caller: McpCaller,
     server: string,

@@ -4,6 +4,7 @@ import { isObject } from '../../core/common/json/json';
 import { excerpt } from '../../core/common/text';
 import type { RequestOptions } from '../connections/connection';
 import { invalidReply } from '../connections/transport/refusal';
+import { GivenLinks } from './given-links';
 import { type Readable, isAnyReadable, requireReadable } from './readable';
 import {
   type McpList,
@@ -21,12 +22,13 @@ export interface ResourceAccess extends ServerAccess {
   readable: Readable;
 }
 
-/** Reads only what a server offers, and of that only what a toolset allows. */
+/** Reads only what a server offers or has linked to, and of that only what a toolset allows. */
 @Injectable()
 export class ResourceReader {
   constructor(
     private readonly lists: ServerLists,
     private readonly requests: ServerRequests,
+    private readonly links: GivenLinks,
   ) {}
 
   async list({
@@ -67,11 +69,21 @@ export class ResourceReader {
   /** Throws unless the URI may be read. */
   async check(access: ResourceAccess, uri: string): Promise<void> {
     requireReadable(access.readable, uri);
+    const { caller, source } = access;
+    if (this.links.has(caller, source, uri)) return;
     const isOffered = (newerThan?: number) => this.isOffered(access, uri, newerThan);
-    if (isUri(uri) && (await this.lists.find(isOffered))) return;
+    const isLinked = () => this.links.hasAnywhere(caller, source, uri);
+    try {
+      if (isUri(uri) && (await this.lists.find(isOffered))) return;
+    } catch (error) {
+      // A server that only hands out links may be unable to list anything.
+      if (await isLinked()) return;
+      throw error;
+    }
+    if (await isLinked()) return;
     throw new McpCatalogError(
       'not_found',
-      `The resource "${excerpt(uri, 200)}" is not listed by "${access.source.server.name}", and matches none of its templates.`,
+      `The resource "${excerpt(uri, 200)}" is not listed by "${source.server.name}", and matches none of its templates.`,
     );
   }
 
