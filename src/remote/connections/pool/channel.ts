@@ -24,7 +24,7 @@ export class Channel {
   constructor(
     readonly target: ConnectionTarget,
     readonly user: SessionUser | undefined,
-    private readonly plan: ConnectionPlan,
+    plan: ConnectionPlan,
     events: EventBus,
   ) {
     const isPersonal = user !== undefined;
