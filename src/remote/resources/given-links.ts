@@ -28,6 +28,7 @@ export class GivenLinks {
     sizeCalculation: ({ size }) => size,
     ttl: DAY,
   });
+  private readonly catchingUp = new Set<string>();
 
   constructor(
     private readonly feed: ChangeFeed,
@@ -53,9 +54,16 @@ export class GivenLinks {
     return this.byHolder.get(holderOf(caller, source))?.has(hash(uri)) === true;
   }
 
-  /** Also finds a link that another replica gave a moment ago. */
+  /**
+   * Also finds a link that another replica gave a moment ago. Only one of a user's reads waits for
+   * that at a time, so that a flood of unknown URIs cannot fill the server's queue.
+   */
   async hasAnywhere(caller: McpCaller, source: ConnectionTarget, uri: string): Promise<boolean> {
-    await this.feed.catchUp();
+    const holder = holderOf(caller, source);
+    if (!this.catchingUp.has(holder)) {
+      this.catchingUp.add(holder);
+      await this.feed.catchUp().finally(() => this.catchingUp.delete(holder));
+    }
     return this.has(caller, source, uri);
   }
 
