@@ -4,7 +4,7 @@ import pg from 'pg';
 import { boot, callerOf, mcp } from '../harness/app.mjs';
 import { echoOnce, textOf } from '../harness/echo.mjs';
 import { manyRules } from '../harness/many-rules.mjs';
-import { latency, throughput } from '../harness/measure.mjs';
+import { latency, median, throughput } from '../harness/measure.mjs';
 import { searchPhrase } from './echo-tools.mjs';
 
 let app;
@@ -45,6 +45,19 @@ export function search(tenant, times, wording = '{}') {
     const [first] = await app.tools.search(callerOf(tenant), wording.replace('{}', phrase));
     assert.ok(first.name.includes(phrase.replace(' ', '_')), `${phrase} found ${first.name}`);
   });
+}
+
+/** The median time of the first search after each change, which also builds the catalog again. */
+export async function searchAfter({ tenant, name }, changes) {
+  const [caller, servers] = [callerOf(tenant), app.get(mcp.McpServersService)];
+  const times = [];
+  for (const change of changes) {
+    await servers.update(caller, name, change);
+    const { toolCount } = await app.get(mcp.McpDiscoveryService).refresh(caller, name);
+    assert.ok(toolCount > 0, `${name} lists no tools after the change`);
+    times.push(await search(tenant, 1));
+  }
+  return median(times);
 }
 
 /** Background work adds no query, since lists that need no I/O never give it a turn. */

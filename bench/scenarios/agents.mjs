@@ -1,5 +1,6 @@
 import { verifyCallLog } from '../harness/echo.mjs';
 import { manyServers } from '../harness/fleet.mjs';
+import { range } from '../harness/measure.mjs';
 import { figure, formatNumber } from '../harness/results.mjs';
 
 const RULES = 1000;
@@ -7,6 +8,7 @@ const RULES = 1000;
 const SLICES = 5;
 const TOOLS_EACH = 100;
 const SEARCHED_SERVERS = 50;
+const CHANGES = 11;
 
 /** Three tenants in one process. Those with rules need approval, which one of the rules gives. */
 export async function* rules(bench) {
@@ -63,7 +65,7 @@ export async function* search(bench) {
   const child = await bench.launch('agent');
   await child.start({ database: { url } }, servers);
 
-  yield figure('First search among 5,000 tools', await child.search(tenant, 1), 'ms');
+  yield figure('First search among 5,000 tools, none indexed', await child.search(tenant, 1), 'ms');
   const wordings = { 'two words': '{}', 'a sentence': 'I need to {} for the owner, by its id' };
   const searches = Object.entries(wordings).map(([name, wording]) => ({
     name,
@@ -73,6 +75,15 @@ export async function* search(bench) {
   }));
   for (const { name, value } of await bench.compare('Search', searches)) {
     yield figure(`Search among 5,000 tools for ${name}`, value, 'ms', 5);
+  }
+
+  const changes = {
+    "a server's description": (round) => ({ description: `Edition ${round}` }),
+    "a server's tools": (round) => ({ endpoint: echo.url(`edition${round}`, behaviour()) }),
+  };
+  for (const [name, change] of Object.entries(changes)) {
+    const value = await child.searchAfter(servers[0], range(CHANGES).map(change));
+    yield figure(`First search among 5,000 tools after a change to ${name}`, value, 'ms');
   }
 
   const { value, queries } = await child.warmList(tenant, 100, count * TOOLS_EACH);

@@ -44,7 +44,7 @@ export class ToolView {
       this.restriction === UNRESTRICTED ? undefined : (this.members ??= new Set(this.tools));
     const isWanted = (tool: CatalogTool) =>
       (members?.has(tool) ?? true) && (server === undefined || serverNameOf(tool) === server);
-    return (await searchTools(this.catalog, query, isWanted)).slice(0, limit).map(presentTool);
+    return (await searchTools(this.catalog, query, isWanted, limit)).map(presentTool);
   }
 
   /** An agent must not start without a tool that its definition names. A glob may match nothing. */

@@ -29,7 +29,7 @@ export class Catalog {
   }
 
   searchIndex(): Promise<SearchIndex> {
-    return this.indexes.of(this.tools);
+    return this.indexes.of(this);
   }
 
   /** The tool, or an error that says why it is not there. */

@@ -1,76 +1,44 @@
-import MiniSearch from 'minisearch';
-import { isObject } from '../../../core/common/json/json';
-import { TimeSlices } from '../../../core/common/time-slices';
-import type { CatalogTool } from '../catalog-tool';
-import { wordsOf } from './search-words';
+import SearchableMap from 'minisearch/SearchableMap';
+import type { TimeSlices } from '../../../core/common/time-slices';
+import type { TermTable } from './term-table';
 
-/** The most that is indexed of a description, and of all of a tool's parameters together. */
-const MAX_INDEXED_CHARACTERS = 2000;
-const FIELD_WEIGHTS = { name: 4, description: 1, parameters: 0.5 };
-
-// What an index takes of the heap, in bytes, for a tool, for a word, and for each use of a word.
-const TOOL_SIZE = 150;
-const WORD_SIZE = 700;
-const USE_SIZE = 30;
-
+/** For each term of a catalog, the rows that have it. The servers' rows follow those of the tools. */
 export interface SearchIndex {
-  /** A tool's id is its place in the list. */
-  engine: MiniSearch;
-  /** How often each word occurs. */
-  counts: Map<string, number>;
-  /** The bytes of heap that it takes. */
+  /** Each term's id. It also finds terms by their start, or despite a typo. */
+  terms: SearchableMap<number>;
+  /** Where each term's uses start in `rows` and `weights`, and at last where they all end. */
+  starts: Uint32Array;
+  rows: Uint32Array;
+  weights: Float32Array;
+  /** Where each server's tools start among the catalog's, and at last where they all end. */
+  serverStarts: number[];
+  /** The bytes of memory that it takes. */
   size: number;
 }
 
-/**
- * Where all the words would not fit in `maxSize` bytes, each tool gets its part of the room. Its
- * name goes in first, then its description and its parameters, as far as they fit.
- */
+/** Sorts a table's uses by term instead of by row. */
 export async function indexOf(
-  tools: readonly CatalogTool[],
-  maxSize: number,
+  table: TermTable,
+  serverStarts: number[],
+  slices: TimeSlices,
 ): Promise<SearchIndex> {
-  let size = 0;
-  let room = 0;
-  const counts = new Map<string, number>();
-  const engine = new MiniSearch({
-    fields: Object.keys(FIELD_WEIGHTS),
-    tokenize: wordsOf,
-    processTerm: (word) => {
-      const growth = counts.has(word) ? USE_SIZE : WORD_SIZE + USE_SIZE;
-      if (size + growth > room) return null;
-      size += growth;
-      counts.set(word, (counts.get(word) ?? 0) + 1);
-      return word;
-    },
-    searchOptions: {
-      processTerm: (word) => word,
-      boost: FIELD_WEIGHTS,
-      prefix: (word) => word.length > 2,
-      fuzzy: (word) => (word.length > 4 ? 1 : false),
-    },
-  });
-  await new TimeSlices().each(tools.entries(), ([id, tool]) => {
-    // The first tools bring most of the new words, so they may draw on a quarter of all the room.
-    room = maxSize * (0.25 + (0.75 * (id + 1)) / tools.length);
-    size += TOOL_SIZE;
-    engine.add({ id, ...textsOf(tool) });
-  });
-  return { engine, counts, size };
-}
+  const { termIds, rowEnds, size } = table;
+  const terms = new SearchableMap<number>();
+  await slices.each(table.terms.entries(), ([id, term]) => terms.set(term, id));
 
-function textsOf({ name, definition }: CatalogTool) {
-  const { title = '', description = '', inputSchema } = definition;
-  const parameters = Object.entries(inputSchema.properties ?? {}).flatMap(([parameter, schema]) =>
-    isObject(schema) && typeof schema.description === 'string'
-      ? [parameter, schema.description]
-      : parameter,
-  );
-  // An alias has lost some of the server's own name for the tool.
-  const original = name.endsWith(definition.name) ? '' : definition.name;
-  return {
-    name: `${name} ${original}`,
-    description: `${title} ${description}`.slice(0, MAX_INDEXED_CHARACTERS),
-    parameters: parameters.join(' ').slice(0, MAX_INDEXED_CHARACTERS),
-  };
+  const starts = new Uint32Array(table.terms.length + 1);
+  for (let at = 0; at < termIds.length; at++) starts[termIds[at]! + 1]!++;
+  for (let id = 1; id < starts.length; id++) starts[id]! += starts[id - 1]!;
+
+  const next = starts.slice();
+  const rows = new Uint32Array(termIds.length);
+  const weights = new Float32Array(termIds.length);
+  await slices.each(rowEnds.keys(), (row) => {
+    for (let at = rowEnds[row - 1] ?? 0; at < rowEnds[row]!; at++) {
+      const place = next[termIds[at]!]!++;
+      rows[place] = row;
+      weights[place] = table.weights[at]!;
+    }
+  });
+  return { terms, starts, rows, weights, serverStarts, size };
 }

@@ -1,55 +1,64 @@
 import type { Catalog } from '../catalog';
 import type { CatalogTool } from '../catalog-tool';
+import { type Readings, readQuery } from './query-terms';
 import type { SearchIndex } from './search-index';
-import { wordsOf } from './search-words';
-
-const MAX_QUERY_WORDS = 12;
-const SHORTLIST_LENGTH = 300;
 
 /** The tools that best match a query, best first. A catalog is indexed on its first search. */
 export async function searchTools(
   catalog: Catalog,
   query: string,
   isWanted: (tool: CatalogTool) => boolean,
+  limit: number,
 ): Promise<CatalogTool[]> {
+  const { tools } = catalog;
   const index = await catalog.searchIndex();
-  const toolOf = (id: number) => catalog.tools[id] as CatalogTool;
-  const words = [...new Set(wordsOf(query))].slice(0, MAX_QUERY_WORDS);
+  const scores = new Float32Array(tools.length);
+  for (const readings of readQuery(query, index)) {
+    addScores(scores, matchesOf(readings, index, tools.length));
+  }
 
-  const chosen = shortlist(index, words, (id) => isWanted(toolOf(id)));
-  const ranked = index.engine
-    .search(words.join(' '), { boostDocument: (id: number) => chosen[id] ?? 0 })
-    .map(({ id }) => toolOf(id as number));
+  const best = bestRows(scores, limit, (row) => isWanted(tools[row]!)).map((row) => tools[row]!);
   const named = catalog.find(query);
-  return named && isWanted(named) ? [...new Set([named, ...ranked])] : ranked;
+  return named && isWanted(named) ? [...new Set([named, ...best])].slice(0, limit) : best;
 }
 
-/**
- * Marks with 1 the tools that are worth scoring. Scoring thousands of matches for a common word is
- * slow, so this pass declines them all and only tallies each tool's words, rare ones counting more.
- */
-function shortlist(
-  { engine, counts }: SearchIndex,
-  words: string[],
-  isWanted: (id: number) => boolean,
-): Uint8Array {
-  const tallies = new Float32Array(engine.documentCount);
-  let current = { word: '', weight: 0 };
-  engine.search(words.join(' '), {
-    boostDocument: (id: number, word) => {
-      if (word !== current.word) {
-        const closeness = words.includes(word) ? 1 : 0.1;
-        current = { word, weight: closeness / Math.log2(2 + (counts.get(word) ?? 0)) };
-      }
-      tallies[id] = (tallies[id] ?? 0) + current.weight;
-      return 0;
-    },
+/** How well each tool matches one word, from 0 to 1, by its own texts or by its server's. */
+function matchesOf(readings: Readings, index: SearchIndex, toolCount: number): Float32Array {
+  const { starts, rows, weights, serverStarts } = index;
+  const matches = new Float32Array(toolCount + serverStarts.length - 1);
+  for (const [id, closeness] of readings) {
+    for (let at = starts[id]!; at < starts[id + 1]!; at++) {
+      const row = rows[at]!;
+      matches[row] = Math.max(matches[row]!, closeness * weights[at]!);
+    }
+  }
+  matches.subarray(toolCount).forEach((match, server) => {
+    if (match === 0) return;
+    for (let row = serverStarts[server]!; row < serverStarts[server + 1]!; row++) {
+      matches[row] = Math.max(matches[row]!, match);
+    }
   });
+  return matches;
+}
 
-  const wanted = tallies.map((tally, id) => (tally > 0 && isWanted(id) ? tally : 0));
-  const cutoff = wanted.toSorted().at(-SHORTLIST_LENGTH) ?? 0;
-  let ties = cutoff > 0 ? SHORTLIST_LENGTH : 0;
-  return Uint8Array.from(wanted, (tally) =>
-    Number(tally > cutoff || (tally === cutoff && ties-- > 0)),
-  );
+/** As in BM25, a word counts for more the fewer tools match it. */
+function addScores(scores: Float32Array, matches: Float32Array): void {
+  let total = 0;
+  for (let row = 0; row < scores.length; row++) total += matches[row]!;
+  const rarity = Math.log(1 + scores.length / (1 + total));
+  for (let row = 0; row < scores.length; row++) scores[row]! += rarity * matches[row]!;
+}
+
+/** Keeps only the best so far in order, since sorting thousands of matches would take longer. */
+function bestRows(scores: Float32Array, limit: number, isWanted: (row: number) => boolean) {
+  const best: number[] = [];
+  let toBeat = 0;
+  for (let row = 0; row < scores.length; row++) {
+    const score = scores[row]!;
+    if (score <= toBeat || !isWanted(row)) continue;
+    best.splice(best.findLastIndex((other) => scores[other]! >= score) + 1, 0, row);
+    if (best.length > limit) best.pop();
+    if (best.length === limit) toBeat = scores[best.at(-1)!]!;
+  }
+  return best;
 }
