@@ -5,7 +5,7 @@ import { excerpt } from '../core/common/text';
 import { readConnectors } from '../core/options/configured-connectors';
 import type { McpConnectorDefinition } from '../core/options/connector';
 import { AddressGuard } from '../core/outbound/address-guard';
-import { parseFile } from '../registry/config-files/config-file';
+import { parseJson } from '../registry/config-files/file-syntax';
 import { ConnectorDefinitions } from '../registry/connectors/connector-definitions';
 import { ServerRules } from '../registry/servers/rules/server-rules';
 import type { Configuration } from './configuration';
@@ -18,7 +18,7 @@ export async function readConnectorsFile(
 ): Promise<McpConnectorDefinition[]> {
   const text = await readTextFile(path);
   try {
-    const connectors = entriesOf(parseFile(text));
+    const connectors = entriesOf(parseJson(text));
     check(connectors, settings);
     return connectors;
   } catch (error) {

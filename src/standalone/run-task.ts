@@ -48,6 +48,7 @@ async function runHere<Name extends TaskName>(
 ): Promise<TaskResult<Name>> {
   const { NestFactory } = await import('@nestjs/core');
   const { Administration } = await import('./administration');
+  const { AddressPreview } = await import('../registry/config-files/address-preview');
   const { standaloneModule } = await import('./standalone.module');
   // A command connects to no MCP server, so it claims no discovery work either.
   const options = { http: false, enabled: false, oauthCallbackBaseUri: undefined };
@@ -57,6 +58,8 @@ async function runHere<Name extends TaskName>(
     abortOnError: false,
   });
   try {
+    // A preview tells what the server would do, which is switched on though this process is not.
+    context.get(AddressPreview).looksUpNames = configuration.settings.enabled;
     return await context.get(Administration).run(name, input);
   } finally {
     await context.close();

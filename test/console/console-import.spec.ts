@@ -27,6 +27,16 @@ describe.skipIf(NO_BROWSER)('import in the console', () => {
     ]);
   });
 
+  it("previews Codex's TOML, also in UTF-16", async () => {
+    const { field, shows } = await open(app.tenant().caller(), 'import');
+    const toml = '[mcp_servers.crm]\nurl = "https://crm.example.com/"\ntool_timeout_sec = 9';
+    const buffer = Buffer.from(`\uFEFF${toml}`, 'utf16le');
+    const chosen = { name: 'config.toml', mimeType: 'application/toml', buffer };
+    await field('Config file').setInputFiles(chosen);
+    await shows('https://crm.example.com/');
+    await shows('These settings are not imported: tool_timeout_sec.');
+  });
+
   it('refuses a file that is not UTF-8', async () => {
     const { field, shows } = await open(app.tenant().caller(), 'import');
     const buffer = Buffer.from(file, 'latin1');

@@ -70,6 +70,59 @@ describe("each client's file", () => {
         blockedTools: ['publish'],
       },
     ],
+    'codex.toml': (key) => [
+      {
+        name: 'billing',
+        transport: 'StreamableHttp',
+        headers: { 'X-Region': '***' },
+        headerConfigurationKeys: {
+          Authorization: key('BillingAuthorization'),
+          'X-Api-Key': key('BillingXApiKey'),
+          'X-Account': key('BillingXAccount'),
+        },
+        allowedTools: ['find_invoice', 'refund'],
+        blockedTools: ['refund'],
+        oauthEnabled: false,
+      },
+      {
+        name: 'calendar',
+        enabled: false,
+        oauthEnabled: true,
+        oauthClientId: 'calendar-client',
+        oauthScopes: 'events.read events.write',
+      },
+    ],
+    'opencode.jsonc': (key) => [
+      {
+        name: 'metrics',
+        oauthEnabled: false,
+        headerConfigurationKeys: {
+          'X-Org': key('MetricsXOrg'),
+          Authorization: key('MetricsAuthorization'),
+        },
+      },
+      { name: 'pager', enabled: false, oauthEnabled: true },
+    ],
+    'zed.jsonc': (key) => [
+      {
+        name: 'handbook',
+        headerConfigurationKeys: { Authorization: key('HandbookAuthorization') },
+      },
+      { name: 'older', endpoint: 'https://older.example.com/mcp', enabled: false },
+    ],
+    'server.json': (key) => [
+      {
+        name: 'tides',
+        description: 'Tide tables for harbours',
+        endpoint: 'https://west.tides.example.com/mcp',
+        transport: 'StreamableHttp',
+        headers: { 'X-Units': '***' },
+        headerConfigurationKeys: {
+          Authorization: key('TidesAuthorization'),
+          'X-Harbour': key('TidesXHarbour'),
+        },
+      },
+    ],
     'gemini.json': (key) => [
       {
         name: 'maps',
@@ -103,6 +156,23 @@ describe("each client's file", () => {
     const saved = entries.map(({ outcome }) => (outcome === 'skipped' ? outcome : 'unchanged'));
     expect(again.map(({ outcome }) => outcome)).toEqual(saved);
   });
+
+  it.each([
+    ['codex.toml', ['tool_timeout_sec', 'oauth.callback_port']],
+    ['opencode.jsonc', ['timeout, tools.metrics_drop*']],
+    ['zed.jsonc', ['timeout']],
+    ['server.json', ['headers.X-Trace, version, repository, packages']],
+  ])('%s has its dropped settings named', async (name, lists) => {
+    const notes = (await entriesOf(app.tenant(), fixture(name))).flatMap((entry) => entry.notes);
+    expect(notes).toEqual(lists.map((list) => `These settings are not imported: ${list}.`));
+  });
+
+  it('reads the same in UTF-16', async () => {
+    const [tenant, text] = [app.tenant(), fixture('codex.toml')];
+    const request = tenant.admin.post('/mcp-servers/import?dryRun=true').type('application/toml');
+    const { body } = await request.send(Buffer.from(`\uFEFF${text}`, 'utf16le')).expect(200);
+    expect(body.entries).toEqual(await entriesOf(tenant, text));
+  });
 });
 
 describe('names', () => {
@@ -135,8 +205,8 @@ describe('names', () => {
   });
 
   it('imports once a server that two projects share', async () => {
-    const project = { mcpServers: { wiki: at('wiki') } };
-    const file = JSON.stringify({ projects: { '/a': project, '/b': project } });
+    const project = (timeout) => ({ mcpServers: { wiki: at('wiki', { timeout }) } });
+    const file = JSON.stringify({ projects: { '/a': project(null), '/b': project(5) } });
     expect(outcomes(await entriesOf(app.tenant(), file))).toEqual(['added wiki', 'unchanged wiki']);
   });
 

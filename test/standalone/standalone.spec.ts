@@ -229,7 +229,7 @@ describe('while the server runs', () => {
     ['keys revoke nothing', 1, 'no such key'],
     ['keys create --role admin --toolset sums', 1, 'must be reader or agent'],
     ['import absent.json', 1, 'Cannot read absent.json'],
-    ['import .env', 1, 'line 1, column 1'],
+    ['import .env', 1, 'at line 1, column'],
     ['copy --to postgres://127.0.0.1/unused', 1, 'in use by another process'],
   ])('`%s` fails in one line', async (line, code, message) => {
     const stderr = expect.stringMatching(`^error: .*${message}.*\n$`);

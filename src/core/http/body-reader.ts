@@ -3,6 +3,7 @@ import { finished } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import getRawBody from 'raw-body';
+import { decodeText } from '../common/decode-text';
 import { McpCatalogError, invalid } from '../common/errors';
 import { mayHaveChanged } from '../common/json/exact-number';
 import { MAX_ARGUMENT_BYTES } from '../common/json/value-checks';
@@ -112,11 +113,9 @@ function read(request: ReadRequest, done: () => void): void {
   });
 }
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
 function decode(body: Buffer): string | McpCatalogError {
   try {
-    return utf8.decode(body);
+    return decodeText(body);
   } catch {
     return invalid([{ field: 'body', message: 'must be UTF-8 text, not compressed' }]);
   }

@@ -18,6 +18,8 @@ export interface Draft {
   definition: McpServerInput;
   credentials: Credential[];
   notes: string[];
+  /** The names of the settings that have no counterpart here. */
+  dropped?: string[];
 }
 
 /** Thrown for an entry that cannot be imported. The message never quotes the file. */

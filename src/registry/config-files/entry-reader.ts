@@ -3,11 +3,11 @@ import { namesCredential } from '../servers/rules/credential-names';
 import { headerProblems } from '../servers/rules/header-rules';
 import { looksLikeToken } from '../servers/rules/token-shapes';
 import { MASK, type McpServerDefinition } from '../servers/server-definition';
-import { type FileEntry, URL_FIELDS } from './config-file';
 import { type Draft, Skipped } from './draft';
 import { readEndpoint } from './entry-endpoint';
 import { EXPORT_FIELD, readExported } from './export-format';
 import { type Fields, textOf } from './fields';
+import { type FileEntry, URL_FIELDS, isKnownType, typeKey } from './file-entry';
 import { unwrapMcpRemote } from './mcp-remote';
 import { hasPlaceholder, mayBeSecret } from './secret-text';
 
@@ -21,10 +21,12 @@ const TRANSPORTS = new Map<string, McpServerDefinition['transport']>([
   ['streamablehttp', 'StreamableHttp'],
 ]);
 
+const AUTO_APPROVAL = ['trust', 'autoApprove', 'alwaysAllow'];
+
 /** Settings of a client that have no counterpart here. */
 const LEFT_OUT: [string[], string][] = [
   [
-    ['trust', 'autoApprove', 'alwaysAllow'],
+    AUTO_APPROVAL,
     'The file approves calls automatically. That is not imported; approval rules do it here.',
   ],
   [['headersHelper'], 'Its headersHelper is never run. Name a configuration key for each header.'],
@@ -33,47 +35,61 @@ const LEFT_OUT: [string[], string][] = [
 
 /** What an entry says about a remote server. Throws `Skipped` if it describes none. */
 export function readEntry(entry: FileEntry): Draft {
-  if (JSON.stringify(entry.fields.entries).length > MAX_ENTRY_LENGTH) {
-    throw new Skipped(`It is longer than ${MAX_ENTRY_LENGTH / 1024} KiB.`);
-  }
-  const fields = remoteFields(entry.fields);
+  const dropped: string[] = [];
+  checkLength(entry.fields);
+  const translated = entry.translate?.(entry.fields, dropped);
+  if (translated) checkLength(translated);
+  const fields = remoteFields(translated ?? entry.fields, dropped);
   const url = fields.text(...URL_FIELDS);
   if (!url) throw new Skipped('It has no url, serverUrl or httpUrl.');
 
   const exported = fields.get(EXPORT_FIELD);
-  const draft = isObject(exported) ? readExported(url, exported) : readForeign(url, fields, entry);
+  const draft = isObject(exported)
+    ? readExported(url, exported)
+    : readForeign(url, fields, entry, dropped);
   readHeaders(fields, draft);
   if (draft.credentials.length > MAX_CREDENTIALS) {
     throw new Skipped(`It has more than ${MAX_CREDENTIALS} credentials.`);
   }
-  if (entry.switchedOff || fields.flag('disabled') || fields.flag('enabled') === false) {
-    draft.definition.enabled = false;
-  }
-  return draft;
+  const [disabled, enabled] = [fields.flag('disabled'), fields.flag('enabled')];
+  if (entry.switchedOff || disabled || enabled === false) draft.definition.enabled = false;
+
+  const type = fields.text('type', 'transport');
+  if (type && !isKnownType(type)) dropped.push('type');
+  const unread = [translated ? entry.fields.unread() : [], fields.unread()];
+  return { ...draft, dropped: [unread, dropped, entry.droppedElsewhere ?? []].flat(2) };
 }
 
-function remoteFields(fields: Fields): Fields {
+function checkLength({ entries }: Fields): void {
+  if (JSON.stringify(entries).length > MAX_ENTRY_LENGTH) {
+    throw new Skipped(`It is longer than ${MAX_ENTRY_LENGTH / 1024} KiB.`);
+  }
+}
+
+function remoteFields(fields: Fields, dropped: string[]): Fields {
   if (fields.get(...URL_FIELDS) !== undefined || fields.get('command') === undefined) return fields;
-  const unwrapped = unwrapMcpRemote(fields);
+  const unwrapped = unwrapMcpRemote(fields, dropped);
   if (unwrapped) return unwrapped;
   throw new Skipped('It is a local command, which is never run. Only remote servers are imported.');
 }
 
-function readForeign(url: string, fields: Fields, { inputs }: FileEntry): Draft {
-  const { endpoint, credentials } = readEndpoint(url, inputs);
+function readForeign(url: string, fields: Fields, entry: FileEntry, dropped: string[]): Draft {
+  const { endpoint, credentials } = readEndpoint(url, entry.inputs ?? new Map());
   const type = fields.get('httpUrl') ? 'streamablehttp' : (fields.text('type', 'transport') ?? '');
   const description = fields.text('description');
   const blocked = ['excludeTools', 'disabledTools', 'ignoredTools'].map((name) =>
     toolList(fields, name),
   );
   const said = {
-    transport: TRANSPORTS.get(type.toLowerCase().replace(/[^a-z]/g, '')),
+    transport: TRANSPORTS.get(typeKey(type)),
     description: description && !looksLikeToken(description) ? description : undefined,
     allowedTools: toolList(fields, 'includeTools'),
     blockedTools: blocked.some(Boolean) ? blocked.flatMap((list) => list ?? []) : undefined,
   };
   const present = Object.entries(said).filter(([, value]) => value !== undefined);
   const isSet = (name: string) => fields.list(name)?.length && fields.flag(name) !== false;
+  if (description && !said.description) dropped.push('description');
+  dropped.push(...AUTO_APPROVAL.filter(isSet));
   const draft = {
     definition: { ...Object.fromEntries(present), endpoint },
     credentials,
@@ -91,7 +107,7 @@ function toolList(fields: Fields, name: string): string[] | undefined {
   return fields.list(name)?.flatMap((item) => item.split(',').map(textOf).filter(Boolean));
 }
 
-/** `oauth` in Claude Code, VS Code and Gemini CLI; `auth` in Cursor. */
+/** Cursor calls it `auth`, and the other clients `oauth`. */
 function readOAuth(fields: Fields, { definition, credentials, notes }: Draft): void {
   const oauth = fields.at(fields.get('oauth') === undefined ? 'auth' : 'oauth');
   if ((oauth.entries.length === 0 && !fields.flag('oauth')) || oauth.flag('enabled') === false) {

@@ -51,7 +51,8 @@ export class ImportPlan {
 
   /** Throws what a save of this entry would throw. */
   add(source: string, draft: Draft, overwrite = false): ImportStep {
-    const hash = contentHash([source, draft]);
+    // Entries that differ only in what is dropped describe the same server.
+    const hash = contentHash([source, { ...draft, dropped: undefined }]);
     const name = this.nameFor(source, draft, hash);
     const repeated = this.claimed.get(name)?.step;
     if (repeated) {

@@ -13,10 +13,13 @@ import { ServerDefinitions } from '../editing/server-definitions';
 import { maskedDefinition } from '../servers/present-server';
 import { ServerRules } from '../servers/rules/server-rules';
 import { isPersonal } from '../servers/server.entity';
-import { type FileEntry, readConfigFile } from './config-file';
+import { AddressPreview } from './address-preview';
+import { readConfigFile } from './config-file';
 import { Skipped } from './draft';
+import { droppedNotes } from './dropped-settings';
 import { readEntry } from './entry-reader';
 import { type McpConfigFile, exportServer } from './export-format';
+import type { FileEntry } from './file-entry';
 import { ImportOptions } from './import-options.dto';
 import { ImportPlan, type ImportStep } from './import-plan';
 import type { McpImportEntry, McpImportReport, McpImportedSecret } from './import-report';
@@ -39,6 +42,7 @@ export class McpConfigFilesService {
     private readonly directory: ServerDirectory,
     private readonly rules: ServerRules,
     private readonly secrets: Secrets,
+    private readonly addresses: AddressPreview,
     private readonly settings: Settings,
   ) {}
 
@@ -61,7 +65,7 @@ export class McpConfigFilesService {
       await setImmediate();
       entries.push(await this.importEntry(caller, entry, plan, { dryRun, overwrite }));
     }
-    return { dryRun, entries };
+    return { dryRun, entries: dryRun ? await this.addresses.annotate(entries) : entries };
   }
 
   /** The tenant's own servers as a file that `import` reads back. Plain header values are `***`. */
@@ -100,8 +104,9 @@ export class McpConfigFilesService {
       };
     };
     try {
-      const step = plan.add(source, readEntry(entry), overwrite);
-      const { name, outcome, reason, definition, version, changes, notes } = step;
+      const draft = readEntry(entry);
+      const step = plan.add(source, draft, overwrite);
+      const { name, outcome, reason, definition, version, changes } = step;
       if (outcome === 'skipped') return skipped(reason, name);
       if (!dryRun && outcome !== 'unchanged') {
         const unchangedSince = version ? { ifMatch: [version] } : { ifAbsent: true };
@@ -109,6 +114,7 @@ export class McpConfigFilesService {
       }
       const { endpoint } = definition;
       const secrets = await this.secretsOf(caller, step);
+      const notes = [...step.notes, ...droppedNotes(draft.dropped)];
       return { source, name, outcome, reason, endpoint, secrets, changes, notes };
     } catch (error) {
       if (error instanceof Skipped || hasCode(error, ...ENTRY_FAULTS))

@@ -23,8 +23,9 @@ const OPTIONS = {
 /**
  * The entry that a command stands for if it only runs `mcp-remote`, a bridge to a remote server,
  * however it is launched: `npx -y`, `cmd /c npx`, `bunx`, `wsl` or by its path. Nothing is run.
+ * The options that have no counterpart are added to `dropped`.
  */
-export function unwrapMcpRemote(entry: Fields): Fields | undefined {
+export function unwrapMcpRemote(entry: Fields, dropped: string[]): Fields | undefined {
   const words = [...(entry.list('command') ?? []), ...(entry.list('args') ?? [])]
     .slice(0, MAX_ARGUMENTS)
     // A whole command line may be one string, as after `sh -c`.
@@ -42,14 +43,17 @@ export function unwrapMcpRemote(entry: Fields): Fields | undefined {
   const scope = jsonFields(options.text('static-oauth-client-metadata')).text('scope');
   const headers = options.list('header');
   const hasClient = options.get('static-oauth-client-info', 'static-oauth-client-metadata');
-  return new Fields({
-    ...Object.fromEntries(entry.entries),
+  const unwrapped = new Fields({
+    ...Object.fromEntries(entry.entries.filter(([name]) => !/^\s*(command|args)\s*$/i.test(name))),
     url: positionals[0],
     type: TRANSPORTS.get(options.text('transport') ?? ''),
     headers: headers && Object.fromEntries(headers.map(splitHeader)),
     ignoredTools: options.list('ignore-tool'),
     oauth: hasClient && { ...Object.fromEntries(client.entries), scope },
   });
+  // Single letters are the launcher's, or the pieces of a value that starts with a dash.
+  for (const name of options.unread()) if (name.length > 1) dropped.push(`--${name}`);
+  return unwrapped;
 }
 
 function wordsOf(commandLine: string): string[] {

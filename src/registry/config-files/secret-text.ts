@@ -1,8 +1,14 @@
 import { looksLikeCredential } from '../servers/rules/credential-names';
 import { looksLikeToken } from '../servers/rules/token-shapes';
 
-/** `${VAR}`, `${env:VAR}`, `${input:id}`, `${file:path}`, and Gemini CLI's `$VAR` and `%VAR%`. */
-const PLACEHOLDER = /\$\{|\$[A-Za-z_]|%[A-Z_]{3}[A-Z0-9_]{0,100}%/;
+/**
+ * `${VAR}`, `${env:VAR}`, `${input:id}` and `${file:path}`; Gemini CLI's `$VAR` and `%VAR%`;
+ * opencode's `{env:VAR}` and `{file:path}`.
+ */
+const PLACEHOLDER = /\$\{|\$[A-Za-z_]|%[A-Z_]{3}[A-Z0-9_]{0,100}%|\{(env|file):/;
+
+/** Stands for a value that a file asks for and does not give, so that it becomes a configuration key. */
+export const UNKNOWN_VALUE = '${VALUE}';
 
 export function hasPlaceholder(text: string): boolean {
   return PLACEHOLDER.test(text);

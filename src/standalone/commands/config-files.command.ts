@@ -14,7 +14,9 @@ type ImportFlags = ImportOptions & { tenant?: string; json?: true; strict?: true
 export function addConfigFileCommands(program: Command): void {
   program
     .command('import')
-    .description('add the remote servers in a Claude, Cursor, VS Code, Windsurf or Gemini CLI file')
+    .description(
+      "add the remote servers in an MCP client's config file or a registry's server.json",
+    )
     .argument('<file>', 'the config file, or - for standard input')
     .option('--dry-run', 'report what would happen, and save nothing')
     .option('--overwrite', 'replace servers that exist and differ')

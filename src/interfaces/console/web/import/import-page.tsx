@@ -13,6 +13,8 @@ import { ImportReport } from './import-report';
 
 /** The API's limit. Checked here too, so that a wrong file of gigabytes is never read. */
 const MAX_FILE_BYTES = 4 * 2 ** 20;
+/** Windows PowerShell saves UTF-16, which starts with a byte order mark. */
+const ENCODINGS_BY_MARK: Record<string, string> = { '255,254': 'utf-16le', '254,255': 'utf-16be' };
 
 export function ImportPage() {
   const [values, binder] = useValues({ file: '', overwrite: false });
@@ -34,7 +36,7 @@ export function ImportPage() {
   return (
     <Page
       title="Import servers"
-      description="From the MCP config file of Claude, Cursor, VS Code, Windsurf or Gemini CLI, or from an export."
+      description="From the MCP config file of Claude, Cursor, VS Code, Windsurf, Gemini CLI, Codex, opencode or Zed, from a registry's server.json, or from an export."
       back={['Servers', '#/servers']}
       narrow
     >
@@ -81,10 +83,11 @@ async function textOf(file: File): Promise<string> {
   if (file.size > MAX_FILE_BYTES) {
     throw new Error(`The file must be at most ${MAX_FILE_BYTES / 2 ** 20} MiB.`);
   }
-  const bytes = await file.arrayBuffer();
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const encoding = ENCODINGS_BY_MARK[`${bytes[0]},${bytes[1]}`] ?? 'utf-8';
   try {
     // `file.text()` would silently replace the letters of any other encoding.
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
     throw new Error('The file must be UTF-8 text. Save it as UTF-8, or paste its text.');
   }

@@ -75,7 +75,7 @@ export function ServersPage() {
                 {!customServers
                   ? 'Installed connectors are listed here.'
                   : isAdmin
-                    ? 'Add one by its URL, or import the config file of Claude, Cursor, VS Code, Windsurf or Gemini CLI.'
+                    ? 'Add one by its URL, or import the config file of Claude, Cursor, VS Code, Codex or another client.'
                     : 'An admin can add one.'}
               </Empty>
             </Card>
