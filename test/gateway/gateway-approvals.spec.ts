@@ -1,3 +1,4 @@
+import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startServer } from '../support/app';
 import { type Cluster, ERAS, ERA_PAIRS, connect, startCluster, textOf } from '../support/gateway';
@@ -20,9 +21,9 @@ describe.each([0, 1000])('with gatewayApprovalWait %i', (gatewayApprovalWait) =>
     await cluster.register(tenant, 'a', server, { requiresApproval: true, approvers });
     const asked = [];
     const onQuestion = (question) => (asked.push(question), answer(question, tenant, server));
-    const { call } = await connect(era, cluster.url, tenant.caller('agent'), { onQuestion });
+    const { call, sdk } = await connect(era, cluster.url, tenant.caller('agent'), { onQuestion });
     const approvals = async () => (await tenant.admin.get('/approvals?status=all')).body;
-    return { server, call, asked, approvals };
+    return { tenant, sdk, server, call, asked, approvals };
   }
 
   describe.each(ERAS)('a %s client', (era) => {
@@ -70,6 +71,21 @@ describe.each([0, 1000])('with gatewayApprovalWait %i', (gatewayApprovalWait) =>
       expect(textOf(await call('a_pay'))).toBe('Paid.');
       expect(await approvals()).toMatchObject([{ status: 'used', decidedBy: 'admin' }]);
     });
+  });
+
+  it("cancels a legacy client's question, and ends the call, when the request is withdrawn", async () => {
+    const { tenant, sdk, server, call, approvals } = await ide('legacy', () => YES);
+    let shown;
+    sdk.setRequestHandler(
+      ElicitRequestSchema,
+      (_, { signal }) => new Promise(() => (shown = signal)),
+    );
+    const result = call('a_pay');
+    await expect.poll(() => shown).toBeDefined();
+    await tenant.admin.delete(`/approvals/${(await approvals())[0].id}`).expect(204);
+    expect(textOf(await result)).toContain('withdrawn');
+    await expect.poll(() => shown.aborted).toBe(true);
+    expect(server.calls).toEqual([]);
   });
 
   it.each(ERA_PAIRS)(

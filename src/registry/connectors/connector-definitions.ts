@@ -100,6 +100,8 @@ export class ConnectorDefinitions {
     const reach = contentHash([route, tenantHeaders, identity]);
     const isShared = !identityHeaders && !needsTenantsCredentials({ definition, tenantHeaders });
     const { deployedAt } = this;
+    // Stored installations hold revisions from before `approvers` existed.
+    const { approvers, ...others } = definition;
     const connector = {
       name,
       title,
@@ -109,7 +111,7 @@ export class ConnectorDefinitions {
       definition,
       reach,
       deployedAt,
-      revision: contentHash([definition, reach]),
+      revision: contentHash([approvers === 'Operator' ? others : definition, reach]),
       sharedCopy: undefined,
     };
     return isShared
