@@ -2,7 +2,9 @@
 import { createRequire } from 'node:module';
 import {
   DEFAULT_CONFIG,
+  LiteralUnionTypeFormatter,
   SchemaGenerator,
+  StringType,
   createFormatter,
   createParser,
 } from 'ts-json-schema-generator';
@@ -27,7 +29,10 @@ export class Schemas {
     createParser(this.program, config, (chain) => {
       parser = chain.addNodeParser(sdkTypeParser(this.program.getTypeChecker(), chain));
     });
-    this.generator = new SchemaGenerator(this.program, parser, createFormatter(config), config);
+    const formatter = createFormatter(config, (chain) =>
+      chain.addTypeFormatter(new MixedUnionFormatter()),
+    );
+    this.generator = new SchemaGenerator(this.program, parser, formatter, config);
   }
 
   /** The schema of a type as it is written in the source. */
@@ -43,6 +48,22 @@ export class Schemas {
   expand(typeNode) {
     const schema = this.of(typeNode);
     return schema.$ref ? this.named[schema.$ref.split('/').at(-1)] : schema;
+  }
+}
+
+/** The generator's own formatter drops the `string` of a union such as `string | false`. */
+class MixedUnionFormatter extends LiteralUnionTypeFormatter {
+  supportsType(type) {
+    const isString = (member) => member instanceof StringType;
+    return (
+      super.supportsType(type) &&
+      type.getFlattenedTypes().some(isString) &&
+      'enum' in super.getDefinition(type)
+    );
+  }
+
+  getDefinition(type) {
+    return { anyOf: [{ type: 'string' }, super.getDefinition(type)] };
   }
 }
 

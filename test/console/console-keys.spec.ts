@@ -174,10 +174,15 @@ describe.skipIf(NO_BROWSER)('entered keys in the console', () => {
     await shows('Client secret\nEntered');
     expect(await traces()).not.toMatch(/planted-|:Entered:/);
     await field('Client ID').fill('other');
-    await shows('The stored secret is only for the old endpoint and client ID.');
+    await shows('The stored secret is only for the old endpoint, provider and client ID.');
     await page.getByText('Advanced: configuration keys').click();
     await expectAccessible(page, 'client secret');
     await field('Client ID').fill('robot');
+    await page.getByText('Provider settings').click();
+    await field('Resource').fill('false');
+    await shows('The stored secret is only for the old endpoint, provider and client ID.');
+    await expectAccessible(page, 'provider settings');
+    await field('Resource').fill('');
     await field('Description').fill('Ours');
     await press('Save');
     await shows('Overview');

@@ -15,6 +15,22 @@ import {
 const ISSUER = 'https://login.example.com';
 const PING = { id: 1, method: 'ping' };
 
+it.each(PLATFORMS)('the gateway on %s names the scopes to ask for', async (platform) => {
+  const gatewayScopes = ['api://tools/use', 'openid', 'offline_access'];
+  const app = await startApp({ authorizationServers: [ISSUER], gatewayScopes }, { platform });
+  try {
+    const { headers } = await initialize(`${app.url}/mcp/gateway`).expect(401);
+    const metadata = `${app.url}/.well-known/oauth-protected-resource/mcp/gateway`;
+    expect(headers['www-authenticate']).toBe(
+      `Bearer resource_metadata="${metadata}", scope="api://tools/use openid"`,
+    );
+    const { body } = await supertest(metadata).get('').expect(200);
+    expect(body.scopes_supported).toEqual(['api://tools/use', 'openid']);
+  } finally {
+    await app.close();
+  }
+});
+
 describe.each(PLATFORMS)('the gateway on %s', (platform) => {
   let app: TestApp;
   let url: string;

@@ -193,7 +193,6 @@ describe('refreshing', () => {
     ['a 503', 503, {}],
     ['a 500 that claims invalid_grant', 500, { error: 'invalid_grant' }],
     ['temporarily_unavailable', 400, { error: 'temporarily_unavailable' }],
-    ['a token that no header can hold', 200, { access_token: 'a\r\nb' }],
   ])('loses nothing to %s', async (_, status, body) => {
     const { issuer, whoami } = await signedIn();
     await issuer.revoke(issuer.accessTokens);

@@ -1,8 +1,6 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { type AddressInfo, connect } from 'node:net';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { startApp, startServer } from '../support/app';
+import { startProxy } from '../support/proxy';
 import { DIALECTS, gate, received, useRemotes } from '../support/remote';
 
 const KEY = 'Tracon:McpSecrets:';
@@ -177,18 +175,9 @@ describe('a credential', () => {
 
 it('a server behind the proxy is reached, and gets a DELETE at shutdown that it need not answer', async () => {
   const server = await startServer({ listChanged: true });
-  const proxy = createServer().on('connect', (_, socket) => {
-    const upstream = connect(Number(new URL(server.url).port), '127.0.0.1');
-    socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    socket
-      .on('error', () => {})
-      .pipe(upstream.on('error', () => {}))
-      .pipe(socket);
-  });
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void proxy.close());
+  const proxy = await startProxy(server.url);
   const app = await startApp({
-    proxy: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`,
+    proxy: proxy.url,
     allowedPrivateHosts: ['mcp.test'],
   });
   try {

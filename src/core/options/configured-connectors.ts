@@ -57,6 +57,10 @@ const READERS = {
   oauthClientSecretConfigurationKey: asGiven,
   oauthPrivateKeyConfigurationKey: asGiven,
   oauthScopes: asGiven,
+  oauthIssuer: asGiven,
+  oauthAuthorizationEndpoint: asGiven,
+  oauthTokenEndpoint: asGiven,
+  oauthResource: flag,
 } satisfies Record<keyof McpConnectorDefinition, Reader>;
 
 /**

@@ -38,6 +38,8 @@ export interface McpOptions {
   allowedHosts?: string[];
   /** Issuers that the gateway's protected-resource metadata names. Default none. */
   authorizationServers?: string[];
+  /** The scopes that the gateway's challenge and metadata tell a client to ask for. Default none. */
+  gatewayScopes?: string[];
   /** How long a gateway call waits for its approval. Default 45 s. */
   gatewayApprovalWait?: Duration;
   /** A gateway client gets this much of a tool result's text, and a note if there was more. Default all of it. */
@@ -124,6 +126,8 @@ export interface McpOptions {
   allowedPrivateHosts?: string[];
   /** The URL of an HTTP proxy for every outgoing request. Default none. */
   proxy?: string;
+  /** Hosts, domains and CIDR ranges that are reached without the proxy, written as in `NO_PROXY`. Default none. */
+  noProxy?: string[];
 }
 
 /** HashiCorp Vault's key-value engine, version 2. */

@@ -159,6 +159,7 @@ const fields = {
   allowedOrigins: list(httpUrl.transform((url) => new URL(url).origin)),
   allowedHosts: list(text(/^[\w.:[\]-]+$/, 'must be a host name').toLowerCase()),
   authorizationServers: list(httpUrl),
+  gatewayScopes: list(text(/^[\x21\x23-\x5b\x5d-\x7e]+$/, 'must be the name of one scope')),
   gatewayApprovalWait: duration(0, DAY, 'from 0 to 1 day').default(45 * SECOND),
   gatewayMaxOutputBytes: count().optional(),
 
@@ -241,6 +242,7 @@ const fields = {
   defaultTenantId: text(/./, 'must be a tenant id').default('default'),
   allowedPrivateHosts: list(text(/^\S+$/, 'must be a host, a host and port, or a CIDR range')),
   proxy: httpUrl.optional(),
+  noProxy: list(text(/^\S+$/, 'must be a host, a domain or a CIDR range')),
 } satisfies Record<keyof McpOptions, z.ZodType>;
 
 export const OPTION_NAMES = Object.keys(fields);

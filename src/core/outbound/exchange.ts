@@ -1,7 +1,7 @@
 import type { Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { tooLarge } from './http-errors';
+import { proxyRefused, tooLarge } from './http-errors';
 
 const MAX_REDIRECTS = 3;
 
@@ -108,6 +108,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
     headers: ResponseHeaders,
   ): void {
     if (status < 200 || ((status === 307 || status === 308) && this.follows(headers))) return;
+    if (status === 407) {
+      // Only a proxy asks for this login, so the request has not reached the server.
+      this.sent = false;
+      return this.fail(proxyRefused(status, new URL(this.request.origin).host));
+    }
     const encoding = headerOf(headers, 'content-encoding');
     this.decoder = encoding ? DECODERS.get(encoding.toLowerCase())?.() : undefined;
     this.decoder

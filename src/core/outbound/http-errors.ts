@@ -40,6 +40,13 @@ export function unreachable(origin: string, error: unknown): McpCatalogError {
   );
 }
 
+export function proxyRefused(status: number, host: string): McpCatalogError {
+  return new McpCatalogError(
+    'server_unreachable',
+    `The proxy answered HTTP ${status} when asked for ${host}. Check the proxy option, and that the proxy allows this host or noProxy lists it.`,
+  );
+}
+
 export function tooLarge(maxBytes: number): McpCatalogError {
   return new McpCatalogError(
     'response_too_large',

@@ -1,11 +1,17 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { type IncomingMessage, type RequestListener, createServer } from 'node:http';
+import {
+  type IncomingMessage,
+  type RequestListener,
+  createServer,
+  request as send,
+} from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { type AddressInfo, connect } from 'node:net';
 import tls, { type ConnectionOptions, type TLSSocket } from 'node:tls';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { USER_AGENT } from '../common/product';
 import type { Settings } from '../options/settings';
 import { AddressGuard } from './address-guard';
 import { MAX_FETCH_BYTES, OutboundHttp } from './outbound-http';
@@ -21,15 +27,30 @@ async function listen(handler?: RequestListener) {
 }
 
 function outboundWith(options: Partial<Settings> = {}) {
-  const settings = { allowedPrivateHosts: ['127.0.0.1'], connectionTimeout: 20_000, ...options };
+  const settings = {
+    allowedPrivateHosts: ['127.0.0.1'],
+    noProxy: [],
+    connectionTimeout: 20_000,
+    ...options,
+  };
   const outbound = new OutboundHttp(settings as Settings, new AddressGuard(settings as Settings));
   onTestFinished(() => outbound.onApplicationShutdown());
   return outbound;
 }
 
-/** A proxy that sends every tunnel to one port of ours, whatever it is asked for. */
+/** A proxy that sends every request and tunnel to one port of ours, whatever it is asked for. */
 async function listenAsProxy(port: number, status = 200) {
-  const proxy = await listen();
+  const forwarded: IncomingMessage[] = [];
+  const proxy = await listen((request, response) => {
+    forwarded.push(request);
+    if (status !== 200) return void response.writeHead(status).end();
+    const { method, headers } = request;
+    const path = new URL(request.url ?? '').pathname;
+    const upstream = send({ host: '127.0.0.1', port, method, path, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers)),
+    );
+    request.pipe(upstream);
+  });
   const tunnels: IncomingMessage[] = [];
   proxy.server.on('connect', (request, socket) => {
     tunnels.push(request);
@@ -38,7 +59,7 @@ async function listenAsProxy(port: number, status = 200) {
     const upstream = connect(port, '127.0.0.1').on('error', () => {});
     socket.pipe(upstream).pipe(socket);
   });
-  return { ...proxy, tunnels };
+  return { ...proxy, tunnels, forwarded };
 }
 
 describe('OutboundHttp', () => {
@@ -114,38 +135,79 @@ describe('OutboundHttp', () => {
   });
 
   describe('with a proxy', () => {
-    it('tunnels with its login, and lets it resolve an allowed name', async () => {
+    it('hands it plain http without a tunnel, with its login, and lets it resolve an allowed name', async () => {
       const target = await listen((request, response) =>
-        response.end(JSON.stringify(request.headers)),
+        request.url === '/old'
+          ? response.writeHead(307, { location: '/new' }).end()
+          : request.pipe(response),
       );
       const proxy = await listenAsProxy(target.port);
       const { fetch } = outboundWith({
         proxy: proxy.url.replace('//', '//me:p%40ss@'),
         allowedPrivateHosts: ['mcp.test'],
       });
-      const headers = await (await fetch('http://mcp.test/')).json();
-      expect(headers).toMatchObject({ host: 'mcp.test' });
-      expect(headers).not.toHaveProperty('proxy-authorization');
-      expect(proxy.tunnels).toMatchObject([
-        { url: 'mcp.test:80', headers: { 'proxy-authorization': `Basic ${btoa('me:p@ss')}` } },
+      const response = await fetch('http://mcp.test/old?a=1', { method: 'POST', body: 'hi' });
+      expect(await response.text()).toBe('hi');
+      const headers = { host: 'mcp.test', 'proxy-authorization': `Basic ${btoa('me:p@ss')}` };
+      expect(proxy.forwarded).toMatchObject([
+        { url: 'http://mcp.test/old?a=1', headers },
+        { url: 'http://mcp.test/new', headers },
       ]);
-    });
-
-    it('still refuses a private address', async () => {
-      const target = await listen();
-      const proxy = await listenAsProxy(target.port);
-      const { fetch } = outboundWith({ proxy: proxy.url, allowedPrivateHosts: [] });
-      for (const url of [target.url, `http://localhost:${target.port}`]) {
-        await expect(fetch(url)).rejects.toMatchObject({ code: 'server_misconfigured' });
-      }
       expect(proxy.tunnels).toEqual([]);
     });
 
-    it('says so when the proxy refuses', async () => {
+    it('asks it for the checked address of any other name', async () => {
+      const target = await listen((_, response) => response.end('ok'));
+      const proxy = await listenAsProxy(target.port);
+      // The guard's look-up passes `localhost`, and this stands for a name that is not listed itself.
+      const spy = vi.spyOn(AddressGuard.prototype, 'isAllowed').mockReturnValue(false);
+      onTestFinished(() => spy.mockRestore());
+      const host = `localhost:${target.port}`;
+      await outboundWith({ proxy: proxy.url }).fetch(`http://${host}/a`);
+      expect(proxy.forwarded).toMatchObject([{ url: `${target.url}/a`, headers: { host } }]);
+    });
+
+    it.each([[[]], [['*']]])(
+      'still refuses a private address, with noProxy %j',
+      async (noProxy) => {
+        const target = await listen();
+        const proxy = await listenAsProxy(target.port);
+        const { fetch } = outboundWith({ proxy: proxy.url, noProxy, allowedPrivateHosts: [] });
+        for (const start of ['http://127.0.0.1', 'http://localhost', 'https://localhost']) {
+          await expect(fetch(`${start}:${target.port}`)).rejects.toMatchObject({
+            code: 'server_misconfigured',
+          });
+        }
+        expect([proxy.seen.sockets, target.seen.sockets]).toEqual([0, 0]);
+      },
+    );
+
+    it('goes straight to a host in noProxy, and keeps the login from it', async () => {
+      const target = await listen((request, response) =>
+        response.end(JSON.stringify([request.url, request.headers])),
+      );
+      const proxy = await listenAsProxy(target.port);
+      const { fetch } = outboundWith({
+        proxy: proxy.url.replace('//', '//me:pass@'),
+        noProxy: ['127.0.0.0/8'],
+      });
+      const [path, headers] = (await (await fetch(`${target.url}/a`)).json()) as unknown[];
+      expect(path).toBe('/a');
+      expect(headers).toMatchObject({ 'user-agent': USER_AGENT });
+      expect(headers).not.toHaveProperty('proxy-authorization');
+      expect(proxy.seen.sockets).toBe(0);
+    });
+
+    it.each(['http', 'https'])('says so when the proxy refuses %s, or is away', async (scheme) => {
       const target = await listen();
       const proxy = await listenAsProxy(target.port, 407);
-      await expect(outboundWith({ proxy: proxy.url }).fetch(target.url)).rejects.toThrow(
+      const url = `${scheme}://127.0.0.1:${target.port}`;
+      await expect(outboundWith({ proxy: proxy.url }).fetch(url)).rejects.toThrow(
         'The proxy answered HTTP 407',
+      );
+      proxy.server.close().closeAllConnections();
+      await expect(outboundWith({ proxy: proxy.url }).fetch(url)).rejects.toThrow(
+        'Could not reach the proxy',
       );
     });
   });
@@ -170,7 +232,12 @@ describe.each(['directly', 'through a proxy'])('https %s', (route) => {
     onTestFinished(() => server.close().closeAllConnections());
     const { port } = server.address() as AddressInfo;
     const proxy = route === 'directly' ? undefined : await listenAsProxy(port);
-    return { names, port, proxy, fetch: outboundWith({ proxy: proxy?.url }).fetch };
+    return {
+      names,
+      port,
+      proxy,
+      fetch: outboundWith({ proxy: proxy?.url.replace('//', '//me:pass@') }).fetch,
+    };
   }
 
   /** Stands in for NODE_EXTRA_CA_CERTS, which Node reads only when it starts. */
@@ -186,7 +253,8 @@ describe.each(['directly', 'through a proxy'])('https %s', (route) => {
     trust();
     expect(await (await fetch(`https://localhost:${port}`)).text()).toBe('ok');
     expect(names).toEqual(['localhost']);
-    expect(proxy?.tunnels.length).toBe(route === 'directly' ? undefined : 1);
+    const headers = { 'proxy-authorization': `Basic ${btoa('me:pass')}`, 'user-agent': USER_AGENT };
+    if (proxy) expect(proxy.tunnels).toMatchObject([{ headers }]);
   });
 
   it('sends nothing to a server whose certificate is not trusted, or names another', async () => {

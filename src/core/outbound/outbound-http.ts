@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Agent, Pool } from 'undici';
+import { Agent, type Dispatcher, Pool } from 'undici';
 import { timerDelay } from '../common/duration';
 import { misconfigured } from '../common/errors';
+import { USER_AGENT } from '../common/product';
 import { Settings } from '../options/settings';
 import { AddressGuard } from './address-guard';
-import { DIAL_TIMEOUT, type Proxy, directConnector, proxyConnector } from './connectors';
+import { CompanyProxy } from './company-proxy';
+import { directConnector } from './direct-connector';
 import { Exchange, type OutboundRequest, type Receiver, headerOf } from './exchange';
 import { unreachable } from './http-errors';
+import { bypassOf } from './proxy-bypass';
 
 export const MAX_FETCH_BYTES = 256 * 1024;
 
@@ -25,7 +28,7 @@ const BODILESS = new Set([204, 205, 304]);
 /** Makes all outbound HTTP requests. Every socket that it opens has passed the address guard. */
 @Injectable()
 export class OutboundHttp implements OnApplicationShutdown {
-  private readonly proxy: Proxy | undefined;
+  private readonly proxy: CompanyProxy | undefined;
   private readonly requests = this.createAgent();
   // Long-lived streams get pools of their own, because undici searches all of a pool's sockets for
   // a free one, and these are never free.
@@ -36,19 +39,18 @@ export class OutboundHttp implements OnApplicationShutdown {
     private readonly settings: Settings,
     private readonly guard: AddressGuard,
   ) {
-    if (!settings.proxy) return;
-    const url = new URL(settings.proxy);
-    this.proxy = { url, dispatcher: new Pool(url.origin, { headersTimeout: DIAL_TIMEOUT }) };
+    const bypasses = bypassOf(settings.noProxy);
+    if (settings.proxy) this.proxy = new CompanyProxy(new URL(settings.proxy), bypasses, guard);
   }
 
   /** An exchange that is not yet started. Its owner aborts it at the deadline. */
   exchange(request: OutboundRequest, receiver: Receiver): Exchange {
-    return new Exchange(this.requests, request, receiver);
+    return new Exchange(this.routed(this.requests), request, receiver);
   }
 
   /** Creates an exchange whose response stays open, such as an event stream. */
   standingExchange(request: OutboundRequest, receiver: Receiver): Exchange {
-    return new Exchange(this.streams, request, receiver);
+    return new Exchange(this.routed(this.streams), request, receiver);
   }
 
   /**
@@ -63,6 +65,7 @@ export class OutboundHttp implements OnApplicationShutdown {
     const { origin, pathname, search } = url;
     const request = new Request(origin, { ...init, signal: null });
     const body = request.body ? Buffer.from(await request.arrayBuffer()) : undefined;
+    if (!request.headers.get('user-agent')) request.headers.set('user-agent', USER_AGENT);
     const headers = [...request.headers].flat();
     const path = pathname + search;
     return this.collect(
@@ -87,7 +90,7 @@ export class OutboundHttp implements OnApplicationShutdown {
     const deadline = Date.now() + SHUTDOWN_GRACE;
     const isBusy = () => Object.values(this.requests.stats).some(({ size }) => size > 0);
     while (isBusy() && Date.now() < deadline) await sleep(5);
-    await Promise.all([this.requests.destroy(), this.proxy?.dispatcher.destroy()]);
+    await Promise.all([this.requests.destroy(), this.proxy?.destroy()]);
   }
 
   private async collect(request: OutboundRequest, signal?: AbortSignal | null): Promise<Response> {
@@ -118,13 +121,15 @@ export class OutboundHttp implements OnApplicationShutdown {
     return new Response(BODILESS.has(head.status) ? null : Buffer.concat(chunks), head);
   }
 
+  private routed(agent: Agent): Dispatcher {
+    return this.proxy ? agent.compose(this.proxy.forwarding) : agent;
+  }
+
   private createAgent(): Agent {
     return new Agent({
       factory: (origin) => {
         const url = new URL(origin);
-        const connect = this.proxy
-          ? proxyConnector(url, this.guard, this.proxy)
-          : directConnector(url, this.guard);
+        const connect = this.proxy?.connector(url) ?? directConnector(url, this.guard);
         // Deadlines belong to the owner of an exchange: a stream may rightly be silent for hours.
         return new Pool(url, {
           connect,

@@ -117,6 +117,17 @@ function readOAuth(fields: Fields, { definition, credentials, notes }: Draft): v
   const scopes = oauth.list('scopes', 'scope')?.join(' ');
   if (scopes) definition.oauthScopes = scopes;
 
+  const provider = {
+    oauthIssuer: oauth.text('issuer'),
+    oauthAuthorizationEndpoint: oauth.text('authorizationUrl'),
+    oauthTokenEndpoint: oauth.text('tokenUrl'),
+  };
+  for (const [field, address] of Object.entries(provider)) {
+    if (!address) continue;
+    if (hasPlaceholder(address)) notes.push(`Its ${field} is a variable. Set it yourself.`);
+    else Object.assign(definition, { [field]: address });
+  }
+
   const clientId = oauth.text('clientId', 'client_id');
   if (!clientId) return;
   if (hasPlaceholder(clientId)) {

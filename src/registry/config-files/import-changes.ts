@@ -6,12 +6,20 @@ import {
   KEY_MAPS,
   MASK,
   type McpServerDefinition,
+  PROVIDER_FIELDS,
+  isSameProvider,
 } from '../servers/server-definition';
 import type { Draft } from './draft';
 import type { McpImportChange } from './import-report';
 
 /** A plain header may hold a credential too, and an OAuth client belongs to one issuer. */
-const CREDENTIAL_FIELDS = ['headers', ...KEY_MAPS, ...KEY_FIELDS, 'oauthClientId'] as const;
+const CREDENTIAL_FIELDS = [
+  'headers',
+  ...KEY_MAPS,
+  ...KEY_FIELDS,
+  'oauthClientId',
+  ...PROVIDER_FIELDS,
+] as const;
 const MAPS: readonly string[] = ['headers', ...KEY_MAPS];
 
 /** What a server keeps when an entry moves it to another origin: all but its credentials. */
@@ -24,6 +32,12 @@ export function withoutCredentials(stored: McpServerDefinition, draft: Draft): M
   const bringsClient = draft.credentials.some(({ field }) => !MAPS.includes(field));
   if (!bringsClient) kept.oauthAuthorizationMode = DEFAULTS.oauthAuthorizationMode;
   return kept;
+}
+
+/** What a server keeps when an entry leaves it at its origin. A client's secret follows to no other provider. */
+export function keptInPlace(stored: McpServerDefinition, draft: Draft): McpServerDefinition {
+  if (isSameProvider(stored, { ...stored, ...draft.definition })) return stored;
+  return { ...stored, ...Object.fromEntries(KEY_FIELDS.map((field) => [field, null])) };
 }
 
 /** Every difference, with one for each entry of a map. A plain header's value is never shown. */
@@ -51,7 +65,10 @@ export function changesBetween(
 
 /** What an overwrite brings about that no changed field shows. */
 export function consequencesOf(before: McpServerDefinition, after: McpServerDefinition): string[] {
-  if (before.endpoint === after.endpoint) return [];
+  if (before.endpoint === after.endpoint) {
+    const endsSignIns = before.oauthEnabled && !isSameProvider(before, after);
+    return endsSignIns ? ['Its OAuth sign-ins are removed.'] : [];
+  }
   const notes = ['Approvals and allow rules for the old address stop applying.'];
   if (before.oauthEnabled) notes.push('Its OAuth sign-ins are removed.');
   if (!before.requiresApproval && !after.requiresApproval) {

@@ -6,7 +6,7 @@ import { changedFields } from '../servers/server-changes';
 import type { McpServerDefinition } from '../servers/server-definition';
 import type { Server } from '../servers/server.entity';
 import { type Draft, Skipped } from './draft';
-import { changesBetween, consequencesOf, withoutCredentials } from './import-changes';
+import { changesBetween, consequencesOf, keptInPlace, withoutCredentials } from './import-changes';
 import type { McpImportChange, McpImportOutcome } from './import-report';
 import { KeyAssignment } from './key-assignment';
 import { ServerNames } from './server-names';
@@ -82,7 +82,7 @@ export class ImportPlan {
     // Where the file is silent the stored settings stay, but no credential follows to another origin.
     const isSameOrigin = originOf(stored?.definition) === originOf(draft.definition);
     const kept =
-      stored && (isSameOrigin ? stored.definition : withoutCredentials(stored.definition, draft));
+      stored && (isSameOrigin ? keptInPlace : withoutCredentials)(stored.definition, draft);
     const { definition: said, hints } = this.keys.complete(name, draft, kept);
     const fields = this.rules.read(this.tenantId, { ...kept, ...said });
     const definition = this.rules.apply(this.tenantId, fields, isSameOrigin ? kept : undefined);

@@ -21,8 +21,8 @@ export class KeyAssignment {
   ) {
     for (const definition of stored) {
       this.reserve(definition);
-      for (const { key } of configurationKeysOf(definition)) {
-        this.origins.add(key.toLowerCase(), originOf(definition));
+      for (const { field, key } of configurationKeysOf(definition)) {
+        this.origins.add(key.toLowerCase(), recipientOf(field, definition));
       }
     }
   }
@@ -56,8 +56,7 @@ export class KeyAssignment {
         continue;
       }
       const current = isMap(field) ? valueIn(stored?.[field], name) : stored?.[field];
-      const key =
-        this.permitted(credential.key, draft) ?? current ?? this.fresh(server, name, hints);
+      const key = this.permitted(credential, draft) ?? current ?? this.fresh(server, name, hints);
       if (isMap(field)) definition[field][name] = key;
       else definition[field] = key;
       hints.set(key, hintFor(credential));
@@ -69,10 +68,10 @@ export class KeyAssignment {
    * A key of another tenant, as in that tenant's export, is replaced like any credential. So is one
    * that was entered or serves another origin, or a file could have a stored server's secret sent anywhere.
    */
-  private permitted(key: string | undefined, { definition }: Draft): string | undefined {
+  private permitted({ field, key }: Credential, { definition }: Draft): string | undefined {
     if (!key || isEnteredKey(key) || keyProblem(key, this.tenantId, this.space)) return undefined;
     const origins = this.origins.of(key.toLowerCase());
-    return origins.size === 0 || origins.has(originOf(definition)) ? key : undefined;
+    return origins.size === 0 || origins.has(recipientOf(field, definition)) ? key : undefined;
   }
 
   /** Letters and digits alone, so that every shell can set its variable. */
@@ -87,6 +86,15 @@ export class KeyAssignment {
       if (!this.taken.has(key.toLowerCase()) && !siblings.has(key)) return key;
     }
   }
+}
+
+/** Where a key's value goes. An OAuth client's goes to the provider, if the definition names one. */
+function recipientOf(field: string, definition: Draft['definition']): string | undefined {
+  const provider = [definition.oauthIssuer, definition.oauthTokenEndpoint];
+  const goesToProvider = field.startsWith('oauth') && provider.some(Boolean);
+  return goesToProvider
+    ? JSON.stringify([originOf(definition), ...provider])
+    : originOf(definition);
 }
 
 /** Without a prototype, so that `__proto__` is a name like any other. */

@@ -14,7 +14,12 @@ import {
   isServerName,
 } from '../servers/rules/server-rules';
 import { namesClash } from '../servers/server-access';
-import { FIELDS, McpServerDefinition, withDefaults } from '../servers/server-definition';
+import {
+  FIELDS,
+  McpServerDefinition,
+  withDefaults,
+  withoutUnsetProvider,
+} from '../servers/server-definition';
 import { Server } from '../servers/server.entity';
 import { Connector, McpConnectorDefinition, needsTenantsCredentials } from './connector';
 import { IDENTITY_HEADERS } from './identity-headers';
@@ -97,7 +102,7 @@ export class ConnectorDefinitions {
     const { name, title = name, installed, tenantHeaders, identityHeaders } = own;
     const route = routeOf(definition);
     const identity = typeof identityHeaders === 'function' ? 'function' : (identityHeaders ?? null);
-    const reach = contentHash([route, tenantHeaders, identity]);
+    const reach = contentHash([withoutUnsetProvider(route), tenantHeaders, identity]);
     const isShared = !identityHeaders && !needsTenantsCredentials({ definition, tenantHeaders });
     const { deployedAt } = this;
     // Stored installations hold revisions from before `approvers` existed.
@@ -111,7 +116,7 @@ export class ConnectorDefinitions {
       definition,
       reach,
       deployedAt,
-      revision: contentHash([approvers === 'Operator' ? others : definition, reach]),
+      revision: contentHash([withoutUnsetProvider(approvers === 'Operator' ? others : definition), reach]),
       sharedCopy: undefined,
     };
     return isShared

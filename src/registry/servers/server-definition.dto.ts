@@ -51,6 +51,12 @@ const IsAccess = () =>
     `must be null or { users, groups }, each a list of at most ${MAX_ACCESS_ENTRIES} strings of 1 to 256 characters`,
   );
 
+const IsResource = () =>
+  Satisfies(
+    (resource) => resource === false || isText(resource, 2048),
+    'must be a string of at most 2048 characters, false to send no resource, or null',
+  );
+
 const HasFewGlobs = () =>
   Satisfies(
     (list) => !Array.isArray(list) || hasFewGlobs(list),
@@ -102,6 +108,10 @@ export class ServerDefinitionDto implements Partial<McpServerInput> {
   @IsOptional() @IsText(512) oauthClientSecretConfigurationKey?: string | null;
   @IsOptional() @IsText(512) oauthPrivateKeyConfigurationKey?: string | null;
   @IsOptional() @IsText(4096) oauthScopes?: string | null;
+  @IsOptional() @IsText(2048) oauthIssuer?: string | null;
+  @IsOptional() @IsText(2048) oauthAuthorizationEndpoint?: string | null;
+  @IsOptional() @IsText(2048) oauthTokenEndpoint?: string | null;
+  @IsOptional() @IsResource() oauthResource?: string | false | null;
   @Omittable() @IsTextMap(MAX_ENTERED_LENGTH) secretHeaders?: Record<string, string>;
   @Omittable() @IsTextMap(MAX_ENTERED_LENGTH) secretQuery?: Record<string, string>;
   @Omittable() @IsText(MAX_ENTERED_LENGTH) oauthClientSecret?: string;

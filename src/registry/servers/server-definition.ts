@@ -64,6 +64,14 @@ export interface McpServerDefinition {
   oauthPrivateKeyConfigurationKey: string | null;
   /** The scopes to ask for, separated by spaces. By default, those that the server names. */
   oauthScopes: string | null;
+  /** The issuer to trust, as its own metadata spells it. By default, the one that the server names. */
+  oauthIssuer: string | null;
+  /** Where people sign in. By default, what the issuer's metadata says. */
+  oauthAuthorizationEndpoint: string | null;
+  /** Where tokens are asked for. By default, what the issuer's metadata says. */
+  oauthTokenEndpoint: string | null;
+  /** The `resource` that tokens are asked for, or false to send none. By default, the server's own. */
+  oauthResource: string | false | null;
 }
 
 /** Values for the secret store. They can be sent with a save or a test, and are never read back. */
@@ -146,6 +154,10 @@ export const FIELDS: {
   oauthClientSecretConfigurationKey: { default: null, changesDestination: true },
   oauthPrivateKeyConfigurationKey: { default: null, changesDestination: true },
   oauthScopes: { default: null, changesDestination: true },
+  oauthIssuer: { default: null, changesDestination: true },
+  oauthAuthorizationEndpoint: { default: null, changesDestination: true },
+  oauthTokenEndpoint: { default: null, changesDestination: true },
+  oauthResource: { default: null, changesDestination: true },
 };
 
 /** The default of each field that may be left out, which is all but `endpoint`. */
@@ -162,6 +174,28 @@ export const KEY_FIELDS = [
   'oauthClientSecretConfigurationKey',
   'oauthPrivateKeyConfigurationKey',
 ] as const;
+
+/** The fields that take the place of what a server and its OAuth provider publish. */
+export const PROVIDER_FIELDS = [
+  'oauthIssuer',
+  'oauthAuthorizationEndpoint',
+  'oauthTokenEndpoint',
+  'oauthResource',
+] as const;
+
+type Provider = Partial<Pick<McpServerDefinition, (typeof PROVIDER_FIELDS)[number]>>;
+
+export function isSameProvider(a: Provider, b: Provider): boolean {
+  return PROVIDER_FIELDS.every((field) => (a[field] ?? null) === (b[field] ?? null));
+}
+
+/** For hashes that were stored before the provider's fields existed, and must stay as they are. */
+export function withoutUnsetProvider(fields: Partial<McpServerDefinition>): object {
+  const names: readonly string[] = PROVIDER_FIELDS;
+  return Object.fromEntries(
+    Object.entries(fields).filter(([field, value]) => value !== null || !names.includes(field)),
+  );
+}
 
 /** A definition that was stored before a field existed has that field's default. */
 export function withDefaults(

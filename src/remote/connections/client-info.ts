@@ -1,5 +1,7 @@
+import { PRODUCT } from '../../core/common/product';
+
 /** How we introduce ourselves to servers. */
-export const CLIENT_INFO = { name: 'nestjs-mcp-catalog', version: '0.1.0' };
+export const CLIENT_INFO = PRODUCT;
 
 /** No sampling and no roots: a remote server gets neither a model nor a view of any files. */
 export const CLIENT_CAPABILITIES = { elicitation: { form: {}, url: {} } };

@@ -1,8 +1,11 @@
 import type { JWTVerifyGetKey } from 'jose';
-import { Agent, type Dispatcher, ProxyAgent, fetch } from 'undici';
+import { Agent, ProxyAgent, fetch } from 'undici';
 import { SECOND } from '../../core/common/duration';
 import { isObject } from '../../core/common/json/json';
+import { USER_AGENT } from '../../core/common/product';
 import { withoutSlash } from '../../core/common/text';
+import type { Settings } from '../../core/options/settings';
+import { bypassOf } from '../../core/outbound/proxy-bypass';
 
 const TIMEOUT = 5 * SECOND;
 const MAX_DOCUMENT_BYTES = 2 ** 20;
@@ -17,13 +20,21 @@ export interface Issuer {
  * Finds an issuer's signing keys. The address guard does not apply: the issuer is the operator's
  * own setting, often on a private network, and allowing it there would open it to every tenant.
  */
-export async function discoverIssuer(issuer: string, proxy?: string): Promise<Issuer> {
+export async function discoverIssuer(
+  issuer: string,
+  { proxy, noProxy }: Pick<Settings, 'proxy' | 'noProxy'>,
+): Promise<Issuer> {
   const limits = { maxResponseSize: MAX_DOCUMENT_BYTES };
-  const dispatcher: Dispatcher = proxy
-    ? new ProxyAgent({ uri: proxy, ...limits })
-    : new Agent(limits);
+  const direct = new Agent(limits);
+  const proxied = proxy ? new ProxyAgent({ uri: proxy, proxyTunnel: false, ...limits }) : direct;
+  const bypasses = bypassOf(noProxy);
   const get = (url: string) =>
-    fetch(url, { dispatcher, redirect: 'error', signal: AbortSignal.timeout(TIMEOUT) });
+    fetch(url, {
+      dispatcher: bypasses(new URL(url)) ? direct : proxied,
+      headers: { 'user-agent': USER_AGENT },
+      redirect: 'error',
+      signal: AbortSignal.timeout(TIMEOUT),
+    });
 
   const response = await get(`${withoutSlash(issuer)}/.well-known/openid-configuration`);
   if (!response.ok) throw new Error(`its discovery document answered ${response.status}`);

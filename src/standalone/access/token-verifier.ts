@@ -33,7 +33,7 @@ export class TokenVerifier {
 
   constructor(
     private readonly options: OidcOptions,
-    private readonly settings: Pick<Settings, 'defaultTenantId' | 'proxy'>,
+    private readonly settings: Pick<Settings, 'defaultTenantId' | 'proxy' | 'noProxy'>,
   ) {}
 
   async verify(token: string): Promise<McpCaller> {
@@ -72,7 +72,7 @@ export class TokenVerifier {
     const isRetryDue = this.failedAt !== undefined && Date.now() - this.failedAt > RETRY_AFTER;
     if (this.issuer && !isRetryDue) return this.issuer;
     this.failedAt = undefined;
-    this.issuer = discoverIssuer(this.options.issuer, this.settings.proxy);
+    this.issuer = discoverIssuer(this.options.issuer, this.settings);
     this.issuer.catch((error: Error) => {
       this.failedAt = Date.now();
       this.logger.error(

@@ -45,13 +45,20 @@ export class ProtectedResource implements OnModuleInit {
       const url = new URL(this.address.of(request) + WELL_KNOWN + requestedPath(request));
       parameters.push(`resource_metadata="${url.href.replaceAll('"', '%22')}"`);
     }
+    if (this.scopes.length > 0) parameters.push(`scope="${this.scopes.join(' ')}"`);
     return `Bearer ${parameters.join(', ')}`.trim();
+  }
+
+  /** MCP leaves `offline_access` to the client, since a resource has no need of refresh tokens. */
+  private get scopes(): string[] {
+    return this.settings.gatewayScopes.filter((scope) => scope !== 'offline_access');
   }
 
   private describe(request: HttpRequest, reply: HttpReply): void {
     const metadata = {
       resource: this.address.of(request) + requestedPath(request).slice(WELL_KNOWN.length),
       authorization_servers: this.settings.authorizationServers,
+      ...(this.scopes.length > 0 && { scopes_supported: this.scopes }),
       bearer_methods_supported: ['header'],
     };
     sendJson(reply, 200, metadata, { 'access-control-allow-origin': '*' });

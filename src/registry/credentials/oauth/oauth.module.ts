@@ -21,6 +21,7 @@ import { AuthorityDiscovery } from './issuers/authority-discovery';
 import { ClientAuthentication } from './issuers/client-authentication';
 import { StoredClient } from './issuers/client.entity';
 import { ClientRepository } from './issuers/client.repository';
+import { IssuerDiscovery } from './issuers/issuer-discovery';
 import { OAuthClients } from './issuers/oauth-clients';
 import { OAuthHttp } from './issuers/oauth-http';
 import { TokenEndpoint } from './issuers/token-endpoint';
@@ -51,6 +52,7 @@ import { SignedInTokens } from './tokens/signed-in-tokens';
   ],
   providers: [
     AuthorityDiscovery,
+    IssuerDiscovery,
     ClientAuthentication,
     ClientRepository,
     FlowRepository,

@@ -1,6 +1,7 @@
 import { Agent, request } from 'undici';
 import { SECOND } from '../../../core/common/duration';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
+import { USER_AGENT } from '../../../core/common/product';
 import type { VaultOptions } from '../../../core/options/mcp-options';
 import { reasonOf } from '../../../core/outbound/http-errors';
 
@@ -35,6 +36,7 @@ export class VaultClient {
           'x-vault-token': this.vault.token,
           // Vault Agent and Vault Proxy can be set to require this header.
           'x-vault-request': 'true',
+          'user-agent': USER_AGENT,
           'content-type': 'application/json',
         },
         body: body && JSON.stringify(body),

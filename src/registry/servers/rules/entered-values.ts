@@ -5,6 +5,7 @@ import {
   MASK,
   type McpEnteredKeys,
   type McpServerDefinition,
+  isSameProvider,
 } from '../server-definition';
 import { configurationKeysOf } from './configuration-key-rules';
 import { originOf } from './endpoint-rules';
@@ -125,9 +126,12 @@ export function keptClientSecret(
   return isKept ? { oauthClientSecretConfigurationKey: key } : {};
 }
 
-/** A client secret goes to the issuer, which another endpoint of the same origin may not share. */
+/**
+ * A client secret goes to the issuer, which another endpoint of the same origin may not share. The
+ * provider's fields say where it goes too, and what the tokens that it gets are good for.
+ */
 function isSameClient(next: Partial<McpServerDefinition>, stored?: McpServerDefinition): boolean {
-  return next.endpoint === stored?.endpoint && next.oauthClientId === stored?.oauthClientId;
+  return next.endpoint === stored?.endpoint && next.oauthClientId === stored?.oauthClientId && isSameProvider(next, stored ?? {});
 }
 
 /**

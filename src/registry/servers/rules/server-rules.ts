@@ -11,6 +11,7 @@ import {
   KEY_MAPS,
   McpEnteredKeys,
   type McpServerDefinition,
+  isSameProvider,
 } from '../server-definition';
 import { ServerDefinitionDto } from '../server-definition.dto';
 import { PARAMETER_NAME, configurationKeyProblems } from './configuration-key-rules';
@@ -28,6 +29,7 @@ import {
 } from './entered-values';
 import { headerProblems } from './header-rules';
 import { oauthProblems } from './oauth-rules';
+import { foreignResourceProblems, providerProblems } from './provider-rules';
 
 const NAME = /^[A-Za-z0-9_-]{1,40}$/;
 const BAD_NAME = { field: 'name', message: 'must be 1 to 40 letters, digits, _ or -' };
@@ -100,6 +102,7 @@ export class ServerRules {
     return [
       ...endpointProblems(definition, this.guard, canEnterKeys),
       ...headerProblems(definition, canEnterKeys),
+      ...providerProblems(definition, this.guard),
     ];
   }
 
@@ -120,12 +123,16 @@ export class ServerRules {
       Object.entries(stored).filter(([field]) => !maps.includes(field)),
     );
     const { definition, problems } = this.replaced(tenantId, { ...kept, ...changes }, stored);
-    if (!movesOrigin(changes, stored)) return { definition, problems };
+    const moves = movesOrigin(changes, stored);
+    if (!moves && isSameProvider(definition, stored)) return { definition, problems };
     const carried = KEY_FIELDS.filter(
       (field) =>
         stored[field] && changes[field] === undefined && definition[field] === stored[field],
     );
-    const message = 'must be sent again, or as null, when the endpoint moves to another origin';
+    const change = moves
+      ? 'the endpoint moves to another origin'
+      : 'the OAuth issuer, endpoints or resource change';
+    const message = `must be sent again, or as null, when ${change}`;
     return { definition, problems: [...carried.map((field) => ({ field, message })), ...problems] };
   }
 
@@ -157,6 +164,7 @@ export class ServerRules {
     const broken = [
       ...this.problems(tenantId, definition),
       ...oauthProblems(definition),
+      ...foreignResourceProblems(definition),
       ...captureProblems(definition, this.settings),
     ];
     problems.push(
@@ -208,6 +216,10 @@ function tidy(dto: ServerDefinitionDto): Partial<McpServerDefinition> & McpEnter
   const tidied = Object.entries(dto).map(([field, value]: [string, unknown]) => {
     if (Array.isArray(value)) return [field, trimmed(value)];
     if (field === 'approvers' && dto.approvers) return [field, tidyApprovers(dto.approvers)];
+    if (field === 'oauthResource' && typeof value === 'string') {
+      // A form or a variable can give `false` only as text.
+      return [field, /^\s*false\s*$/i.test(value) ? false : value.trim() || null];
+    }
     if (field === 'access' && dto.access) {
       const { users, groups } = dto.access;
       return [

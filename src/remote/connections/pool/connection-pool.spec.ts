@@ -29,6 +29,7 @@ async function setUp(script?: Script, { enabled = true, oauthEnabled = false } =
     http: false,
     enabled,
     allowedPrivateHosts: [remote.host],
+    noProxy: [],
   });
   const outbound = new OutboundHttp(settings, new AddressGuard(settings));
   onTestFinished(() => outbound.onApplicationShutdown());

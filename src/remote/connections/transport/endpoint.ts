@@ -1,10 +1,8 @@
+import { USER_AGENT } from '../../../core/common/product';
 import { TenantMemory } from '../../../core/memory/memory-budget';
 import type { OutboundHttp } from '../../../core/outbound/outbound-http';
 import type { Authorizer, Challenge } from '../../../registry/credentials/oauth/tokens/authorizer';
 import type { ResolvedEndpoint } from '../../../registry/credentials/resolved-endpoint';
-import { CLIENT_INFO } from '../client-info';
-
-const USER_AGENT = `${CLIENT_INFO.name}/${CLIENT_INFO.version}`;
 
 const NONE: string[] = [];
 

@@ -1,5 +1,6 @@
 import type { FieldProblem } from '../../../../core/common/errors';
 import type { McpServer } from '../../../../registry/servers/server-definition';
+import { type ProviderValues, changesProvider } from '../servers/provider-values';
 import { type Pair, filledIn } from '../ui/pairs-field';
 import { type TypedKey, enteredNames, headerValueOf, isEntered, movesOrigin } from './entered-keys';
 import type { KeyRow } from './key-rows-field';
@@ -13,11 +14,12 @@ const KEY_MAPS = {
 export type KeyMap = keyof typeof KEY_MAPS;
 
 /** A form's keys, with the fields that decide whether a stored one may be kept. */
-export type KeyValues = ReturnType<typeof keyValuesOf> & {
-  endpoint: string;
-  oauthEnabled: boolean;
-  oauthClientId: string;
-};
+export type KeyValues = ReturnType<typeof keyValuesOf> &
+  ProviderValues & {
+    endpoint: string;
+    oauthEnabled: boolean;
+    oauthClientId: string;
+  };
 
 /** The names of entered keys stay out of the form. They are taken from the stored server on saving. */
 export function keyValuesOf(server?: McpServer) {
@@ -36,11 +38,12 @@ export function keyValuesOf(server?: McpServer) {
   };
 }
 
-/** A client secret goes to an issuer, so it is tied to the whole endpoint and to the client. */
+/** A client secret goes to an issuer, so it is tied to the whole endpoint, the provider and the client. */
 export function changesClient(values: KeyValues, stored?: McpServer): boolean {
   return (
     values.endpoint.trim() !== stored?.endpoint ||
-    values.oauthClientId.trim() !== (stored.oauthClientId ?? '')
+    values.oauthClientId.trim() !== (stored.oauthClientId ?? '') ||
+    changesProvider(values, stored)
   );
 }
 

@@ -6,6 +6,7 @@ import { StoredKeyField } from '../keys/stored-key-field';
 import { useFeatures } from '../shell/features';
 import { SelectField, TextField } from '../ui/fields';
 import type { Bind } from '../ui/form';
+import { ProviderFields } from './provider-fields';
 import type { ServerValues } from './server-values';
 
 interface OAuthProps {
@@ -44,6 +45,7 @@ export function OAuthFields(props: OAuthProps) {
         <TextField label="Scopes" mono hint="Separated by spaces." {...bind('oauthScopes')} />
       </div>
       <ClientSecretField {...props} />
+      <ProviderFields bind={bind} />
     </>
   );
 }
@@ -58,7 +60,7 @@ function ClientSecretField({ values, bind, stored }: OAuthProps) {
   };
   if (value.isStored) {
     const outdated = changesClient(values, stored)
-      ? 'The stored secret is only for the old endpoint and client ID. Enter it again, or remove it.'
+      ? 'The stored secret is only for the old endpoint, provider and client ID. Enter it again, or remove it.'
       : undefined;
     const remove = () => onChange({ key: null, isStored: false });
     return <StoredKeyField {...field} value={value.key} outdated={outdated} onRemove={remove} />;

@@ -4,6 +4,7 @@ import { keyValuesOf, keysOf } from '../keys/key-values';
 import { splitList } from '../ui/format';
 import { type Pair, filledIn } from '../ui/pairs-field';
 import { policyOf, policyValuesOf } from './policy-values';
+import { providerValuesOf } from './provider-values';
 
 export const TRANSPORTS: Record<McpServer['transport'], string> = {
   Auto: 'Automatic',
@@ -38,6 +39,7 @@ export function valuesOf(server?: McpServer) {
     oauthClientId: server?.oauthClientId ?? '',
     oauthPrivateKeyConfigurationKey: server?.oauthPrivateKeyConfigurationKey ?? '',
     oauthScopes: server?.oauthScopes ?? '',
+    ...providerValuesOf(server),
   };
 }
 

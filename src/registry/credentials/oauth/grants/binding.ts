@@ -1,14 +1,18 @@
 import { contentHash } from '../../../../core/common/json/json';
+import { PROVIDER_FIELDS } from '../../../servers/server-definition';
 import type { Server } from '../../../servers/server.entity';
 
 /** A hash of the fields that a sign-in was given for. When one changes, the sign-in must not be used. */
 export function bindingOf({ definition }: Server): string {
+  const provider = PROVIDER_FIELDS.map((field) => definition[field]);
   return contentHash([
     definition.endpoint,
     definition.oauthEnabled,
     definition.oauthAuthorizationMode,
     definition.oauthGrantOwner,
     definition.oauthClientId,
+    // Only where one is set, since sign-ins are stored under hashes that were made without them.
+    ...(provider.some((value) => value !== null) ? provider : []),
   ]);
 }
 

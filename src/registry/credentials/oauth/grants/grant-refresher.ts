@@ -6,6 +6,7 @@ import type { Server } from '../../../servers/server.entity';
 import { ClientAuthentication, type ClientProof } from '../issuers/client-authentication';
 import { OAuthClients } from '../issuers/oauth-clients';
 import { OAUTH_REQUEST_TIMEOUT } from '../issuers/oauth-http';
+import { quirksOf } from '../issuers/provider-quirks';
 import { type AccessToken, TokenEndpoint, TokenRefusal } from '../issuers/token-endpoint';
 import { OAuthAddresses } from '../oauth-addresses';
 import { GrantWriter } from './grant-writer';
@@ -54,9 +55,13 @@ export class GrantRefresher {
   ): Promise<Refreshed | undefined> {
     const deadline = Date.now() + REFRESH_LEASE;
     if (!(await this.grants.lease(server, row, REFRESH_LEASE))) return undefined;
-    const parameters = { grant_type: 'refresh_token', refresh_token: spent };
+    const { authority, client, scopes } = grant;
+    const unused = [proof];
+    const prove = () => unused.pop() ?? this.authentication.prove(server, authority, client);
+    // Where no resource names the token's audience, the scopes have to.
+    const needsScope = !authority.resource || quirksOf(authority.issuer).scopeOnRefresh === true;
     const issued = await this.endpoint
-      .request(grant.authority, proof, parameters)
+      .refresh(authority, prove, { token: spent, scopes, needsScope })
       .catch((error: unknown) => this.afterFailure(server, row, grant, error));
     if (!issued) return undefined;
 

@@ -1,20 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { z } from 'zod';
 import { McpCatalogError, hasCode, misconfigured } from '../../../../core/common/errors';
 import { withoutSlash } from '../../../../core/common/text';
 import { OutboundHttp } from '../../../../core/outbound/outbound-http';
+import type { McpServerDefinition } from '../../../servers/server-definition';
 import type { Server } from '../../../servers/server.entity';
 import { ConfiguredCredentials } from '../../configuration/configured-credentials';
-import { type Authority, IssuerMetadata, isSameIssuer } from './authority';
+import { type Authority, isSameIssuer } from './authority';
 import { type Demand, readDemand } from './challenge';
-import { OAUTH_REQUEST_TIMEOUT, OAuthHttp, jsonOf, shown } from './oauth-http';
-import { quirksOf } from './provider-quirks';
+import { IssuerDiscovery } from './issuer-discovery';
+import { OAUTH_REQUEST_TIMEOUT, OAuthHttp, obstacleOf, shown } from './oauth-http';
 import { scopesOf } from './scopes';
 import { loadSdk } from './sdk';
-
-const OffersOfflineAccess = z.object({
-  scopes_supported: z.array(z.string()).refine((scopes) => scopes.includes('offline_access')),
-});
 
 /** What a legacy SSE server, or a gateway in front of it, answers to a POST. */
 const NO_SUCH_ROUTE = [403, 404, 405];
@@ -31,6 +27,7 @@ export interface Discovered {
 export class AuthorityDiscovery {
   constructor(
     private readonly http: OAuthHttp,
+    private readonly issuers: IssuerDiscovery,
     private readonly outbound: OutboundHttp,
     private readonly credentials: ConfiguredCredentials,
   ) {}
@@ -41,15 +38,23 @@ export class AuthorityDiscovery {
    */
   async discover(server: Server, known = ''): Promise<Discovered> {
     const demand = await this.requestChallenge(server);
-    const published = await this.resourceMetadata(server, demand);
+    const { published, obstacle } = await this.resourceMetadata(server, demand);
     const { origin, pathname } = new URL(server.definition.endpoint);
     const issuers = published?.authorization_servers ?? [];
     // An older server that publishes no resource metadata is its own issuer. If we already know an
     // issuer, missing metadata does not mean that it has changed, so its grants must stay.
+    const { oauthIssuer } = server.definition;
     const issuer =
-      issuers.find((one) => isSameIssuer(one, known)) ?? issuers[0] ?? (known || origin);
-    const { metadata, offersOfflineAccess } = await this.issuerMetadata(issuer);
-    const resource = published?.resource ?? origin + (pathname === '/' ? '' : pathname);
+      issuers.find((one) => isSameIssuer(one, oauthIssuer ?? known)) ??
+      issuers[0] ??
+      (known && !oauthIssuer ? known : origin);
+    const { metadata, offersOfflineAccess } = await this.issuers.describe(
+      server.definition,
+      issuer,
+      obstacle,
+    );
+    const own = published?.resource ?? origin + (pathname === '/' ? '' : pathname);
+    const resource = (server.definition.oauthResource ?? own) || undefined;
     const choices = [server.definition.oauthScopes, demand.scopes, published?.scopes_supported];
     const scopes = choices.map((choice) => scopesOf(choice)).find((list) => list.length > 0) ?? [];
     return { authority: { ...metadata, resource }, scopes, offersOfflineAccess };
@@ -57,8 +62,9 @@ export class AuthorityDiscovery {
 
   /** True only if the server now names other issuers. A failure to find out proves nothing. */
   async hasLeft(server: Server, issuer: string, demand: Demand): Promise<boolean> {
-    const published = await this.resourceMetadata(server, demand).catch(() => undefined);
-    const issuers = published?.authorization_servers ?? [];
+    if (setsIssuer(server.definition)) return false;
+    const found = await this.resourceMetadata(server, demand).catch(() => undefined);
+    const issuers = found?.published?.authorization_servers ?? [];
     return issuers.length > 0 && !issuers.some((one) => isSameIssuer(one, issuer));
   }
 
@@ -91,51 +97,44 @@ export class AuthorityDiscovery {
 
   private async resourceMetadata({ definition }: Server, { resourceMetadataUrl }: Demand) {
     const sdk = await loadSdk();
+    let obstacle: string | undefined;
     const published = await sdk
       .discoverOAuthProtectedResourceMetadata(
         definition.endpoint,
         { resourceMetadataUrl },
-        this.http.fetchForSdk,
+        async (address, init) => {
+          const response = await this.http.fetchForSdk(address, init);
+          // Many servers answer 401 at every path, which says nothing unless they pointed us there.
+          if (response.status !== 401 || resourceMetadataUrl)
+            obstacle ??= obstacleOf(address, response);
+          return response;
+        },
       )
       .catch((error: unknown) => {
         if (error instanceof McpCatalogError) throw error;
-        if (!resourceMetadataUrl) return undefined;
+        if (!resourceMetadataUrl || setsIssuer(definition)) return undefined;
         const where = shown(resourceMetadataUrl);
-        throw misconfigured(`The server points to ${where}, which is not OAuth resource metadata.`);
+        throw misconfigured(
+          `${obstacle ?? `The server points to ${where}, which is not OAuth resource metadata.`} ` +
+            'To do without it, set oauthIssuer.',
+        );
       });
-    if (!published) return undefined;
+    if (!published) return { obstacle };
     const { resource } = published;
     // The SDK would not let the resource `/mcp/` cover the endpoint `/mcp`.
     const configuredResource = withoutSlash(resource);
     const request = { requestedResource: definition.endpoint, configuredResource };
-    if (sdk.checkResourceAllowed(request)) return published;
+    // With `oauthResource`, no token is asked for the resource that the server claims to be.
+    if (definition.oauthResource !== null || sdk.checkResourceAllowed(request))
+      return { published };
     throw misconfigured(
       `The server's OAuth metadata is for another resource, ${shown(resource)}. If that ` +
-        'is the server you mean, make it the endpoint.',
+        'is the server you mean, make it the endpoint. Otherwise set oauthResource.',
     );
   }
+}
 
-  private async issuerMetadata(issuer: string) {
-    const { buildDiscoveryUrls } = await loadSdk();
-    for (const { url } of buildDiscoveryUrls(this.http.requireSecure(issuer))) {
-      const response = await this.http.fetch(url, { headers: { accept: 'application/json' } });
-      const document = response.ok ? await jsonOf(response) : undefined;
-      const { data: metadata } = IssuerMetadata.safeParse(document);
-      if (!metadata) continue;
-      const { issuerAliases, unlistedPkce } = quirksOf(issuer);
-      if (issuerAliases) metadata.issuer = withoutSlash(issuer);
-      if (unlistedPkce) metadata.code_challenge_methods_supported ??= ['S256'];
-      if (isSameIssuer(metadata.issuer, issuer)) {
-        return { metadata, offersOfflineAccess: OffersOfflineAccess.safeParse(document).success };
-      }
-      throw misconfigured(
-        `The OAuth metadata of ${shown(issuer)} names another issuer, ` +
-          `${shown(metadata.issuer)}, so it is not trusted.`,
-      );
-    }
-    throw misconfigured(
-      `${shown(issuer)} publishes no OAuth metadata. If the server takes an API key, ` +
-        'turn oauthEnabled off and use headerConfigurationKeys.',
-    );
-  }
+/** Whether an admin has said who issues the tokens, which the server then has no say in. */
+function setsIssuer({ oauthIssuer, oauthTokenEndpoint }: McpServerDefinition): boolean {
+  return oauthIssuer !== null || oauthTokenEndpoint !== null;
 }

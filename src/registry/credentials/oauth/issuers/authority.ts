@@ -28,7 +28,8 @@ export type IssuerMetadata = z.output<typeof IssuerMetadata>;
  * that server.
  */
 export interface Authority extends IssuerMetadata {
-  resource: string;
+  /** Absent if none is to be sent. */
+  resource?: string;
 }
 
 /**

@@ -11,6 +11,9 @@ export const OAUTH_REQUEST_TIMEOUT = 15 * SECOND;
 
 const MAX_RETRY_AFTER_SECONDS = 60;
 
+/** What firewalls and filters for bots answer. */
+const BLOCKED = [401, 403, 406, 418, 451];
+
 /** Sends the requests for OAuth metadata and to authorization servers. It never adds a server's own headers. */
 @Injectable()
 export class OAuthHttp {
@@ -57,6 +60,15 @@ export class OAuthHttp {
 /** An address from a server, fit for a message. Its query may echo one of our secrets. */
 export function shown(address: string | URL): string {
   return excerpt(String(address).replace(/\?.*/s, ''), 200);
+}
+
+/** Describes an answer that keeps a document from us, and so does not show that there is none. */
+export function obstacleOf(address: string | URL, { status }: Response): string | undefined {
+  const request = `The request for ${shown(address)}`;
+  if (status >= 300 && status < 400)
+    return `${request} was redirected with HTTP ${status}, which is not followed.`;
+  if (!BLOCKED.includes(status)) return undefined;
+  return `${request} was blocked with HTTP ${status}. Check for a firewall, a proxy or a login in front of it.`;
 }
 
 /** Undefined if the body is not JSON. */

@@ -15,6 +15,8 @@ export interface Quirks {
   offlineParameters?: Record<string, string>;
   /** An assertion must name the endpoint that it is sent to, and not the issuer. */
   endpointAudience?: true;
+  /** A refresh must name its scopes, by which this provider picks the token's audience. */
+  scopeOnRefresh?: true;
 }
 
 /** Matched by the issuer's host. Most quirks relax a check, so a server must not be able to claim one. */
@@ -22,7 +24,13 @@ const PROVIDERS: [host: RegExp, Quirks][] = [
   [/^accounts\.google\.com$/, { offlineParameters: { access_type: 'offline', prompt: 'consent' } }],
   [
     /^login\.microsoftonline\.(com|us)$/,
-    { unlistedPkce: true, issuerAliases: true, noConsentPrompt: true, endpointAudience: true },
+    {
+      unlistedPkce: true,
+      issuerAliases: true,
+      noConsentPrompt: true,
+      endpointAudience: true,
+      scopeOnRefresh: true,
+    },
   ],
   [/^cognito-idp\.[a-z]{2}(-[a-z]+)+-\d\.amazonaws\.com$/, { unlistedPkce: true }],
   [/\.(okta|oktapreview|okta-emea)\.com$/, { endpointAudience: true }],

@@ -1,14 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { z } from 'zod';
 import { MINUTE, SECOND } from '../../../../core/common/duration';
-import { McpCatalogError } from '../../../../core/common/errors';
+import { McpCatalogError, misconfigured } from '../../../../core/common/errors';
 import { scrub } from '../../../../core/common/scrub';
 import { excerpt } from '../../../../core/common/text';
 import type { Authority } from './authority';
 import type { ClientProof } from './client-authentication';
-import { OAuthHttp, jsonOf } from './oauth-http';
+import { OAUTH_REQUEST_TIMEOUT, OAuthHttp, obstacleOf, shown } from './oauth-http';
+import { type Issued, RESOURCE_ADVICE, readTokenAnswer, refusesResource } from './token-answer';
 
-const MAX_TOKEN_LENGTH = 16 * 1024;
 const SECRET_PARAMETERS = ['code', 'code_verifier', 'refresh_token'];
 
 /** The errors that mean a sign-in has ended: the standard one, then GitHub's, Slack's and Entra ID's. */
@@ -16,25 +15,12 @@ const SIGN_IN_ENDED_ERRORS = [
   'invalid_grant',
   'bad_refresh_token',
   'invalid_refresh_token',
+  'token_revoked',
   'interaction_required',
 ];
+/** The errors with which a provider refuses a refresh for having a `scope`, or for having none. */
+const SCOPE_ERRORS = ['invalid_request', 'invalid_scope'];
 const TEMPORARY_ERRORS = ['server_error', 'temporarily_unavailable'];
-
-const Issued = z.object({
-  // The token is sent in a header unescaped, so only characters that are safe there are accepted.
-  access_token: z
-    .string()
-    .max(MAX_TOKEN_LENGTH)
-    .regex(/^[\x21-\x7e]+$/),
-  refresh_token: z.string().min(1).max(MAX_TOKEN_LENGTH).optional().catch(undefined),
-  expires_in: z.coerce
-    .number()
-    .positive()
-    .max(2 ** 31)
-    .optional()
-    .catch(undefined),
-});
-const Refusal = z.object({ error: z.string(), error_description: z.string().catch('') });
 
 /** Times are absent when the issuer names no lifetime. */
 export interface AccessToken {
@@ -60,8 +46,9 @@ export class TokenRefusal extends McpCatalogError {
     readonly reason: string,
     said: string,
   ) {
-    const advice =
+    const usual =
       reason === 'invalid_grant' ? 'Sign in again' : 'Check the OAuth client and scopes';
+    const advice = refusesResource(said) ? RESOURCE_ADVICE : usual;
     super('server_misconfigured', `The token request was refused (${said}). ${advice}.`);
   }
 }
@@ -80,28 +67,58 @@ export class TokenEndpoint {
     authority: Authority,
     proof: ClientProof,
     parameters: Record<string, string>,
+    signal?: AbortSignal,
   ): Promise<Tokens> {
     const askedAt = Date.now();
     const { token_endpoint, resource } = authority;
-    const response = await this.post(token_endpoint, proof, { ...parameters, resource });
-    const body = await jsonOf(response);
-    const issued = response.ok ? Issued.safeParse(body).data : undefined;
+    const form = { ...parameters, ...(resource && { resource }) };
+    const response = await this.post(token_endpoint, proof, form, signal);
+    const { issued, error, description } = await readTokenAnswer(response);
     if (issued) return tokensOf(issued, askedAt);
 
-    const refusal = Refusal.safeParse(body).data;
     const sent = [...proof.secrets, ...SECRET_PARAMETERS.flatMap((name) => parameters[name] ?? [])];
-    const said = refusal
-      ? excerpt(scrub(`${refusal.error} ${refusal.error_description}`, sent))
-      : `HTTP ${response.status}, and no usable token`;
-    const reason = refusal?.error ?? (response.status === 401 ? 'invalid_client' : undefined);
-    if (reason && !TEMPORARY_ERRORS.includes(reason)) {
-      const standard = SIGN_IN_ENDED_ERRORS.includes(reason)
-        ? 'invalid_grant'
-        : excerpt(scrub(reason, sent));
-      throw new TokenRefusal(standard, said);
+    const words = [error ?? `HTTP ${response.status}`, description].join(' ').trim();
+    const said = excerpt(scrub(words, sent));
+    const reason = error ?? (response.status === 401 ? 'invalid_client' : undefined);
+    if (!reason) {
+      throw misconfigured(
+        obstacleOf(token_endpoint, response) ??
+          `${shown(token_endpoint)} answered with no usable token (${said}). Check that it is ` +
+            "the provider's token endpoint; oauthTokenEndpoint sets another.",
+      );
     }
-    const message = `The token endpoint failed (${said}). Try again shortly.`;
-    throw new McpCatalogError('server_unreachable', message);
+    if (TEMPORARY_ERRORS.includes(reason)) {
+      const message = `The token endpoint failed (${said}). Try again shortly.`;
+      throw new McpCatalogError('server_unreachable', message);
+    }
+    const standard = SIGN_IN_ENDED_ERRORS.includes(reason)
+      ? 'invalid_grant'
+      : excerpt(scrub(reason, sent));
+    throw new TokenRefusal(standard, said);
+  }
+
+  /**
+   * Some providers need `scope` in a refresh and others refuse it. `needsScope` says which to try
+   * first. A refusal spends no refresh token, so the other can follow. An assertion is good only
+   * once, so `prove` is called for each request.
+   */
+  async refresh(
+    authority: Authority,
+    prove: () => ClientProof | Promise<ClientProof>,
+    { token, scopes, needsScope }: { token: string; scopes: string[]; needsScope: boolean },
+  ): Promise<Tokens> {
+    // One deadline for both, so that they end within the caller's lease.
+    const signal = AbortSignal.timeout(OAUTH_REQUEST_TIMEOUT);
+    const ask = async (withScope: boolean) => {
+      const scope = withScope && scopes.length > 0 && { scope: scopes.join(' ') };
+      const parameters = { grant_type: 'refresh_token', refresh_token: token, ...scope };
+      return this.request(authority, await prove(), parameters, signal);
+    };
+    return ask(needsScope).catch((error: unknown) => {
+      const mayBeScope = error instanceof TokenRefusal && SCOPE_ERRORS.includes(error.reason);
+      if (mayBeScope && scopes.length > 0) return ask(!needsScope);
+      throw error;
+    });
   }
 
   /** Also used to revoke a token, which is the same kind of request and so needs no library. */
@@ -124,7 +141,7 @@ export class TokenEndpoint {
   }
 }
 
-function tokensOf(issued: z.output<typeof Issued>, askedAt: number): Tokens {
+function tokensOf(issued: Issued, askedAt: number): Tokens {
   const access: AccessToken = { value: issued.access_token };
   if (issued.expires_in) {
     const lifetime = issued.expires_in * SECOND;

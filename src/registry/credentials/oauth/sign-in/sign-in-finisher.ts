@@ -12,6 +12,7 @@ import { ClientAuthentication } from '../issuers/client-authentication';
 import { OAuthClients } from '../issuers/oauth-clients';
 import { shown } from '../issuers/oauth-http';
 import { loadSdk } from '../issuers/sdk';
+import { RESOURCE_ADVICE, refusesResource } from '../issuers/token-answer';
 import { TokenEndpoint, TokenRefusal } from '../issuers/token-endpoint';
 import { rethrowMasked } from '../masked-errors';
 import { type Flow, type FlowKey, FlowRepository } from './flow.repository';
@@ -77,7 +78,8 @@ export class SignInFinisher {
       return { status: 'declined', access: accessOf(server, flow) };
     if (!code || error) {
       const said = error ? `${error} ${query.get('error_description') ?? ''}` : 'no code';
-      throw failed(`The sign-in was not completed (${excerpt(said)}).`);
+      const message = `The sign-in was not completed (${excerpt(said)}).`;
+      throw failed(refusesResource(said) ? `${message} ${RESOURCE_ADVICE}.` : message);
     }
     if (contentHash(browserSecret) === flow.browser) return this.redeem(server, flow, code);
 
@@ -143,7 +145,9 @@ async function checkIssuer({ authority }: Flow, iss: string | undefined): Promis
       issParameterSupported: authority.authorization_response_iss_parameter_supported === true,
     });
   } catch {
-    throw failed(`The answer did not come from the issuer ${shown(authority.issuer)}.`);
+    throw failed(
+      `The answer did not come from the issuer ${shown(authority.issuer)}. If the provider goes by another name, set oauthIssuer.`,
+    );
   }
 }
 

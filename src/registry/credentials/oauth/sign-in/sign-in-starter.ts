@@ -51,7 +51,8 @@ export class SignInStarter {
       !authority.code_challenge_methods_supported?.includes('S256')
     ) {
       throw misconfigured(
-        `${shown(authority.issuer)} does not offer sign-in with PKCE (S256), which MCP requires.`,
+        `${shown(authority.issuer)} does not offer sign-in with PKCE (S256), which MCP requires. ` +
+          'If it does, and only fails to say so, set oauthAuthorizationEndpoint.',
       );
     }
     this.http.requireSecure(authority.authorization_endpoint);
