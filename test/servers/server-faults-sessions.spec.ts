@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 import { type AddressInfo, type Socket, connect, createServer as createRelay } from 'node:net';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { McpResourcesService, McpToolsService } from '../../src';
 import { MAX_COOKIES } from '../../src/remote/connections/transport/session-cookies';
 import type { ScriptedMcpServer } from '../../src/testing';
@@ -71,6 +71,18 @@ describe('cookies', () => {
     expect(server.requests.slice(before).filter(({ headers }) => headers.cookie)).toEqual([]);
     await call('echo', HI);
     expect(server.calls.at(-1)?.headers.cookie).toBe(own);
+  });
+
+  it("join those in the server's own headers, and do not replace them", async () => {
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { server, call } = await remote({}, (tenantId) => {
+      vi.stubEnv(`Tracon__McpSecrets__${tenantId}__Login`, 'login=configured');
+      return { headerConfigurationKeys: { Cookie: `Tracon:McpSecrets:${tenantId}:Login` } };
+    });
+    setCookies(server, ['login=other', 'LB=1']);
+    await call('echo', HI);
+    await call('echo', HI);
+    expect(server.calls.at(-1)?.headers.cookie).toBe('login=configured; LB=1');
   });
 
   it('are replaced, removed, kept to their path, and limited', async () => {
