@@ -191,4 +191,4 @@ export {
 } from './registry/servers/pipes/definition.pipes';
 export type { McpProblem } from './core/http/problem';
 export { McpProblemFilter } from './core/http/problem.filter';
-export type { McpAnthropicTool, McpOpenAiTool } from './calls/tools/tool-formats';
+export type { McpAnthropicTool, McpGeminiTool, McpOpenAiTool } from './calls/tools/tool-formats';

@@ -52,7 +52,7 @@ it('searches one server or one toolset', async () => {
   ]);
 });
 
-it.each([`q=${'a'.repeat(501)}`, 'q=a&limit=0', 'q=a&limit=101', 'q=a&limit=x', 'format=gemini'])(
+it.each([`q=${'a'.repeat(501)}`, 'q=a&limit=0', 'q=a&limit=101', 'q=a&limit=x', 'format=llama'])(
   'refuses bad query %#',
   async (query) => {
     const { body } = await app.tenant().admin.get(`/tools?${query}`);

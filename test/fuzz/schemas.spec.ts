@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
 import { expect } from 'vitest';
-import { schemaForModel } from '../../src/calls/tools/tool-formats';
+import { schemaForModel } from '../../src/remote/catalog/models/model-schema';
 import { strictTool } from '../../src/interfaces/gateway/catalog/strict-shapes';
 import { inlineCapacity, patternWeight } from '../../src/remote/catalog/schemas/check-cost';
 import { JsonPieces } from '../../src/remote/catalog/schemas/json-pieces';

@@ -168,7 +168,13 @@ it('describes the real answers of every route', async () => {
     mcpServers: { secret, local: { command: 'npx' } },
   });
   expect(await send('GET /mcp-servers/{name=secret}/secrets')).toHaveLength(1);
-  for (const query of ['', '?q=echo&limit=1', '?format=openai', '?format=anthropic'])
+  for (const query of [
+    '',
+    '?q=echo&limit=1',
+    '?format=openai',
+    '?format=anthropic',
+    '?format=gemini',
+  ])
     await send(`GET /tools${query}`);
 
   const ECHO = 'POST /tools/{name=demo_echo}/call';

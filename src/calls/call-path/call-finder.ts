@@ -18,7 +18,7 @@ export class CallFinder {
     private readonly servers: ServerRequests,
   ) {}
 
-  /** The restriction comes before the catalog, so that a confined caller cannot learn what else exists. */
+  /** The restriction is applied first, so that a confined caller cannot learn what else exists. */
   async find(request: CallRequest): Promise<CallContext> {
     const { caller, address, options } = request;
     const catchingUp = this.feed.whenCurrent();
@@ -27,9 +27,17 @@ export class CallFinder {
     const restriction = await this.restrictions.of(caller, options.toolset);
 
     if (address.kind === 'tool') {
-      if (!restriction.allowsTool(address.name)) throw notInToolset(address.name);
-      const tool = (await this.catalogs.of(caller)).require(address.name);
-      return { request, target: { kind: 'tool', tool, source: tool.source }, restriction, foundAt };
+      const catalog = await this.catalogs.of(caller);
+      const name = catalog.ownName(address.name);
+      if (!restriction.allowsTool(name)) throw notInToolset(address.name);
+      const tool = catalog.require(name);
+      const named = name === address.name ? request : { ...request, address: { ...address, name } };
+      return {
+        request: named,
+        target: { kind: 'tool', tool, source: tool.source },
+        restriction,
+        foundAt,
+      };
     }
     if (address.kind === 'resource')
       requireReadable(restriction.readable(address.server), address.uri);

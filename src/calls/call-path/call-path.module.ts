@@ -11,6 +11,7 @@ import { CallLogModule } from '../log/call-log.module';
 import { QuotasModule } from '../quotas/quotas.module';
 import { RestrictionsModule } from '../restrictions/restrictions.module';
 import { RulesModule } from '../rules/rules.module';
+import { ArgumentChecks } from './argument-checks';
 import { CallFinder } from './call-finder';
 import { CallPath } from './call-path';
 import { CallPermissions } from './call-permissions';
@@ -37,6 +38,7 @@ import { RefusedCalls } from './refused-calls';
     RestrictionsModule,
   ],
   providers: [
+    ArgumentChecks,
     CallFinder,
     CallPath,
     CallPermissions,

@@ -6,12 +6,12 @@ import { leaseOf } from '../../core/memory/counted-arguments';
 import { HEAVY_SIZE } from '../../core/memory/heavy-work';
 import { MemoryBudget } from '../../core/memory/memory-budget';
 import { McpCall } from '../../core/options/interceptor';
-import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
 import type { McpApproval } from '../approvals/approval';
 import { ApprovalWaiters } from '../approvals/approval-waiters';
 import type { McpChatAnswer } from '../approvals/chat-approvals';
 import { CallLimits } from '../limits/call-limits';
 import { OpenCalls } from '../limits/open-calls';
+import { ArgumentChecks } from './argument-checks';
 import type { McpCallOptions } from './call';
 import type {
   CallAddress,
@@ -42,7 +42,7 @@ export class CallPath {
   constructor(
     private readonly openCalls: OpenCalls,
     private readonly finder: CallFinder,
-    private readonly schemas: SchemaChecks,
+    private readonly argumentChecks: ArgumentChecks,
     private readonly limits: CallLimits,
     private readonly permissions: CallPermissions,
     private readonly waiters: ApprovalWaiters,
@@ -99,8 +99,7 @@ export class CallPath {
   }
 
   private async asItWouldBeSent(request: CallRequest): Promise<CallContext> {
-    const call = await this.finder.find(request);
-    await this.checkArguments(call);
+    const call = await this.argumentChecks.check(await this.finder.find(request));
     return this.interceptors.areSet ? (await this.interceptors.before(call)).call : call;
   }
 
@@ -128,16 +127,16 @@ export class CallPath {
       try {
         // 1. Find the target, among what the caller may use.
         call = await this.finder.find(request);
-        // 2. Check the arguments.
-        const checking = this.checkArguments(call);
-        if (checking) await checking;
+        // 2. Check the arguments, and mend what has only one reading.
+        const checked = this.argumentChecks.check(call);
+        call = checked instanceof Promise ? await checked : checked;
         // 3. Count the call against the rates, and wait for a place at its server.
         if (!isRepeat) await this.limits.spend(caller.tenantId, call.target.source?.server.id);
         const turn = this.limits.enter(laneOf(call), options.signal);
         if (turn) await turn;
         lane = laneOf(call);
         // Anything may have changed during that wait.
-        if (turn) await this.checkArguments((call = await this.finder.find(request)));
+        if (turn) call = await this.argumentChecks.check(await this.finder.find(request));
         if (request.argumentSize >= HEAVY_SIZE) await this.turnFor(request);
         // 4. Let the host's interceptors change or refuse it.
         if (this.interceptors.areSet) ({ call, shown } = await this.interceptors.before(call));
@@ -163,12 +162,6 @@ export class CallPath {
   /** Hashing or writing large arguments holds the event loop, so it waits its turn. */
   private turnFor({ caller, argumentSize }: CallRequest) {
     return this.memory.turn(caller.tenantId, argumentSize);
-  }
-
-  /** A prompt's arguments are checked when it is sent, since that takes the server's list of prompts. */
-  private checkArguments({ request, target }: CallContext): Promise<void> | undefined {
-    if (target.kind !== 'tool') return undefined;
-    return this.schemas.checkArguments(request.caller.tenantId, target.tool, request.args);
   }
 }
 

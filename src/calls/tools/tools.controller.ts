@@ -13,7 +13,13 @@ import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import { ToolView } from '../restrictions/tool-view';
 import { ToolViews } from '../restrictions/tool-views';
 import { McpToolsService } from './mcp-tools.service';
-import { type McpAnthropicTool, type McpOpenAiTool, TOOL_FORMATS } from './tool-formats';
+import {
+  type McpAnthropicTool,
+  type McpGeminiTool,
+  type McpOpenAiTool,
+  TOOL_FORMATS,
+  tooManyTools,
+} from './tool-formats';
 import { ToolsQuery } from './tools.dto';
 
 const MAX_CACHED_LISTS = 2000;
@@ -42,7 +48,7 @@ export class ToolsController {
     // An empty name must not widen a toolset to the whole catalog.
     @QueryString(['toolset']) query: ToolsQuery,
     @Reply() reply: HttpReply,
-  ): Promise<(McpToolInfo | McpOpenAiTool | McpAnthropicTool)[] | typeof SENT> {
+  ): Promise<(McpToolInfo | McpOpenAiTool | McpAnthropicTool | McpGeminiTool)[] | typeof SENT> {
     const { q, limit, toolset, format } = parseDto(ToolsQuery, query);
     const present = (tool: McpToolInfo) => (format ? TOOL_FORMATS[format](tool) : tool);
     if (q) return (await this.tools.search(caller, q, { limit, toolset })).map(present);
@@ -50,7 +56,16 @@ export class ToolsController {
     const view = await this.views.complete(caller, toolset);
     const key = `${view.id} ${format}`;
     const body = this.bodies.get(key) ?? (await this.write(caller.tenantId, key, view, present));
-    send(reply, 200, { 'content-type': 'application/json; charset=utf-8' }, body);
+    const warning = format && tooManyTools(format, view.tools.length);
+    send(
+      reply,
+      200,
+      {
+        'content-type': 'application/json; charset=utf-8',
+        ...(warning && { 'x-tools-warning': warning }),
+      },
+      body,
+    );
     return SENT;
   }
 
@@ -66,7 +81,7 @@ export class ToolsController {
       if (cached) return cached;
       // The size is not known yet, so a list counts as heavy once it takes more than one slice.
       const turns = Turns.of(this.memory, tenantId, HEAVY_SIZE);
-      const body = Buffer.from(await turns.json(view.infos().map(present)));
+      const body = Buffer.from(await turns.json(await turns.map(view.infos(), present)));
       this.bodies.set(key, body);
       return body;
     });

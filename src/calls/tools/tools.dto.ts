@@ -11,5 +11,5 @@ export class ToolsQuery extends SearchQuery {
   /** As a model provider's API takes tools. */
   @Omittable()
   @IsChoice(Object.keys(TOOL_FORMATS))
-  format?: 'openai' | 'anthropic';
+  format?: 'openai' | 'anthropic' | 'gemini';
 }

@@ -1,13 +1,13 @@
-import { describeApprovers } from '../../core/tenancy/approvers';
 import type { McpApproval } from '../../calls/approvals/approval';
 import type { McpCallOptions } from '../../calls/call-path/call';
-import { schemaForModel } from '../../calls/tools/tool-formats';
 import { invalid } from '../../core/common/errors';
 import { mayHaveChanged } from '../../core/common/json/exact-number';
 import type { JsonObject } from '../../core/common/json/json';
 import { MAX_INPUT_DEPTH, findFlaw, inexactNumberAt } from '../../core/common/json/value-checks';
 import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
+import { describeApprovers } from '../../core/tenancy/approvers';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import { schemaForModel } from '../../remote/catalog/models/model-schema';
 import type { McpOutputLimits } from './model-output';
 
 /** With `waitForApproval`, a call is held until the decision, and the run does not pause. */

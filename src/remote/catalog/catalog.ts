@@ -2,6 +2,7 @@ import { McpCatalogError } from '../../core/common/errors';
 import { excerpt } from '../../core/common/text';
 import { takesCredentials } from '../../registry/credentials/missing-credentials';
 import type { CatalogServer, CatalogTool } from './catalog-tool';
+import { toolForModel } from './models/model-names';
 import type { SearchIndex } from './search/search-index';
 import type { SearchIndexes } from './search/search-indexes';
 
@@ -13,6 +14,7 @@ export class Catalog {
   /** Code tools first, then by server, in the order that each server lists them. */
   readonly tools: readonly CatalogTool[];
   private readonly byName: ReadonlyMap<string, CatalogTool>;
+  private byAlias?: ReadonlyMap<string, string>;
 
   constructor(
     servers: CatalogServer[],
@@ -22,6 +24,13 @@ export class Catalog {
     this.servers = new Map(servers.map((entry) => [entry.server.name, entry]));
     this.tools = [...codeTools, ...servers.flatMap((entry) => entry.tools)];
     this.byName = new Map(this.tools.map((tool) => [tool.name, tool]));
+  }
+
+  /** The name in the catalog, given that or the one which a model was shown in its place. */
+  ownName(name: string): string {
+    if (this.byName.has(name) || !String(name).startsWith('_')) return name;
+    this.byAlias ??= new Map(this.tools.map((tool) => [toolForModel(tool.name), tool.name]));
+    return this.byAlias.get(name) ?? name;
   }
 
   find(name: string): CatalogTool | undefined {
