@@ -30,6 +30,24 @@ afterAll(() => app.close());
 const storedCount = async (tenantId: string) =>
   (await app.sql('SELECT FROM mcp.secrets WHERE tenant_id = $1', [tenantId])).length;
 
+it('imports a server for a tenant that can only enter keys, and says what to enter', async () => {
+  const [server, tenant] = [await startServer(), app.tenant('auth0|importer')];
+  const file = {
+    mcpServers: { s: { url: server.url, headers: { Authorization: `Bearer ${KEY}` } } },
+  };
+  const importIt = async () =>
+    (await tenant.admin.post('/mcp-servers/import').send(file).expect(200)).body.entries[0];
+  expect(await importIt()).toMatchObject({
+    outcome: 'added',
+    notes: [expect.stringContaining('Enter the whole Authorization header')],
+  });
+  await tenant.admin
+    .patch('/mcp-servers/s')
+    .send({ secretHeaders: { Authorization: `Bearer ${KEY}` } })
+    .expect(200);
+  expect(await importIt()).toMatchObject({ outcome: 'unchanged', notes: [] });
+});
+
 it.each(['acme', 'default', 'auth0|org_9', '../é ü', 'x'.repeat(256)])(
   'sends an entered key to its server and shows it nowhere, in tenant %#',
   async (tenantId) => {

@@ -137,7 +137,12 @@ it('lets an admin list, disable and delete one, without learning a token in its 
   await tenant.admin.patch(`/personal-servers/${id}`).send({ enabled: false }).expect(200);
   expect(await toolsOf(ann)).toEqual([]);
   await ann.patch('/my/mcp-servers/notes').send({ enabled: true }).expect(403);
-  await ann.put('/my/mcp-servers/notes').send({ endpoint: server.url }).expect(403);
+  for (const name of ['notes', 'again'])
+    await ann.put(`/my/mcp-servers/${name}`).send({ endpoint: server.url }).expect(403);
+  await ann.post('/my/mcp-servers/test').send({ endpoint: server.url }).expect(403);
+  const elsewhere = { endpoint: (await startServer()).url, headerConfigurationKeys: {} };
+  await ann.patch('/my/mcp-servers/notes').send(elsewhere).expect(403);
+  await ann.delete('/my/mcp-servers/notes').expect(403);
   await tenant.admin.patch(`/personal-servers/${id}`).send({ endpoint: server.url }).expect(400);
   await tenant.admin.patch(`/personal-servers/${id}`).send({ enabled: true }).expect(200);
   await untilTools(ann, ['notes_echo']);

@@ -66,6 +66,7 @@ it.each(KINDS)(
         }),
     ];
     const sent = server.requests.length;
+    const rule = await tenant.admin.post('/approval-rules').send({ effect: 'deny', server: 'hr' });
     for (const caller of [outsider, tenant.caller('admin')]) {
       for (const use of uses(caller))
         await expect(use()).rejects.toMatchObject({ code: expect.stringMatching(/not_found$/) });
@@ -77,6 +78,7 @@ it.each(KINDS)(
     }
     expect(server.requests).toHaveLength(sent);
     expect(await app.get(McpServersService).list(outsider)).toEqual([]);
+    await tenant.admin.delete(`/approval-rules/${rule.body.id}`).expect(204);
     for (const use of uses(member)) await use();
     expect(await tools.search(member, 'salary')).toHaveLength(1);
   },

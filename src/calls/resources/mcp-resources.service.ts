@@ -55,8 +55,7 @@ export class McpResourcesService {
     requireRole(caller, 'agent');
     const readable = (await this.restrictions.of(caller)).readable(server);
     if (!isAnyReadable(readable)) return listOf([]);
-    await this.rules.checkRequest(caller, server);
-    return this.reader.list({ ...(await this.requests.access(caller, server)), readable });
+    return this.reader.list({ ...(await this.accessForList(caller, server)), readable });
   }
 
   /** Reads a URI that the server lists or has linked to for this user, or that matches one of its templates. */
@@ -120,8 +119,7 @@ export class McpResourcesService {
   async listPrompts(caller: McpCaller, server: string): Promise<McpList<McpPrompt>> {
     requireRole(caller, 'agent');
     if (!(await this.restrictions.of(caller)).allowsPrompts) return listOf([]);
-    await this.rules.checkRequest(caller, server);
-    return this.prompts.list(await this.requests.access(caller, server));
+    return this.prompts.list(await this.accessForList(caller, server));
   }
 
   /** Fills in a prompt that the server lists. */
@@ -158,6 +156,13 @@ export class McpResourcesService {
       args,
       options: hooks,
     });
+  }
+
+  /** The server is found first, so that a rule's reason does not reach someone to whom it does not exist. */
+  private async accessForList(caller: McpCaller, server: string) {
+    const access = await this.requests.access(caller, server);
+    await this.rules.checkRequest(caller, server);
+    return access;
   }
 
   private async call<Kind extends 'resource' | 'prompt' | 'completion'>(

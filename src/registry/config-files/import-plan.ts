@@ -83,10 +83,10 @@ export class ImportPlan {
     const isSameOrigin = originOf(stored?.definition) === originOf(draft.definition);
     const kept =
       stored && (isSameOrigin ? keptInPlace : withoutCredentials)(stored.definition, draft);
-    const { definition: said, hints } = this.keys.complete(name, draft, kept);
+    const { definition: said, hints, notes: missing } = this.keys.complete(name, draft, kept);
     const fields = this.rules.read(this.tenantId, { ...kept, ...said });
     const definition = this.rules.apply(this.tenantId, fields, isSameOrigin ? kept : undefined);
-    const { notes } = draft;
+    const notes = [...draft.notes, ...missing];
     const step = {
       name,
       definition,

@@ -1,7 +1,14 @@
 import { Groups } from '../../core/common/collections';
+import { Settings } from '../../core/options/settings';
 import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
 import { originOf } from '../servers/rules/endpoint-rules';
-import { type KeySpace, isEnteredKey, keyPrefixOf, keyProblem } from '../servers/rules/key-space';
+import {
+  type KeySpace,
+  canNameKeys,
+  isEnteredKey,
+  keyPrefixOf,
+  keyProblem,
+} from '../servers/rules/key-space';
 import type { McpServerDefinition, McpServerInput } from '../servers/server-definition';
 import type { Credential, Draft } from './draft';
 
@@ -16,7 +23,7 @@ export class KeyAssignment {
 
   constructor(
     private readonly tenantId: string,
-    private readonly space: KeySpace,
+    private readonly space: KeySpace & Pick<Settings, 'secretStore'>,
     stored: McpServerDefinition[],
   ) {
     for (const definition of stored) {
@@ -47,6 +54,9 @@ export class KeyAssignment {
       queryConfigurationKeys: emptyMap(),
     } satisfies McpServerInput;
     const hints = new Map<string, string>();
+    const notes: string[] = [];
+    const mustEnter =
+      this.space.secretStore !== undefined && !canNameKeys(this.tenantId, this.space);
 
     for (const credential of draft.credentials) {
       const { field, name, masked } = credential;
@@ -56,12 +66,16 @@ export class KeyAssignment {
         continue;
       }
       const current = isMap(field) ? valueIn(stored?.[field], name) : stored?.[field];
+      if (mustEnter && !current) {
+        notes.push(`Its credential is left out. Enter ${hintFor(credential)}.`);
+        continue;
+      }
       const key = this.permitted(credential, draft) ?? current ?? this.fresh(server, name, hints);
       if (isMap(field)) definition[field][name] = key;
       else definition[field] = key;
       hints.set(key, hintFor(credential));
     }
-    return { definition, hints };
+    return { definition, hints, notes };
   }
 
   /**

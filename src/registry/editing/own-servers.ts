@@ -7,6 +7,7 @@ import { locked } from '../connectors/connector-settings';
 import { KeyedValue, keyedValues } from '../credentials/entered/entered-keys';
 import { McpServerRepository } from '../servers/mcp-server.repository';
 import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
+import { originOf } from '../servers/rules/endpoint-rules';
 import { isEnteredKey } from '../servers/rules/key-space';
 import {
   Changes,
@@ -45,6 +46,7 @@ export class OwnServers {
   ): Promise<Server> {
     this.requireAllowed(key);
     const changes = await this.read(key, body, false);
+    await this.requireNotBanned(key, changes);
     const change = (row?: Server) => {
       const stored = row?.id === withdrawnId ? undefined : row;
       checkPrecondition('server', stored, options);
@@ -60,6 +62,7 @@ export class OwnServers {
     // Switching a server off must work even if the options have since outlawed it or its definition.
     const isSwitchOff = changes.enabled === false && Object.keys(changes).length === 1;
     if (!isSwitchOff) this.requireAllowed(key);
+    await this.requireNotBanned(key, changes);
     const change = (row?: Server) => {
       const stored = requireServer(key.name, row?.connector ? undefined : row);
       checkPrecondition('server', stored, options);
@@ -77,11 +80,9 @@ export class OwnServers {
   /** Deletes a server, with its tools, sign-ins and entered keys. */
   async remove(caller: McpCaller, key: ServerKey, options: McpWriteOptions): Promise<void> {
     await this.editor.write(caller, key, (row) => {
-      checkPrecondition(
-        'server',
-        requireServer(key.name, row?.connector ? undefined : row),
-        options,
-      );
+      const stored = requireServer(key.name, row?.connector ? undefined : row);
+      checkPrecondition('server', stored, options);
+      if (stored.disabledBy !== null) throw banned('this server', 'delete');
       return undefined;
     });
   }
@@ -100,6 +101,7 @@ export class OwnServers {
       ...personalProblems(key, changes),
     ];
     if (problems.length > 0) throw invalid(problems);
+    await this.requireNotBanned(key, changes);
     const definition = { ...this.rules.apply(key.tenantId, changes, stored), enabled: true };
     const server = newServer(
       { ...key, name: isServerName(key.name) ? key.name : 'test' },
@@ -113,6 +115,22 @@ export class OwnServers {
     if (!this.settings.customServers) throw new McpCatalogError('forbidden', ONLY_CONNECTORS);
     if (userId !== '' && !this.settings.personalServers)
       throw new McpCatalogError('forbidden', NO_PERSONAL_SERVERS);
+  }
+
+  /** A user cannot get round an admin's ban by adding the same origin under another name. */
+  private async requireNotBanned(
+    { tenantId, userId, name }: ServerKey,
+    { endpoint }: Changes,
+  ): Promise<void> {
+    if (userId === '' || endpoint === undefined) return;
+    const same = (await this.repository.list(tenantId)).find(
+      (it) =>
+        it.userId === userId &&
+        it.name !== name &&
+        it.disabledBy !== null &&
+        originOf(it.definition) === originOf({ endpoint }),
+    );
+    if (same) throw banned(`your server "${same.name}" at this address`, 'enable');
   }
 
   /** Refuses a bad name or shape before any lock is taken, and names the write's other problems too. */
@@ -138,13 +156,19 @@ function ownDefinition(stored?: Server): McpServerDefinition | undefined {
 }
 
 function revised(stored: Server, definition: McpServerDefinition): Server {
-  if (stored.disabledBy !== null && definition.enabled) {
-    throw new McpCatalogError(
-      'forbidden',
-      'An admin has disabled this server, and only an admin can enable it.',
-    );
+  if (stored.disabledBy !== null) {
+    if (definition.enabled) throw banned('this server', 'enable');
+    if (originOf(definition) !== originOf(stored.definition))
+      throw banned('this server', 'enable or delete');
   }
   return revise(stored, definition);
+}
+
+function banned(what: string, action: string): McpCatalogError {
+  return new McpCatalogError(
+    'forbidden',
+    `An admin has disabled ${what}, and only an admin can ${action} it.`,
+  );
 }
 
 /** A user may not send the tenant's configured secrets anywhere, nor share their server with others. */

@@ -39,6 +39,11 @@ export function keyProblem(key: string, tenantId: string, space: KeySpace): stri
   return undefined;
 }
 
+/** Whether this tenant can name configuration keys at all. One that cannot enters its keys. */
+export function canNameKeys(tenantId: string, space: KeySpace): boolean {
+  return tenantId === space.defaultTenantId || hasKeySpace(tenantId);
+}
+
 function hasKeySpace(tenantId: string): boolean {
   return TENANT_SEGMENT.test(tenantId);
 }
