@@ -1,6 +1,10 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { McpToolsService } from '../../src';
+import { mcpTools as aiTools } from '../../src/interfaces/adapters/ai';
+import { mcpTools as langchainTools } from '../../src/interfaces/adapters/langchain';
 import { schemaForModel } from '../../src/remote/catalog/models/model-schema';
 import { type TestApp, startApp, startServer } from '../support/app';
+import { ERAS, connect } from '../support/gateway';
 import { expectProvidersAccept } from '../support/providers';
 
 let app: TestApp;
@@ -115,6 +119,22 @@ describe('the schema that a model gets', () => {
       .send({ effect: 'deny', tool: '1password_run' })
       .expect(200);
     expect((await tenant.call(name)).body.code).toBe('call_denied');
+  });
+
+  it('is the same in the adapters, and at the gateway on request', async () => {
+    const schema = { properties: { $top: { ...integer, 'x-mcp-header': 'Top' } } };
+    const { tenant, list } = await setUp(schema, { server: '1password' });
+    const { name, parametersJsonSchema: offered } = await list('gemini');
+    const [service, caller] = [app.get(McpToolsService), tenant.caller('agent')];
+    expect((await aiTools(service, caller))[name].inputSchema.jsonSchema).toEqual(offered);
+    expect(await langchainTools(service, caller)).toMatchObject([{ name, schema: offered }]);
+
+    for (const era of ERAS) {
+      const { sdk, call } = await connect(era, `${app.url}/mcp/gateway?Format=Gemini`, caller);
+      expect((await sdk.listTools()).tools).toMatchObject([{ name, inputSchema: offered }]);
+      const args = { [Object.keys(offered.properties)[0]]: 5 };
+      expect((await call(name, args)).structuredContent).toEqual({ $top: 5 });
+    }
   });
 
   it('stays small when references multiply', () => {

@@ -150,7 +150,11 @@ describe.each(PLATFORMS)('the gateway on %s', (platform) => {
     const { id } = waiting._meta['nestjs-mcp-catalog/approval'];
     expect(waiting.isError).toBe(true);
     expect(textOf(waiting)).toMatch(/Approval is pending.*repeat the call/);
-    expect(textOf(waiting)).toContain(`${app.url}/v1/mcp/console`);
+    expect(textOf(waiting)).not.toContain('console');
+    const operator = await connect(era, url, { ...agent, userId: 'olga', role: 'operator' });
+    expect(textOf(await operator.call('a_echo', { message: 'hi' }))).toContain(
+      `${app.url}/v1/mcp/console`,
+    );
     expect(server.calls).toEqual([]);
 
     await admin.post(`/approvals/${id}/decide`).send({ approved: true }).expect(200);

@@ -15,6 +15,7 @@ import type { JsonObject } from '../../core/common/json/json';
 import type { McpToolResult } from '../../core/common/mcp-types';
 import { excerpt } from '../../core/common/text';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import { toolForModel } from '../../remote/catalog/models/model-names';
 import {
   type McpAgentOptions,
   callOptions,
@@ -71,7 +72,7 @@ export async function mcpTools(
     toModelOutput: ({ output }) => outputOf(output, options),
   });
   const tools = await service.list(caller, options);
-  return Object.fromEntries(tools.map((tool) => [tool.name, adapt(tool)]));
+  return Object.fromEntries(tools.map((tool) => [toolForModel(tool.name), adapt(tool)]));
 }
 
 /**

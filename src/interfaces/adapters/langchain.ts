@@ -12,6 +12,7 @@ import { McpCatalogError, hasCode, invalid } from '../../core/common/errors';
 import { type JsonObject, isObject } from '../../core/common/json/json';
 import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
+import { toolForModel } from '../../remote/catalog/models/model-names';
 import {
   type McpAgentOptions,
   callOptions,
@@ -62,7 +63,7 @@ export async function mcpTools(
   return tools.map((tool) =>
     unvalidatedTool(tool, async (args, config) => {
       const result = await call(tool.name, args, config).catch(refusalAsResult);
-      return messageOf(tool.name, result, options, config?.toolCall?.id);
+      return messageOf(toolForModel(tool.name), result, options, config?.toolCall?.id);
     }),
   );
 }
@@ -128,7 +129,7 @@ function unvalidatedTool(
 ): DynamicStructuredTool {
   const withSchema = (schema: JsonObject) =>
     new DynamicStructuredTool({
-      name: tool.name,
+      name: toolForModel(tool.name),
       description: tool.description,
       schema,
       func: (args, _, config) => run(args as JsonObject, config),

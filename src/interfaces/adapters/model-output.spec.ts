@@ -31,6 +31,16 @@ it('passes on images that a model can take, and puts the rest in words', () => {
   ]);
 });
 
+it.each([
+  [['2 rows'], { rows: [1, 2] }, '2 rows\n\n{"rows":[1,2]}'],
+  [['{ "b": 2, "a": 1 }'], { a: 1, b: 2 }, '{ "b": 2, "a": 1 }'],
+  [['Done.'], { result: 'Done.' }, 'Done.'],
+  [['1', '2'], { result: [1, 2] }, '1\n\n2'],
+])('adds structured content to %j unless that says the same', (texts, structuredContent, text) => {
+  const content = texts.map((it) => ({ type: 'text', text: it }));
+  expect(modelOutput({ content, structuredContent } as McpToolResult, {}).text).toBe(text);
+});
+
 it('falls back on structured content, and is never empty', () => {
   expect(modelOutput({ content: [], structuredContent: { n: 1 } }, {}).text).toBe('{"n":1}');
   expect(outputOf([]).text).toBe('[No output.]');

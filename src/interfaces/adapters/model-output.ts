@@ -1,6 +1,7 @@
 import { describeBinary } from '../../calls/resources/resource-text';
-import { stringifyExactJson } from '../../core/common/json/exact-json';
-import { isObject } from '../../core/common/json/json';
+import { parseExactJson, stringifyExactJson } from '../../core/common/json/exact-json';
+import { canonicalJson, isDeeperThan, isObject } from '../../core/common/json/json';
+import { MAX_RESULT_DEPTH } from '../../core/common/json/value-checks';
 import type { McpToolResult } from '../../core/common/mcp-types';
 import { trimToBytes } from '../../core/common/text';
 
@@ -30,7 +31,7 @@ export interface ModelImage {
 export function modelOutput(
   result: McpToolResult,
   { maxOutputBytes = DEFAULT_OUTPUT_BYTES, maxImages = DEFAULT_IMAGES }: McpOutputLimits,
-): { text: string; images: ModelImage[]; isCut: boolean } {
+): { text: string; images: ModelImage[] } {
   const texts: string[] = [];
   const images: ModelImage[] = [];
   // Nothing has validated the server's content blocks, so check the type of each field.
@@ -46,17 +47,40 @@ export function modelOutput(
       images.push({ data, mimeType: String(mimeType) });
     } else texts.push(describeBinary(data, mimeType));
   }
-  if (texts.length === 0 && result.structuredContent !== undefined) {
-    texts.push(stringifyExactJson(result.structuredContent));
-  }
+  const { structuredContent } = result;
+  if (structuredContent !== undefined && !repeats(structuredContent, texts, maxOutputBytes))
+    texts.push(stringifyExactJson(structuredContent));
   // Some providers refuse an empty text.
   const whole = texts.join('\n\n') || (images.length > 0 ? '[See the image.]' : '[No output.]');
   const start = trimToBytes(whole, maxOutputBytes);
-  if (start.length === whole.length) return { text: whole, images, isCut: false };
+  if (start.length === whole.length) return { text: whole, images };
   const sizes = `${Buffer.byteLength(start)} of ${Buffer.byteLength(whole)} bytes`;
   return {
     text: `${start}\n\n[The output was cut: this is the first ${sizes}.]`,
     images,
-    isCut: true,
   };
+}
+
+/**
+ * Whether the text already says what the structured content does. Servers repeat it as JSON, and many
+ * wrap a plain value or a list in an object with one key. Text that fills the budget leaves no room anyway.
+ */
+function repeats(structured: unknown, texts: string[], maxOutputBytes: number): boolean {
+  if (texts.length === 0) return false;
+  if (texts.reduce((sum, { length }) => sum + length, 0) > maxOutputBytes) return true;
+  const values = texts.map(parsedOrPlain);
+  const said = new Set([...texts, ...values, texts, values].map(canonicalJson));
+  const inner = isObject(structured) ? Object.values(structured) : [];
+  return [structured, ...(inner.length === 1 ? inner : [])].some((value) =>
+    said.has(canonicalJson(value)),
+  );
+}
+
+function parsedOrPlain(text: string): unknown {
+  try {
+    const value = parseExactJson(text);
+    return isDeeperThan(value, MAX_RESULT_DEPTH) ? text : value;
+  } catch {
+    return text;
+  }
 }

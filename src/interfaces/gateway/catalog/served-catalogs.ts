@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Restrictions } from '../../../calls/restrictions/restrictions';
 import type { ToolView } from '../../../calls/restrictions/tool-view';
 import { ToolViews } from '../../../calls/restrictions/tool-views';
+import type { ToolFormat } from '../../../calls/tools/tool-formats';
 import type { McpCaller } from '../../../core/common/caller';
 import { noSuch } from '../../../core/common/errors';
 import { type JsonObject, contentHash } from '../../../core/common/json/json';
@@ -11,6 +12,8 @@ import {
   type CatalogTool,
   serverNameOf,
 } from '../../../remote/catalog/catalog-tool';
+import { toolForModel } from '../../../remote/catalog/models/model-names';
+import { schemaForModel } from '../../../remote/catalog/models/model-schema';
 import { SchemaChecks } from '../../../remote/catalog/schemas/schema-checks';
 import { isAnyReadable } from '../../../remote/resources/readable';
 import { OutputSchemas } from './output-schemas';
@@ -37,7 +40,7 @@ export interface ServedCatalog {
  */
 @Injectable()
 export class ServedCatalogs {
-  private readonly byView = new WeakMap<ToolView, Map<string | undefined, ServedCatalog>>();
+  private readonly byView = new WeakMap<ToolView, Map<string, ServedCatalog>>();
   /**
    * Repaired tool definitions, by their original. Tenants who use the same server share the
    * originals, so each is repaired once.
@@ -64,14 +67,16 @@ export class ServedCatalogs {
     throw noSuch('server', server);
   }
 
-  async of(caller: McpCaller, { server }: UrlTarget): Promise<ServedCatalog> {
+  async of(caller: McpCaller, { server, format, search }: UrlTarget): Promise<ServedCatalog> {
     const view = await this.views.of(caller);
-    const byServer = this.byView.get(view) ?? new Map<string | undefined, ServedCatalog>();
-    let served = byServer.get(server);
+    const hasAliases = format === 'gemini' && !search;
+    const key = `${hasAliases} ${server ?? ''}`;
+    const byUrl = this.byView.get(view) ?? new Map<string, ServedCatalog>();
+    let served = byUrl.get(key);
     if (!served) {
-      served = servedCatalogOf(caller.tenantId, view, server);
+      served = servedCatalogOf(caller.tenantId, view, server, hasAliases);
       // An unknown server is not cached, or a client could fill the map with made-up names.
-      if (!server || served.servers.size > 0) this.byView.set(view, byServer.set(server, served));
+      if (!server || served.servers.size > 0) this.byView.set(view, byUrl.set(key, served));
     }
     return served;
   }
@@ -85,13 +90,18 @@ export class ServedCatalogs {
 
   async list(
     { tenantId, tools }: ServedCatalog,
-    { withOutputSchemas }: { withOutputSchemas: boolean },
+    { withOutputSchemas, format }: { withOutputSchemas: boolean; format?: ToolFormat },
   ): Promise<JsonObject[]> {
     const listed: JsonObject[] = [];
     const isUsable = this.outputSchemas.forList(tenantId);
     await new TimeSlices().each(tools, ([name, tool]) => {
       const entry: JsonObject = { ...this.definitionOf(tool), name };
       listed.push(entry);
+      if (format)
+        entry.inputSchema = schemaForModel(
+          tool.definition.inputSchema,
+          format === 'gemini' ? format : 'any',
+        );
       if (!withOutputSchemas) entry.outputSchema = undefined;
       if (!entry.outputSchema) return undefined;
       return isUsable(entry.outputSchema as JsonObject).then((usable) => {
@@ -111,7 +121,8 @@ export class ServedCatalogs {
 function servedCatalogOf(
   tenantId: string,
   { tools, catalog, restriction }: ToolView,
-  only?: string,
+  only: string | undefined,
+  hasAliases: boolean,
 ): ServedCatalog {
   const withTools = new Set(tools.map(serverNameOf));
   const isVisible = (name: string) =>
@@ -123,7 +134,7 @@ function servedCatalogOf(
     : tools.map((tool) => [tool.name, tool] as const);
   return {
     tenantId,
-    tools: new Map(named),
+    tools: new Map(hasAliases ? named.map(([name, tool]) => [toolForModel(name), tool]) : named),
     servers: new Map([...catalog.servers].filter(([name]) => isVisible(name))),
     readableUris: restriction.mcpResourceUris,
   };

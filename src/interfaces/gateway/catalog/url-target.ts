@@ -1,3 +1,4 @@
+import type { ToolFormat } from '../../../calls/tools/tool-formats';
 import { isObject } from '../../../core/common/json/json';
 
 const RESOURCE = /^mcp:\/\/([\w-]+)\/(.+)$/s;
@@ -17,6 +18,8 @@ export interface UrlTarget {
   search: boolean;
   /** The budget for a tool's result that the URL asks for. It can only lower the host's. */
   maxOutputBytes?: number;
+  /** Serve schemas and names as this provider's models take them, for a client that passes them on unchanged. */
+  format?: ToolFormat;
 }
 
 /**

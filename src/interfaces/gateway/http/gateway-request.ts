@@ -1,4 +1,5 @@
 import { createParamDecorator } from '@nestjs/common';
+import { TOOL_FORMATS, type ToolFormat } from '../../../calls/tools/tool-formats';
 import type { McpCaller } from '../../../core/common/caller';
 import { invalid } from '../../../core/common/errors';
 import { type HttpReply, type HttpRequest, queryOf, rawRequest } from '../../../core/http/platform';
@@ -28,7 +29,9 @@ export const Parsed = createParamDecorator((_, context): ParsedRequest => {
   const { server, toolset } = request.params;
   // Fastify matches an empty name, which must not widen the URL to the whole catalog.
   if (server === '' || toolset === '') throw invalid([{ field: 'name', message: 'is required' }]);
-  const target = { server, search: isSearchMode(request), maxOutputBytes: budgetOf(request) };
+  const target = rawRequest(request).url?.includes('?')
+    ? { server, ...choicesIn(queryOf(request)) }
+    : { server, search: false };
   return {
     caller: callerOf(context),
     target,
@@ -38,19 +41,28 @@ export const Parsed = createParamDecorator((_, context): ParsedRequest => {
   };
 });
 
-function budgetOf(request: HttpRequest): number | undefined {
-  if (!rawRequest(request).url?.includes('?')) return undefined;
-  const [, text] =
-    [...queryOf(request)].find(([name]) => name.toLowerCase() === 'maxoutputbytes') ?? [];
-  if (text === undefined) return undefined;
-  const bytes = Number(text);
-  if (Number.isSafeInteger(bytes) && bytes >= 1) return bytes;
-  throw invalid([{ field: 'maxOutputBytes', message: 'must be a whole number of at least 1' }]);
-}
-
-function isSearchMode(request: HttpRequest): boolean {
-  if (!rawRequest(request).url?.includes('?')) return false;
-  const mode = queryOf(request).get('mode')?.trim().toLowerCase();
-  if (!mode || mode === 'search') return mode === 'search';
-  throw invalid([{ field: 'mode', message: 'must be search, or left out' }]);
+function choicesIn(query: URLSearchParams): Omit<UrlTarget, 'server'> {
+  const given = new Map(
+    [...query].map(([name, value]) => [name.toLowerCase(), value.trim().toLowerCase()]),
+  );
+  const [mode, format, budget] = ['mode', 'format', 'maxoutputbytes'].map((name) =>
+    given.get(name),
+  );
+  const maxOutputBytes = budget === undefined ? undefined : Number(budget);
+  if (mode && mode !== 'search')
+    throw invalid([{ field: 'mode', message: 'must be search, or left out' }]);
+  if (format && !Object.hasOwn(TOOL_FORMATS, format))
+    throw invalid([
+      { field: 'format', message: 'must be openai, anthropic or gemini, or left out' },
+    ]);
+  if (
+    maxOutputBytes !== undefined &&
+    !(Number.isSafeInteger(maxOutputBytes) && maxOutputBytes >= 1)
+  )
+    throw invalid([{ field: 'maxOutputBytes', message: 'must be a whole number of at least 1' }]);
+  return {
+    search: mode === 'search',
+    format: format ? (format as ToolFormat) : undefined,
+    maxOutputBytes,
+  };
 }

@@ -14,12 +14,13 @@ export function withinBudget(result: JsonObject, maxOutputBytes: number): JsonOb
   if (fits(result)) return result;
   const { content, structuredContent, isError, _meta } = result as McpToolResult;
   const keepsStructure = fits(structuredContent);
-  let output = modelOutput({ content, structuredContent }, { maxOutputBytes });
-  // The text may only point to the structured result, so the start of that follows it.
-  if (!keepsStructure && !output.isCut) {
-    const json = { type: 'text' as const, text: stringifyExactJson(structuredContent) };
-    output = modelOutput({ content: [...content, json] }, { maxOutputBytes });
-  }
+  const output = modelOutput(
+    {
+      content,
+      structuredContent: keepsStructure && content.length > 0 ? undefined : structuredContent,
+    },
+    { maxOutputBytes },
+  );
   return {
     content: [
       { type: 'text', text: output.text },

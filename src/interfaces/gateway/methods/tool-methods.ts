@@ -8,6 +8,7 @@ import { excerpt } from '../../../core/common/text';
 import { bodyLease } from '../../../core/http/request-memory.guard';
 import { alreadyCounted } from '../../../core/memory/counted-arguments';
 import { Settings } from '../../../core/options/settings';
+import { hasRole } from '../../../core/tenancy/roles';
 import { RoutePrefix } from '../../../core/tenancy/route-prefix';
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import { type ServedCatalog, ServedCatalogs } from '../catalog/served-catalogs';
@@ -53,6 +54,7 @@ export class ToolMethods {
     const withOutputSchemas = this.budgetOf(target) === Infinity;
     return this.servedCatalogs.list(await this.servedCatalogs.of(caller, target), {
       withOutputSchemas,
+      format: target.format,
     });
   }
 
@@ -67,7 +69,8 @@ export class ToolMethods {
       return { run: (hooks) => this.inSearchMode(rpc, served, call, hooks).catch(toolError) };
     }
     const tool = served.tools.get(name);
-    if (tool && rpc.isModern) {
+    // A schema for a model does not say which arguments to repeat as headers.
+    if (tool && rpc.isModern && !target.format) {
       checkMirroredHeaders(rpc.http.request, 'tools/call', { ...call }, tool.definition);
     }
     const hasOutput =
@@ -132,7 +135,8 @@ export class ToolMethods {
     const answer = await this.approvedCalls.call(caller, tool?.name ?? name, counted, hooks);
     if (answer.status !== 'completed') {
       const mount = this.address.of(rpc.http.request) + this.prefix.path;
-      return approvalPending(answer.approval, mount, this.settings.console);
+      const mayOpenConsole = this.settings.console && hasRole(caller, 'operator');
+      return approvalPending(answer.approval, mayOpenConsole ? `${mount}/console` : undefined);
     }
     const result = resultForClient(rpc, tool, answer.result);
     const budget = this.budgetOf(target);

@@ -1,8 +1,8 @@
-import { describeApprovers } from '../../../core/tenancy/approvers';
 import type { McpApproval } from '../../../calls/approvals/approval';
 import type { McpCallOptions } from '../../../calls/call-path/call';
 import { SECOND } from '../../../core/common/duration';
 import { type McpProgress, type McpToolResult, errorResult } from '../../../core/common/mcp-types';
+import { describeApprovers } from '../../../core/tenancy/approvers';
 import type { ClientHooks } from './held-call';
 
 /**
@@ -52,16 +52,12 @@ export class ApprovalWait {
   }
 }
 
-/**
- * The result that tells a model that its call awaits approval. `mount` is the URL that the module's
- * routes are under.
- */
+/** The result that tells a model that its call awaits approval. The host's own page comes before the console. */
 export function approvalPending(
   { id, tool, expiresAt, approvers, url }: McpApproval,
-  mount: string,
-  hasConsole: boolean,
+  consoleUrl?: string,
 ): McpToolResult {
-  const page = url ?? (hasConsole && `${mount}/console`);
+  const page = url ?? consoleUrl;
   const where = page ? `, which they can do at ${page}` : '';
   const text = `Approval is pending, so ${tool} has not run. Tell the user that ${describeApprovers(approvers)} must approve this call (approval ${id})${where}. Once it is approved, repeat the call with exactly the same arguments. The request expires at ${expiresAt}.`;
   return {
