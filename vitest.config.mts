@@ -32,6 +32,14 @@ export default defineConfig({
       {
         test: {
           ...common,
+          name: 'ai-7',
+          include: ['test/agents/{adapters,chat-approvals}.spec.ts'],
+          alias: { ...common.alias, ai: 'ai-7' },
+        },
+      },
+      {
+        test: {
+          ...common,
           name: 'shared',
           include: SPECS,
           exclude: [...defaultExclude, ...ISOLATED],

@@ -2,7 +2,7 @@ import { convertToOpenAITool } from '@langchain/core/utils/function_calling';
 import { Command, MemorySaver } from '@langchain/langgraph';
 import { type ModelMessage, generateText, stepCountIs } from 'ai';
 import { AIMessage, ToolMessage, createAgent, fakeModel } from 'langchain';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { scriptedModel } from '../../examples/agents/scripted-model.mjs';
 import { type McpCaller, McpToolsService } from '../../src';
 import { type McpAgentOptions, mcpTools as aiTools } from '../../src/interfaces/adapters/ai';
@@ -165,9 +165,13 @@ describe.each([
     expect((await start(agent, [pay], { maxOutputBytes: 4 })).told).toContain(
       'first 4 of 13 bytes',
     );
+    const warnings = [];
+    globalThis.AI_SDK_LOG_WARNINGS = (logged) => warnings.push(...logged.warnings);
+    onTestFinished(() => void delete globalThis.AI_SDK_LOG_WARNINGS);
     expect((await start(agent, [['bank_chart', {}]])).told).toMatch(
-      /"type":"image(-data)?","data":"AAAA"/,
+      /"type":"(image|image-data|file-data)","data":"AAAA"/,
     );
+    expect(warnings.filter(({ type }) => type === 'deprecated')).toEqual([]);
   });
 
   it('does not start without a tool that its toolset names', async () => {

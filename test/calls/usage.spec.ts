@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { CallRepository, type CallRow } from '../../src/calls/log/call.repository';
+import { CallRepository } from '../../src/calls/log/call.repository';
 import { HOUR } from '../../src/core/common/duration';
 import { firstIdAt } from '../../src/core/database/history';
 import { type TestApp, type TestTenant, startApp, startServer } from '../support/app';
@@ -14,7 +14,7 @@ let app: TestApp;
 beforeAll(async () => void (app = await startApp()));
 afterAll(() => app.close());
 
-function record(tenant: TestTenant, calls: (Partial<CallRow> & { offset: number })[]) {
+function record(tenant: TestTenant, calls) {
   const rows = calls.map(({ offset, ...fields }) => ({
     tenantId: tenant.id,
     id: firstIdAt(START + offset).slice(0, 20) + randomUUID().slice(-12),

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import {
   McpEventsService,
   McpResourcesService,
@@ -218,13 +218,19 @@ it('asks the database nothing to check access', async () => {
   };
   await callAs(app.api(member), 'hr_salary').expect(200);
   dataSource.subscribers.push(subscriber);
-  for (const caller of [member, { ...member, userId: 'new' }]) {
-    expect(await toolsOf(app.api(caller))).toEqual(ALL);
-    await callAs(app.api(caller), 'hr_salary').expect(200);
-  }
-  dataSource.subscribers.pop();
-  expect(queries.length).toBeGreaterThan(0);
-  expect(queries.filter((query) => !/mcp\.(start|end)_calls/.test(query))).toEqual([]);
+  onTestFinished(() => void dataSource.subscribers.pop());
+  let newcomers = 0;
+  const otherQueries = async () => {
+    queries.length = 0;
+    for (const caller of [member, { ...member, userId: `new${newcomers++}` }]) {
+      expect(await toolsOf(app.api(caller))).toEqual(ALL);
+      await callAs(app.api(caller), 'hr_salary').expect(200);
+    }
+    expect(queries.length).toBeGreaterThan(0);
+    return queries.filter((query) => !/mcp\.(start|end)_calls/.test(query));
+  };
+  // The first try may meet the review of the inbox that follows a save.
+  await expect.poll(otherQueries, { timeout: 3000 }).toEqual([]);
 });
 
 it.each([

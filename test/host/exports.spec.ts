@@ -102,6 +102,7 @@ it('exports exactly these names', () => {
         "McpFeedItem",
         "McpFeedPage",
         "McpFeedService",
+        "McpGeminiTool",
         "McpHealth",
         "McpHealthIndicator",
         "McpHeldTool",

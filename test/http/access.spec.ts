@@ -146,7 +146,10 @@ async function withQuestion(tenant: TestTenant) {
 
 async function withCall(tenant: TestTenant) {
   await tenant.register('open', server);
-  return { name: 'open', id: (await tenant.call('open_echo').expect(200)).body.callId };
+  return {
+    name: 'open',
+    id: (await tenant.call('open_echo', { message: 'hi' }).expect(200)).body.callId,
+  };
 }
 
 async function withWebhook(tenant: TestTenant) {

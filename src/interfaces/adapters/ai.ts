@@ -6,6 +6,7 @@ import {
   type ToolResultPart,
   jsonSchema,
 } from 'ai';
+import { version } from 'ai/package.json';
 import type { McpApproval } from '../../calls/approvals/approval';
 import type { McpCallOptions } from '../../calls/call-path/call';
 import type { McpToolsService } from '../../calls/tools/mcp-tools.service';
@@ -23,9 +24,11 @@ import {
   schemaOf,
   undecided,
 } from './agent-tool';
-import { modelOutput } from './model-output';
+import { type ModelImage, modelOutput } from './model-output';
 
 export type { McpAgentOptions };
+
+type ContentPart = Extract<ToolResultPart['output'], { type: 'content' }>['value'][number];
 
 /** A longer reason is cut, so that it cannot cost the user their decision. */
 const MAX_REASON_LENGTH = 1999;
@@ -142,10 +145,11 @@ function outputOf(result: McpToolResult, options: McpAgentOptions): ToolResultPa
   const { text, images } = modelOutput(result, options);
   if (result.isError) return { type: 'error-text', value: text };
   if (images.length === 0) return { type: 'text', value: text };
-  const parts = images.map(({ data, mimeType }) => ({
-    type: 'image-data' as const,
-    data,
-    mediaType: mimeType,
-  }));
-  return { type: 'content', value: [{ type: 'text', text }, ...parts] };
+  return { type: 'content', value: [{ type: 'text', text }, ...images.map(imagePart)] };
+}
+
+/** Version 7 of the SDK warns of the only form that version 6 knows. */
+function imagePart({ data, mimeType: mediaType }: ModelImage): ContentPart {
+  if (version.startsWith('6.')) return { type: 'image-data', data, mediaType };
+  return { type: 'file', data: { type: 'data', data }, mediaType } as unknown as ContentPart;
 }
