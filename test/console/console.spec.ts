@@ -296,7 +296,7 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     await shows('Input schema');
     expect(await page.locator('form').count()).toBe(0);
     await go('approvals');
-    await shows('This page needs the operator role');
+    await shows('This page needs the agent role');
   });
 
   it('shows markup as text, and fits and passes axe on every page', async () => {

@@ -218,6 +218,7 @@ it('moves payloads to a new key, goes on without any key, and deletes them after
 
   const last = await deploy({ payloadRetention: 1 });
   expect(await look(last)).not.toHaveProperty('arguments');
+  expect(await look(last)).toHaveProperty('payloadsExpired', true);
   const uncaptured = (await last.tenant(tenant.id).call('s_echo').expect(200)).body.callId;
   expect((await look(last, uncaptured)).warning).toContain('Nothing was captured');
   await expect.poll(() => last.sql('SELECT FROM mcp.call_payloads')).toEqual([]);

@@ -34,4 +34,6 @@ export interface McpCallDetails extends McpCallRecord {
   /** As it was delivered. If it was cut, the start of its JSON as text. */
   result?: unknown;
   resultTruncated?: boolean;
+  /** True if something was captured, and is missing because it is past `payloadRetention`. */
+  payloadsExpired?: boolean;
 }

@@ -51,7 +51,9 @@ export class McpCallsService {
 
     const sent = await this.payloads.read(tenantId, argumentsIn, call.id);
     const delivered = await this.payloads.read(tenantId, resultIn, call.id);
-    if (!sent && !delivered) return call;
+    const hasExpired = (argumentsIn && !sent) || (resultIn && !delivered);
+    const details = hasExpired ? { ...call, payloadsExpired: true } : call;
+    if (!sent && !delivered) return details;
     const entry = {
       tenantId,
       userId,
@@ -61,7 +63,7 @@ export class McpCallsService {
     };
     await this.database.transaction((tx) => this.audit.record(tx, entry));
     return {
-      ...call,
+      ...details,
       ...(sent && { arguments: valueOf(sent), argumentsTruncated: sent.isCut }),
       ...(delivered && { result: valueOf(delivered), resultTruncated: delivered.isCut }),
     };

@@ -9,7 +9,8 @@ const APPROVALS = ['approvals', 'audit'];
 
 /** The routes whose answers each event may have changed. Usage is too costly, and polls. */
 const CHANGED_BY: Record<McpEventType, string[]> = {
-  'server.changed': CATALOG,
+  // Who may decide a pending request follows its server and the rules.
+  'server.changed': [...CATALOG, 'approvals'],
   'tools.changed': CATALOG,
   'state.changed': CATALOG,
   'grant.changed': CATALOG,
@@ -17,7 +18,7 @@ const CHANGED_BY: Record<McpEventType, string[]> = {
   'approval.decided': APPROVALS,
   'approval.closed': APPROVALS,
   'call.finished': ['calls'],
-  'rules.changed': ['approval-rules', 'audit'],
+  'rules.changed': ['approval-rules', ...APPROVALS],
   'toolsets.changed': ['toolsets', 'tools', 'audit'],
 };
 

@@ -1,44 +1,27 @@
-import { Check, X } from 'lucide-preact';
 import type { McpApproval } from '../../../../calls/approvals/approval';
-import { request } from '../api/client';
-import { useAction } from '../api/queries';
-import { useCan } from '../shell/caller';
-import { Button } from '../ui/button';
+import { useCaller } from '../shell/caller';
 import { ExactText, JsonBlock, hasInvisible } from '../ui/exact-text';
-import { Select } from '../ui/fields';
-import { useValues } from '../ui/form';
+import { Facts } from '../ui/facts';
 import { Notice } from '../ui/notice';
 import { RelativeTime } from '../ui/time';
-import { toast } from '../ui/toasts';
+import { describeApprovers, whyNotApprover } from './approvers';
+import { ClosedNote } from './closed-note';
+import { Decision } from './decision';
 import { Differences } from './differences';
+import { WithdrawButton } from './withdraw-button';
 
-const SCOPES = {
-  once: 'This call only',
-  user: 'Remember for this user',
-  everyone: 'Remember for everyone',
-};
+const exact = (text?: string | null) => text && <ExactText text={text} />;
 
-export function ApprovalCard({ approval }: { approval: McpApproval }) {
-  const { id, tool, userId, server } = approval;
-  const [{ reason, scope }, binder] = useValues({
-    reason: '',
-    scope: 'once' as keyof typeof SCOPES,
-  });
-  const bind = binder();
-  const decide = useAction(
-    (approved: boolean) => {
-      const remember = scope !== 'once' && { everyUser: scope === 'everyone' };
-      return request('POST', `approvals/${id}/decide`, {
-        body: { approved, reason: reason || null, remember },
-      });
-    },
-    {
-      changes: ['approvals', 'approval-rules'],
-      onSuccess: (_, approved) =>
-        toast(`${approved ? 'Approved' : 'Rejected'} the call of ${tool}.`),
-    },
-  );
-  const isSending = (approved: boolean) => decide.isPending && decide.variables === approved;
+/** A closed card keeps its size, so that the cards below it stay where they are. */
+export function ApprovalCard({
+  approval,
+  isClosed,
+}: {
+  approval: McpApproval;
+  isClosed?: boolean;
+}) {
+  const { id, tool, userId, server, context } = approval;
+  const caller = useCaller();
   return (
     <article class="card card-body stack" aria-label={`Call of ${tool} by ${userId}`}>
       <header class="row between">
@@ -72,34 +55,26 @@ export function ApprovalCard({ approval }: { approval: McpApproval }) {
         </Notice>
       )}
       <JsonBlock value={approval.arguments} exact />
-      {scope !== 'once' && (
-        <Notice tone="info">
-          Your decision becomes a rule for this tool, whatever its arguments.
-        </Notice>
-      )}
-      <footer class="decision">
-        <input
-          aria-label="Reason"
-          placeholder="Reason (optional)"
-          value={reason}
-          onInput={(event) => bind('reason').onChange(event.currentTarget.value)}
-        />
-        {useCan()('admin') && (
-          <Select options={SCOPES} {...bind('scope')} control={{ 'aria-label': 'Applies to' }} />
-        )}
-        <div class="row">
-          <Button icon={X} busy={isSending(false)} onClick={() => decide.mutate(false)}>
-            Reject
-          </Button>
-          <Button
-            variant="primary"
-            icon={Check}
-            busy={isSending(true)}
-            onClick={() => decide.mutate(true)}
-          >
-            Approve
-          </Button>
+      <Facts
+        facts={{
+          'Why it asks': exact(approval.askReason),
+          'Who decides': describeApprovers(approval.approvers),
+          Agent: exact(context.agentId),
+          Run: exact(context.runId),
+        }}
+      />
+      <footer class={`card-controls ${isClosed ? 'closed' : ''}`}>
+        <div class="stack">
+          {approval.mayDecide ? (
+            <Decision approval={approval} />
+          ) : (
+            <div class="row between">
+              <p class="muted">You cannot decide this, since {whyNotApprover(caller, approval)}.</p>
+              <WithdrawButton approval={approval} />
+            </div>
+          )}
         </div>
+        {isClosed && <ClosedNote id={id} />}
       </footer>
     </article>
   );

@@ -2,7 +2,7 @@ import { History } from 'lucide-preact';
 import type { McpApproval } from '../../../../calls/approvals/approval';
 import { useHistory } from '../api/queries';
 import { useFilters } from '../shell/router';
-import { type Looks, StateBadge, optionsOf } from '../ui/badge';
+import { StateBadge, optionsOf } from '../ui/badge';
 import { Disclosure } from '../ui/disclosure';
 import { Empty, NoMatch } from '../ui/empty';
 import { JsonBlock } from '../ui/exact-text';
@@ -10,15 +10,8 @@ import { FilterSelect } from '../ui/filters';
 import { HistoryTable } from '../ui/history-table';
 import type { Column } from '../ui/table';
 import { Timestamp } from '../ui/time';
-
-const STATUSES: Looks<McpApproval['status']> = {
-  pending: ['Waiting', 'info'],
-  approved: ['Approved', 'success'],
-  used: ['Approved and run', 'success'],
-  rejected: ['Rejected', 'danger'],
-  expired: ['Expired', 'neutral'],
-  withdrawn: ['Withdrawn', 'neutral'],
-};
+import { STATUSES } from './statuses';
+import { WithdrawButton } from './withdraw-button';
 
 const COLUMNS: Column<McpApproval>[] = [
   { title: 'Asked', cell: ({ createdAt }) => <Timestamp at={createdAt} /> },
@@ -28,6 +21,7 @@ const COLUMNS: Column<McpApproval>[] = [
     cell: (approval) => (
       <>
         <Disclosure label={approval.tool}>
+          {approval.askReason && <p class="muted small">Why it asked: {approval.askReason}</p>}
           <JsonBlock value={approval.arguments} exact />
         </Disclosure>
         <p class="muted small">{approval.reason}</p>
@@ -37,6 +31,7 @@ const COLUMNS: Column<McpApproval>[] = [
   { title: 'User', cell: ({ userId }) => userId },
   { title: 'Status', cell: ({ status }) => <StateBadge look={STATUSES[status]} /> },
   { title: 'Decided by', cell: ({ decidedBy }) => decidedBy },
+  { title: 'Actions', kind: 'actions', cell: (approval) => <WithdrawButton approval={approval} /> },
 ];
 
 export function ApprovalHistory() {

@@ -23,7 +23,7 @@ export function ApprovalsPage({ tab }: { tab?: string }) {
             count: held.data?.length,
             content: <ToolChanges held={held} />,
           },
-          { id: 'rules', label: 'Rules', content: <Rules /> },
+          { id: 'rules', label: 'Rules', role: 'operator', content: <Rules /> },
           { id: 'history', label: 'History', content: <ApprovalHistory /> },
         ]}
       />

@@ -6,6 +6,8 @@ import { SelectField, TextField } from '../ui/fields';
 import { useValues } from '../ui/form';
 import { FormDialog } from '../ui/form-dialog';
 import { type Pair, PairsField, filledIn } from '../ui/pairs-field';
+import { approversOf, approversValuesOf } from './approvers';
+import { ApproversField } from './approvers-field';
 import { conditionOf } from './conditions';
 
 const HOUR = 3_600_000;
@@ -27,8 +29,10 @@ export function RuleDialog({ onClose }: { onClose: () => void }) {
     conditions: [] as Pair[],
     lifetime: '' as keyof typeof LIFETIMES | '',
     reason: '',
+    approvers: approversValuesOf(),
   });
   const { subject, lifetime } = values;
+  const asks = values.effect === 'ask';
   const save = useAction(
     () =>
       request('POST', 'approval-rules', {
@@ -39,6 +43,7 @@ export function RuleDialog({ onClose }: { onClose: () => void }) {
           conditions: filledIn(values.conditions).map(conditionOf),
           expiresAt: lifetime ? new Date(Date.now() + LIFETIMES[lifetime]) : null,
           reason: values.reason || null,
+          approvers: asks ? approversOf(values.approvers) : undefined,
         },
       }),
     { changes: ['approval-rules'], showsError: true, onSuccess: onClose },
@@ -83,6 +88,12 @@ export function RuleDialog({ onClose }: { onClose: () => void }) {
         placeholders={['amount', '..100']}
         {...bind('conditions')}
       />
+      {asks && (
+        <ApproversField
+          hint="Whoever decides must also meet what the server and other ask rules demand."
+          {...bind('approvers')}
+        />
+      )}
       <TextField label="Reason" hint="A denied caller is told it." {...bind('reason')} />
     </FormDialog>
   );

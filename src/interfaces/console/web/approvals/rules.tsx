@@ -16,6 +16,7 @@ import { matches } from '../ui/format';
 import { Loaded } from '../ui/loaded';
 import { type Column, LongTable } from '../ui/table';
 import { RelativeTime } from '../ui/time';
+import { describeApprovers } from './approvers';
 import { describeCondition } from './conditions';
 import { EFFECTS, RuleDialog } from './rule-dialog';
 
@@ -80,7 +81,7 @@ export function Rules() {
 }
 
 function Terms({
-  rule: { tool, server, conditions, reason, uncoveredTools },
+  rule: { tool, server, conditions, reason, approvers, uncoveredTools },
 }: {
   rule: McpApprovalRule;
 }) {
@@ -92,6 +93,7 @@ function Terms({
           <ExactText text={text} />
         </p>
       ))}
+      {approvers && <p class="muted small">Who decides: {describeApprovers([approvers])}</p>}
       <p class="muted small">{reason}</p>
       {uncoveredTools.length > 0 && (
         <p class="small toned warning clamp">

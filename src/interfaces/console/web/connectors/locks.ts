@@ -5,6 +5,9 @@ const LOCKS: Record<string, string> = {
   access:
     'This application limits who can use this connector. You can take users and groups off its list, but not add any.',
   requiresApproval: 'This application requires approval for this connector.',
+  approvers:
+    'This application says who approves calls of this connector. You can narrow that, but not widen it or swap a role for groups.',
+  capturePayloads: 'This application captures the arguments and results of this connector.',
   pinTools: 'This application pins the tools of this connector.',
   allowedTools:
     'This application limits the tools of this connector. You can take patterns off its list, but not add or change any. To leave out more, block them.',

@@ -1,4 +1,5 @@
 import type { McpServer } from '../../../../registry/servers/server-definition';
+import { approversOf, approversValuesOf } from '../approvals/approvers';
 import { splitList } from '../ui/format';
 import { accessOf, accessValuesOf } from './access';
 
@@ -9,6 +10,8 @@ export function policyValuesOf(server?: McpServer) {
   return {
     access: accessValuesOf(server?.access),
     requiresApproval: server?.requiresApproval ?? true,
+    approvers: approversValuesOf(server?.approvers),
+    capturePayloads: server?.capturePayloads ?? false,
     pinTools: server?.pinTools ?? false,
     allowedTools: server?.allowedTools?.join('\n') ?? '',
     blockedTools: server?.blockedTools.join('\n') ?? '',
@@ -22,6 +25,8 @@ export function policyOf(values: PolicyValues, stored?: McpServer) {
   return {
     access: accessOf(values.access, stored?.access),
     requiresApproval: values.requiresApproval,
+    approvers: approversOf(values.approvers, stored?.approvers),
+    capturePayloads: values.capturePayloads,
     pinTools: values.pinTools,
     allowedTools: isLimited ? allowed : null,
     blockedTools: splitList(values.blockedTools),

@@ -1,4 +1,5 @@
 import type { McpServer, McpServerAccess } from '../../../../registry/servers/server-definition';
+import { describeApprovers } from '../approvals/approvers';
 import { ServerChanges } from '../approvals/tool-changes';
 import { useConnectorOf } from '../connectors/connector-state';
 import { TenantKeyCard } from '../connectors/tenant-key-card';
@@ -81,6 +82,10 @@ function Policy({ server }: { server: McpServer }) {
           Users: !!access?.users.length && <Chips items={access.users} />,
           Groups: !!access?.groups.length && <Chips items={access.groups} />,
           Calls: server.requiresApproval ? 'Need approval' : 'Run without approval',
+          'Who approves':
+            (server.requiresApproval || server.approvers !== 'Operator') &&
+            describeApprovers([server.approvers]),
+          Payloads: server.capturePayloads ? 'Captured, for admins to read' : 'Not captured',
           'Changed tools': server.pinTools ? 'Held until accepted' : 'Served at once',
           Sessions: !isPersonal && !server.connector && SESSION_SCOPES[server.sessionScope],
           Allowed: allowedTools ? patterns(allowedTools) || 'No tools' : 'All tools',

@@ -11,6 +11,7 @@ import type { ComponentChildren } from 'preact';
 import type { McpRole } from '../../../../core/common/caller';
 import type { McpFeatures } from '../../../../core/http/features.controller';
 import { ActivityPage } from '../activity/activity-page';
+import { CallPage } from '../activity/call-page';
 import { ApprovalsPage } from '../approvals/approvals-page';
 import { ConnectorsPage } from '../connectors/connectors-page';
 import { ImportPage } from '../import/import-page';
@@ -49,6 +50,7 @@ export const SECTIONS = {
   activity: { label: 'Activity', icon: Activity },
 } satisfies Record<string, Section>;
 
+const OUTSIDE_TOOLSETS = ['connectors', 'servers', 'approvals'];
 const OWN_SERVERS = { section: 'servers', role: 'agent', feature: 'personalServers' } as const;
 
 /** By the first segment of the address. */
@@ -102,10 +104,15 @@ const ROUTES = new Map<string, Route>(
     toolsets: { section: 'toolsets', role: 'reader', page: () => <ToolsetsPage /> },
     approvals: {
       section: 'approvals',
-      role: 'operator',
+      role: 'agent',
       page: (tab) => <ApprovalsPage tab={tab} />,
     },
-    activity: { section: 'activity', role: 'operator', page: (tab) => <ActivityPage tab={tab} /> },
+    activity: {
+      section: 'activity',
+      role: 'operator',
+      page: (tab, id) =>
+        tab === 'calls' && id ? <CallPage key={id} id={id} /> : <ActivityPage tab={tab} />,
+    },
   } satisfies Record<string, Route>),
 );
 
@@ -124,7 +131,7 @@ export function usePages() {
     if (route.feature && !features[route.feature]) {
       return ['This page is switched off', 'This application does not offer it.'];
     }
-    if (!seesServers && (['connectors', 'servers'].includes(route.section) || !can(route.role))) {
+    if (!seesServers && (OUTSIDE_TOOLSETS.includes(route.section) || !can(route.role))) {
       return ['This page is outside your toolset', 'Your sign-in is confined to one toolset.'];
     }
     if (can(route.role)) return undefined;

@@ -7,7 +7,6 @@ import type { McpProgress } from '../../../../core/common/mcp-types';
 import { useApi } from '../api/queries';
 import { ApprovalCard } from '../approvals/approval-card';
 import { SchemaForm } from '../forms/schema-form';
-import { useCan } from '../shell/caller';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { CodeBlock } from '../ui/exact-text';
@@ -79,14 +78,13 @@ function Progress({ progress: { progress, total, message } }: { progress: McpPro
 
 function Waiting({ asked }: { asked: McpApproval }) {
   const { data: approval = asked } = useApi<McpApproval>(`approvals/${asked.id}`);
-  const canDecide = useCan()('operator');
   if (approval.status !== 'pending') return null;
   return (
     <>
       <Notice tone="info" title="Waiting for approval">
         Nothing has been sent. The call runs as soon as it is approved.
       </Notice>
-      {canDecide && <ApprovalCard approval={approval} />}
+      <ApprovalCard approval={approval} />
     </>
   );
 }
