@@ -71,7 +71,8 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     ]);
 
     await follow('Activity');
-    await shows('Calls\n1\nError rate\n0%');
+    // The run that was refused for its size is on record too.
+    await shows('Calls\n2\nError rate\n50%');
     await page.getByRole('group', { name: 'Calls over time' }).press('ArrowLeft');
     await expect.poll(() => page.locator('.tooltip').innerText()).toContain('All calls');
     await follow('Calls');
