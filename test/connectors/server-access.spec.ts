@@ -253,3 +253,43 @@ it('refuses a caller whose groups are one string, of which any part could otherw
   await app.api({ groups: 'people' }).get('/tools').expect(401);
   expect((await app.api({ groups: [7] }).get('/me')).body.groups).toEqual(['7']);
 });
+
+it('hides nothing about a personal server that has the name of a limited one', async () => {
+  const { tenant, member, outsider } = await setUp('limited', { requiresApproval: true });
+  const [eve, operator] = [app.api(outsider), tenant.as('operator')];
+  await eve
+    .put('/my/mcp-servers/hr')
+    .send({ endpoint: (await startServer(script)).url })
+    .expect(200);
+  await untilTools(eve, ALL);
+  const heard = [];
+  const stop = app.get(McpEventsService).watch(tenant.caller('operator'), {
+    onEvent: (event) => 'userId' in event && heard.push(event),
+    onEnd() {},
+  });
+  await callAs(app.api(member), 'hr_salary').expect(202);
+  await app.api(member).get('/mcp-servers/hr/resources/read?uri=doc://pay').expect(200);
+
+  const { id } = (await callAs(eve, 'hr_salary').expect(202)).body.approval;
+  expect((await operator.get('/approvals')).body).toMatchObject([{ id }]);
+  await operator.post(`/approvals/${id}/decide`).send({ approved: true }).expect(200);
+  const { callId } = (await callAs(eve, 'hr_salary').expect(200)).body;
+  const again = (await callAs(eve, 'hr_salary').expect(202)).body.approval;
+  await operator.delete(`/approvals/${again.id}`).expect(204);
+  await expect
+    .poll(() => heard.map(({ type, userId }) => `${userId} ${type}`))
+    .toEqual([
+      'eve approval.requested',
+      'eve approval.decided',
+      'eve call.finished',
+      'eve approval.requested',
+      'eve approval.closed',
+    ]);
+  expect(heard.filter((event) => 'isPersonal' in event)).toEqual([]);
+  stop();
+
+  await eve.delete('/my/mcp-servers/hr').expect(204);
+  expect((await operator.get('/calls')).body.items).toMatchObject([{ id: callId }]);
+  await operator.get(`/calls/${callId}`).expect(200);
+  expect((await operator.get('/usage')).body.total.calls).toBe(1);
+});

@@ -22,6 +22,10 @@ export class Approval {
   @Column({ type: 'text', nullable: true })
   server!: string | null;
 
+  /** Whether `server` names a personal server, and not the tenant's of that name. */
+  @Column({ type: 'boolean', name: 'is_personal' })
+  isPersonal!: boolean;
+
   /** The id of the credentials' owner through whom the tool was listed. */
   @Column({ type: 'text' })
   owner!: string;

@@ -10,7 +10,7 @@ import type { ApprovalEvent } from '../../core/events/event-bus';
 import type { McpApprovers } from '../../core/tenancy/approvers';
 import { serverNameOf } from '../../remote/catalog/catalog-tool';
 import { ownerIdOf } from '../rules/approved-tool.repository';
-import { subjectOf } from '../rules/rule-subject';
+import { isOfPersonalServer, subjectOf } from '../rules/rule-subject';
 import type { McpApproval } from './approval';
 import { OPEN, OPEN_STATUSES, RUN_OUT, STILL_VALID } from './approval-conditions';
 import { DecisionDto } from './approval.dto';
@@ -23,12 +23,13 @@ import { type UsedApproval, deciderOf } from './required-approvers';
 const LIFETIME = `interval '24 hours'`;
 const SAME_CALL = `tenant_id = $1
   AND fingerprint = (SELECT fingerprint FROM mcp.approvals WHERE tenant_id = $1 AND id = $2)`;
-const EVENT_FIELDS = `tenant_id AS "tenantId", id AS "approvalId", user_id AS "userId", tool, approvers`;
+const EVENT_FIELDS = `tenant_id AS "tenantId", id AS "approvalId", user_id AS "userId", tool, approvers,
+  is_personal AS "isPersonal"`;
 
 /** What a new request is opened with, beside its call. */
 export type RequestTerms = Pick<Approval, 'overridesAllow' | 'approvers' | 'askReason'>;
 
-type ChangedApproval = ApprovalEvent & { approvers: McpApprovers[] };
+type ChangedApproval = ApprovalEvent & Pick<Approval, 'approvers' | 'isPersonal'>;
 
 /**
  * Takes an approval through its life. Where replicas may race for the same step, that step is one
@@ -96,6 +97,7 @@ export class ApprovalRepository {
         userId: caller.userId,
         tool: tool.name,
         server: serverNameOf(tool),
+        isPersonal: isOfPersonalServer(tool),
         owner: ownerIdOf(tool),
         destination: subjectOf(tool).destination,
         connectionId: tool.source?.server.connectionId ?? null,

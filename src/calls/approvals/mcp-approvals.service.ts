@@ -124,7 +124,7 @@ export class McpApprovalsService {
   private async findFor(caller: McpCaller, id: string): Promise<Approval> {
     const approval = found(await this.repository.find(caller.tenantId, id));
     if (approval.userId === caller.userId) return approval;
-    const hidden = await this.visibility.hiddenFrom(caller);
+    const hidden = approval.isPersonal ? [] : await this.visibility.hiddenFrom(caller);
     const isConcerned = hasRole(caller, 'operator') || isApprover(caller, approval);
     return found(isConcerned && !hidden.includes(approval.server ?? '') ? approval : null);
   }
@@ -136,7 +136,7 @@ export class McpApprovalsService {
     decision: DecisionDto,
   ) {
     const { tenantId, userId } = caller;
-    const { id, approvers } = request;
+    const { id, approvers, isPersonal } = request;
     const wasPending = await this.repository.decide(tx, caller, request, decision);
     const approval = found(await this.repository.find(tenantId, id, tx));
     if (!wasPending) return sameDecision(approval, decision);
@@ -151,7 +151,15 @@ export class McpApprovalsService {
     const action = `approval.${status}`;
     await this.audit.record(tx, { tenantId, userId, action, target: tool, details });
     const { approved } = decision;
-    const event = { tenantId, approvalId, userId: requestedBy, tool, approved, approvers };
+    const event = {
+      tenantId,
+      approvalId,
+      userId: requestedBy,
+      tool,
+      approved,
+      approvers,
+      isPersonal,
+    };
     await this.feed.publish(tx, ['approval.decided', event]);
     return approval;
   }

@@ -4,6 +4,7 @@ import type { Transaction } from '../../core/database/database';
 import { type Change, ChangeFeed } from '../../core/events/change-feed';
 import { Settings } from '../../core/options/settings';
 import { ApprovedToolRepository } from '../rules/approved-tool.repository';
+import { isOfPersonalServer } from '../rules/rule-subject';
 import type { McpApproval } from './approval';
 import { ApprovalRepository, type RequestTerms } from './approval.repository';
 import type { ExactCall } from './exact-call';
@@ -82,8 +83,8 @@ export class OneTimeApprovals {
     );
     await this.feed.publish(
       tx,
-      ...closed.map(({ approvalId, userId, tool, approvers }): Change => {
-        const event = { tenantId, approvalId, userId, tool, approvers };
+      ...closed.map(({ approvalId, userId, tool, approvers, isPersonal }): Change => {
+        const event = { tenantId, approvalId, userId, tool, approvers, isPersonal };
         return ['approval.closed', event];
       }),
     );
@@ -99,7 +100,8 @@ export class OneTimeApprovals {
       const toolChanges = await this.approvedTools.changesTo(tx, tenantId, call.tool);
       const approval = await this.repository.insert(tx, call, { toolChanges, ...terms });
       const { id: approvalId, tool, approvers } = approval;
-      const event = { tenantId, userId, approvalId, tool, approvers };
+      const isPersonal = isOfPersonalServer(call.tool);
+      const event = { tenantId, userId, approvalId, tool, approvers, isPersonal };
       await this.feed.publish(tx, ['approval.requested', event]);
       return approval;
     });

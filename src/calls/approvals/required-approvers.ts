@@ -1,7 +1,7 @@
 import type { McpCaller } from '../../core/common/caller';
 import { type McpApprovers, combineApprovers, isApprover } from '../../core/tenancy/approvers';
-import { isPersonal } from '../../registry/servers/server.entity';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { isOfPersonalServer } from '../rules/rule-subject';
 
 /**
  * Who may decide a call. `ofRules` is what the rules demand. `overridesAllow` says that the policy
@@ -12,13 +12,12 @@ export function requiredApprovers(
   ofRules: McpApprovers[],
   overridesAllow: boolean,
 ): McpApprovers[] {
-  const server = tool.source?.server;
-  const own = server?.definition.approvers ?? 'Operator';
+  const own = tool.source?.server.definition.approvers ?? 'Operator';
   // A server that asks for nothing and names nobody leaves it to the rules that do ask.
   const isSilent = own === 'Operator' && !tool.requiresApproval && !overridesAllow;
   const all = isSilent && ofRules.length > 0 ? ofRules : [own, ...ofRules];
   // The owner of a personal server sets its approvers, and must not answer for the policy that way.
-  const isOwnersWord = overridesAllow && server !== undefined && isPersonal(server);
+  const isOwnersWord = overridesAllow && isOfPersonalServer(tool);
   return combineApprovers(isOwnersWord ? [...all, 'Operator'] : all);
 }
 

@@ -5,7 +5,7 @@ import { type JsonObject, isObject } from '../../core/common/json/json';
 import type { McpCallOutcome, McpToolResult } from '../../core/common/mcp-types';
 import { excerpt } from '../../core/common/text';
 import { isServerName } from '../../registry/servers/rules/server-rules';
-import { Server } from '../../registry/servers/server.entity';
+import { Server, isPersonal } from '../../registry/servers/server.entity';
 import { isToolName } from '../../remote/catalog/tool-names';
 import { CallLog } from '../log/call-log';
 import type { CallRow } from '../log/call-row';
@@ -74,6 +74,7 @@ export class CallRecorder {
       server:
         server?.name ??
         (address.kind !== 'tool' && isServerName(address.server) ? address.server : null),
+      isPersonal: (server && isPersonal(server)) || undefined,
       approvalId,
       requestBytes: request.argumentBytes,
       agentId: context.agentId,

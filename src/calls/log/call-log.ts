@@ -72,7 +72,7 @@ export class CallLog {
         `${row.warning ?? ''} Its result was not captured, since the database could not keep up.`.trim();
     this.writeLater({ row, payload: hasRoom ? payload : undefined }, GATHER_TIME);
     const { tenantId, userId, id: callId, kind = 'tool', tool, server, outcome, durationMs } = row;
-    this.events.emit('call.finished', {
+    const event = {
       tenantId,
       userId,
       callId,
@@ -81,7 +81,9 @@ export class CallLog {
       server,
       outcome,
       durationMs,
-    });
+      isPersonal: row.isPersonal,
+    };
+    this.events.emit('call.finished', event);
   }
 
   /** Resolves when all that has ended so far is written, or cannot be for now. */

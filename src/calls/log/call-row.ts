@@ -13,6 +13,8 @@ export interface CallRow extends McpCallContext {
   kind?: McpCallKind;
   tool: string;
   server: string | null;
+  /** Left out unless the server is a personal one. */
+  isPersonal?: true;
   approvalId: string | null;
   requestBytes: number;
   client?: string;

@@ -22,6 +22,10 @@ export class Call {
   @Column({ type: 'text', nullable: true })
   server!: string | null;
 
+  /** Whether `server` names a personal server, and not the tenant's of that name. */
+  @Column({ type: 'boolean', name: 'is_personal' })
+  isPersonal!: boolean;
+
   @Column({ type: 'uuid', name: 'approval_id', nullable: true })
   approvalId!: string | null;
 

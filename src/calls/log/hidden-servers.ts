@@ -1,16 +1,16 @@
-/** What one caller is not shown of a tenant's history: other users' rows about these servers. */
+/** What one caller is not shown of a tenant's history: other users' rows about these servers of the tenant. */
 export interface HiddenServers {
   names: string[];
   userId: string;
 }
 
-/** The condition that leaves them out, on a table with `server`, `tool` and `user_id`. Its parameter is `hiddenParameter`. */
+/** The condition that leaves them out, on a table with `server`, `is_personal`, `tool` and `user_id`. Its parameter is `hiddenParameter`. */
 export function notHidden(parameter: string): string {
   const given = `(${parameter}::text[])`;
   // A call that was refused before its target was found has no server, but its tool's name tells.
   const isAboutOne = `EXISTS (SELECT FROM unnest(${given}[2:]) AS hidden
     WHERE coalesce(server = hidden, starts_with(tool, hidden || '_')))`;
-  return `(${given} IS NULL OR user_id = ${given}[1] OR NOT ${isAboutOne})`;
+  return `(${given} IS NULL OR user_id = ${given}[1] OR is_personal OR NOT ${isAboutOne})`;
 }
 
 export function hiddenParameter({ names, userId }: HiddenServers): string[] | undefined {

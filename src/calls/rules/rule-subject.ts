@@ -1,4 +1,5 @@
 import { destinationOf } from '../../registry/servers/server-changes';
+import { isPersonal } from '../../registry/servers/server.entity';
 import { type CatalogTool, serverNameOf } from '../../remote/catalog/catalog-tool';
 
 /** What rules know of the tool that is called. */
@@ -20,4 +21,8 @@ export function subjectOf(tool: CatalogTool): RuleSubject {
     subjects.set(tool, subject);
   }
   return subject;
+}
+
+export function isOfPersonalServer({ source }: CatalogTool): boolean {
+  return source !== undefined && isPersonal(source.server);
 }

@@ -42,7 +42,7 @@ export function publicEvent<Type extends McpEventType>(
   type: Type,
   fields: EventMap[Type],
 ): McpEvent<Type> {
-  const { limitedTo: _, approvers: __, ...shown } = fields as EventAudience;
+  const { limitedTo: _, approvers: __, isPersonal: ___, ...shown } = fields as EventAudience;
   return { type, ...shown } as McpEvent<Type>;
 }
 
@@ -52,4 +52,6 @@ export interface EventAudience {
   limitedTo?: { users: string[]; groups: string[] }[];
   /** Who may decide the approval that the event is about. */
   approvers?: McpApprovers[];
+  /** True if the call or approval is on a personal server, which may have the name of a limited one. */
+  isPersonal?: boolean;
 }

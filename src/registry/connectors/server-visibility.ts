@@ -49,9 +49,10 @@ export class ServerVisibility {
     watchers.screenWith(async (tenantId) => {
       const servers = await this.tenants.get(tenantId);
       return (caller, event, fields) => {
+        const { limitedTo, isPersonal: isOnPersonalServer } = fields as EventAudience;
+        if (isOnPersonalServer) return event;
         if (event.type !== 'server.changed') return asSeenBy(caller, event, servers);
         // This one says itself who may hear it, since its server may be gone.
-        const { limitedTo } = fields as EventAudience;
         const mayHear =
           hasRole(caller, 'admin') || (limitedTo?.some((it) => isAmong(caller, it)) ?? true);
         return mayHear ? event : undefined;
