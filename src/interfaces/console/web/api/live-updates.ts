@@ -17,7 +17,7 @@ const CHANGED_BY: Record<McpEventType, string[]> = {
   'approval.requested': APPROVALS,
   'approval.decided': APPROVALS,
   'approval.closed': APPROVALS,
-  'call.finished': ['calls'],
+  'call.finished': ['calls', 'quotas'],
   'rules.changed': ['approval-rules', ...APPROVALS],
   'toolsets.changed': ['toolsets', 'tools', 'audit'],
 };

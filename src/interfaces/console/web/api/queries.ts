@@ -43,6 +43,7 @@ interface ApiOptions {
   query?: Parameters;
   enabled?: boolean;
   staleTime?: number;
+  refetchInterval?: number;
   /** Shows the last answer while that of new parameters loads. */
   keepPrevious?: boolean;
 }

@@ -2,7 +2,9 @@ import { Wrench } from 'lucide-preact';
 import type { McpToolInfo } from '../../../../remote/catalog/catalog-tool';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { useApi } from '../api/queries';
+import { YourQuotas } from '../quotas/quotas';
 import { ownToolCount, serverOptions, useMyServers, useServers } from '../servers/server-state';
+import { useCan } from '../shell/caller';
 import { useFilters } from '../shell/router';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
@@ -18,6 +20,7 @@ const MAX_RANKED = 100;
 export function ToolsPage() {
   const { filters, bind } = useFilters();
   const { q, server } = filters;
+  const can = useCan();
   const tools = useTools();
   const mine = useMyServers().data ?? [];
   const servers = useServers().data?.concat(mine);
@@ -61,6 +64,7 @@ export function ToolsPage() {
           {(all) => <ToolTable tools={found(all)} empty={count ? <NoMatch /> : none} />}
         </Loaded>
       </Card>
+      {can('agent') && !can('operator') && <YourQuotas />}
     </Page>
   );
 }
