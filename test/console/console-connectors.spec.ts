@@ -152,7 +152,9 @@ describe.skipIf(NO_BROWSER)('connectors in the console', () => {
       'Users',
       'Groups',
       'Require approval',
+      'Who approves',
       'Pin tools',
+      'Capture arguments and results',
       'Allowed tools',
       'Blocked tools',
     ]);
