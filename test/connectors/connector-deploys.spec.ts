@@ -296,3 +296,23 @@ it("keeps a withdrawn connector's history from operators who could not use it", 
   expect((await tenant.admin.get('/calls')).body.items).toHaveLength(1);
   expect((await tenant.as('operator').get('/calls')).body.items).toEqual([]);
 });
+
+it('ends allow rules once the host says who must approve', async () => {
+  const [server, deploy] = [await startServer(), await deployments()];
+  const fields = { installed: true, requiresApproval: true };
+  const tenant = (await deploy(product(server, fields))).tenant();
+  await untilTools(tenant.admin, ['product_echo']);
+  await tenant.admin.patch('/mcp-servers/product').send({ approvers: 'Other' }).expect(200);
+  await tenant.admin
+    .post('/approval-rules')
+    .send({ effect: 'allow', server: 'product' })
+    .expect(200);
+  await callAs(tenant.as('agent'), 'product_echo').expect(200);
+
+  const app = await deploy(product(server, { ...fields, approvers: 'Other' }));
+  const later = app.tenant(tenant.id);
+  await untilTools(later.admin, ['product_echo']);
+  await callAs(later.as('agent'), 'product_echo').expect(202);
+  expect((await later.admin.get('/approvals')).body).toHaveLength(1);
+  expect((await later.admin.get('/approval-rules')).body).toMatchObject([{ state: 'outdated' }]);
+});

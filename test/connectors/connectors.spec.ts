@@ -208,6 +208,25 @@ describe('a tenant', () => {
     for (const tool of BOTH) await tenant.call(tool).expect(200);
   });
 
+  it.each(['Other', { groups: ['finance'] }])(
+    'cannot get round the approvers %j of the host with an allow rule',
+    async (approvers) => {
+      const { app, tenant, admin } = await setUp({ requiresApproval: true, approvers });
+      await tenant.toolNames();
+      for (const subject of [{ tool: 'product_echo' }, { server: 'product' }]) {
+        const refused = await admin.post('/approval-rules').send({ effect: 'allow', ...subject });
+        expect([refused.status, refused.body.code]).toEqual([403, 'connector_locked']);
+      }
+      const { id } = (await tenant.call('product_echo').expect(202)).body.approval;
+      const approver = app.api({ ...tenant.caller('admin', 'cfo'), groups: ['finance'] });
+      const decide = (body) => approver.post(`/approvals/${id}/decide`).send(body);
+      await decide({ approved: true, remember: { everyUser: true } }).expect(403);
+      await decide({ approved: true }).expect(200);
+      await tenant.call('product_echo').expect(200);
+      await tenant.call('product_echo').expect(202);
+    },
+  );
+
   it('hears of a change to the shared list, and holds it back if it pins', async () => {
     const { app, server, tenant, admin } = await setUp({}, { script: { listChanged: true } });
     const [open, off] = [app.tenant(), app.tenant()];

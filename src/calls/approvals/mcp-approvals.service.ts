@@ -8,7 +8,9 @@ import { ChangeFeed } from '../../core/events/change-feed';
 import { describeApprovers, isApprover } from '../../core/tenancy/approvers';
 import { hasRole, requireRole } from '../../core/tenancy/roles';
 import { ServerVisibility } from '../../registry/connectors/server-visibility';
+import { Catalogs } from '../../remote/catalog/catalogs';
 import { ApprovedToolRepository } from '../rules/approved-tool.repository';
+import { requireTakesAllowRules } from '../rules/connector-lock';
 import { StandingRules } from '../rules/standing-rules';
 import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
 import { ApprovalListsRepository } from './approval-lists.repository';
@@ -36,6 +38,7 @@ export class McpApprovalsService {
     private readonly feed: ChangeFeed,
     private readonly visibility: ServerVisibility,
     private readonly readers: ApprovalReaders,
+    private readonly catalogs: Catalogs,
   ) {}
 
   /**
@@ -82,6 +85,7 @@ export class McpApprovalsService {
       requireApprover(caller, request);
       if (!ruleFor)
         return this.database.transaction((tx) => this.record(tx, caller, request, decision));
+      if (decision.approved) await this.requireAllowable(caller, request);
       return this.rules.inTurn(caller.tenantId, async (tx) => {
         const decided = await this.record(tx, caller, request, decision);
         ruleId = (await this.rules.add(tx, caller, ruleFor(decided))).id;
@@ -127,6 +131,13 @@ export class McpApprovalsService {
     const hidden = approval.isPersonal ? [] : await this.visibility.hiddenFrom(caller);
     const isConcerned = hasRole(caller, 'operator') || isApprover(caller, approval);
     return found(isConcerned && !hidden.includes(approval.server ?? '') ? approval : null);
+  }
+
+  /** Throws if no allow rule may be made from this request. */
+  private async requireAllowable({ tenantId }: McpCaller, { userId, tool, isPersonal }: Approval) {
+    if (isPersonal) return;
+    const current = (await this.catalogs.ignoringAccess({ tenantId, userId })).find(tool);
+    if (current) requireTakesAllowRules(current);
   }
 
   private async record(

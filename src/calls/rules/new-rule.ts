@@ -6,6 +6,7 @@ import { requireServer } from '../../registry/servers/server-access';
 import type { Catalog } from '../../remote/catalog/catalog';
 import { isToolName } from '../../remote/catalog/tool-names';
 import { readConditions } from './condition.dto';
+import { requireTakesAllowRules } from './connector-lock';
 import type { NewRule, RuleTerms } from './rule';
 import { subjectOf } from './rule-subject';
 import { RememberDto, RuleDto } from './rule.dto';
@@ -45,6 +46,7 @@ export function bindRule(terms: RuleTerms, catalog: Catalog): NewRule {
     const message = `The server "${server}" has no tools in the catalog, so there is nothing to allow yet.`;
     throw new McpCatalogError('conflict', message);
   }
+  requireTakesAllowRules(tools[0]);
   const current = new Set(tools.map(({ version }) => version));
   if (terms.versions?.some((version) => !current.has(version))) {
     const message = 'A tool has changed since you read it. Read it again, then repeat the request.';

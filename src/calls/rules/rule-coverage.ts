@@ -1,5 +1,6 @@
 import type { Catalog } from '../../remote/catalog/catalog';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { takesAllowRules } from './connector-lock';
 import type { NewRule } from './rule';
 import { subjectOf } from './rule-subject';
 
@@ -11,6 +12,8 @@ export function coverageOf(rule: NewRule, catalog: Catalog) {
       : [catalog.find(rule.tool) ?? []].flat();
   const versions = new Set(rule.versions);
   const isCovered = (tool: CatalogTool) =>
-    subjectOf(tool).destination === rule.destination && versions.has(tool.version);
+    takesAllowRules(tool) &&
+    subjectOf(tool).destination === rule.destination &&
+    versions.has(tool.version);
   return { covered: tools.filter(isCovered), uncovered: tools.filter((tool) => !isCovered(tool)) };
 }

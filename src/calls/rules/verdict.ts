@@ -1,6 +1,7 @@
 import { McpCatalogError } from '../../core/common/errors';
 import type { ApprovalEffect } from '../../core/options/extension-points';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { takesAllowRules } from './connector-lock';
 import type { Ruling } from './matching/rule-book';
 import type { Rule } from './rule';
 
@@ -10,7 +11,8 @@ export function effectOn(
   ruling?: Ruling,
   policy?: ApprovalEffect,
 ): ApprovalEffect {
-  if (!ruling && !policy) return tool.requiresApproval ? 'ask' : 'allow';
+  const isSilent = !ruling || (ruling.effect === 'allow' && !takesAllowRules(tool));
+  if (isSilent && !policy) return tool.requiresApproval ? 'ask' : 'allow';
   if (ruling?.effect === 'deny' || policy === 'deny') return 'deny';
   return ruling?.effect === 'ask' || policy === 'ask' ? 'ask' : 'allow';
 }

@@ -78,14 +78,16 @@ export function missingTenantHeaders({ connector, definition }: Server): string[
 }
 
 function installationOf(
-  { tenantHeaders, revision, reach, deployedAt, sharedCopy }: Connector,
+  { definition, tenantHeaders, revision, reach, deployedAt, sharedCopy }: Connector,
   { settings, keys, isChosen }: Pick<Installation, 'settings' | 'keys' | 'isChosen'>,
 ): Installation {
+  const { requiresApproval, approvers } = definition;
   return {
     settings,
     keys,
     isChosen,
     tenantHeaders,
+    demandsApprovers: requiresApproval && approvers !== 'Operator' && approvers !== 'Requester',
     revision,
     reach,
     deployedAt,

@@ -30,6 +30,8 @@ export interface Installation {
   isChosen: boolean;
   /** The headers whose values the tenant must enter. */
   tenantHeaders: string[];
+  /** True if the host requires approval by `Other` or by groups, which a tenant's allow rule must not lift. */
+  demandsApprovers: boolean;
   /** A hash of the whole connector, and one of the fields that say how it is reached. */
   revision: string;
   reach: string;
