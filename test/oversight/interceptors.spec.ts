@@ -165,6 +165,43 @@ it('stops the call, or withholds the result, whatever goes wrong', async () => {
   expect(app.logs.join() + (await app.dump())).not.toContain(SECRET);
 });
 
+it('records no name from arguments that were refused before it saw them', async () => {
+  const { app, tenant, log } = await setUp(redactor);
+  const inputSchema = { type: 'object', additionalProperties: { type: 'number' } };
+  await tenant.register('t', await startServer({ tools: [{ name: 'rate', inputSchema }] }));
+  expect((await tenant.call('t_rate', { [SECRET]: 'high' }).expect(400)).text).toContain(SECRET);
+  expect(await log()).toMatchObject([{ outcome: 'refused', errorCode: 'invalid_arguments' }]);
+  expect((await tenant.admin.get('/feed').expect(200)).text).not.toContain(SECRET);
+  expect(await app.dump()).not.toContain(SECRET);
+});
+
+it('changes or refuses the URI of a subscription, as that of a read', async () => {
+  const refuser = {
+    before({ name }) {
+      if (name === 'doc://no') throw new McpCallDenied('Not this one.');
+    },
+  };
+  const { app, tenant } = await setUp([refuser, redactor]);
+  const server = await startServer({
+    resourceTemplates: [{ uriTemplate: 'doc://{id}', name: 'doc', text: 'text' }],
+    capabilities: { resources: { subscribe: true } },
+    methods: { 'resources/subscribe': () => ({}), 'resources/unsubscribe': () => ({}) },
+  });
+  await tenant.register('t', server);
+  const [watching, onUpdate] = [new AbortController(), vi.fn()];
+  onTestFinished(() => watching.abort());
+  const watch = (uri) =>
+    app.get(McpResourcesService).watch(tenant.caller(), 't', uri, onUpdate, watching.signal);
+
+  await watch(`doc://${SECRET}`);
+  await expect.poll(() => server.listeners).toBe(1);
+  expect(JSON.stringify(server.requests)).toContain('doc://hidden');
+  expect(JSON.stringify(server.requests)).not.toContain(SECRET);
+  server.notify('notifications/resources/updated', { uri: 'doc://hidden' });
+  await expect.poll(() => onUpdate).toHaveBeenCalledOnce();
+  await expect(watch('doc://no')).rejects.toMatchObject({ code: 'call_denied' });
+});
+
 it('stops a call whose interceptor does not answer', async () => {
   const before = () => {
     vi.useFakeTimers({ toFake: ['setTimeout'] });

@@ -98,7 +98,8 @@ export class CallPath {
     return this.permissions.answer(await this.asItWouldBeSent(request), answer);
   }
 
-  private async asItWouldBeSent(request: CallRequest): Promise<CallContext> {
+  /** The call after its checks and the interceptors, which is not yet permitted. */
+  async asItWouldBeSent(request: CallRequest): Promise<CallContext> {
     const call = await this.argumentChecks.check(await this.finder.find(request));
     return this.interceptors.areSet ? (await this.interceptors.before(call)).call : call;
   }

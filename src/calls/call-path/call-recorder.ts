@@ -40,7 +40,7 @@ export interface RecordedCall {
   request: Pick<CallRequest, 'caller' | 'address' | 'argumentBytes' | 'context' | 'options'>;
   server?: Server;
   approvalId?: string | null;
-  /** True if interceptors have yet to pass the call, so that a URI may hold what they would take out. */
+  /** True if interceptors have yet to pass the call, so that its URI or arguments may hold what they would take out. */
   isUnchecked?: boolean;
 }
 
@@ -52,6 +52,7 @@ export class CallRecorder {
 
   private readonly began = performance.now();
   private readonly row: CallRow | undefined;
+  private readonly isUnchecked: boolean;
   private readonly hidesUri: boolean;
   private captures: boolean;
 
@@ -60,6 +61,7 @@ export class CallRecorder {
     { request, server, approvalId = null, isUnchecked = false }: RecordedCall,
   ) {
     const { caller, address, context, options } = request;
+    this.isUnchecked = isUnchecked;
     this.hidesUri = isUnchecked && address.kind === 'resource';
     this.captures = server?.definition.capturePayloads ?? false;
     if (address.kind === 'completion') return;
@@ -125,7 +127,9 @@ export class CallRecorder {
     // Any other error is a fault of ours, whose message nobody has checked for secrets.
     const known = error instanceof McpCatalogError ? error : undefined;
     this.row.errorCode = known?.code;
-    if (known && !this.hidesUri) this.row.errorMessage = excerpt(known.message, MAX_MESSAGE_LENGTH);
+    // A complaint about arguments names their fields, which may be data, such as the keys of a map.
+    const mayQuote = this.hidesUri || (this.isUnchecked && known?.code === 'invalid_arguments');
+    if (known && !mayQuote) this.row.errorMessage = excerpt(known.message, MAX_MESSAGE_LENGTH);
     this.row.responseBytes = this.responseBytes;
     this.end(wasAnswered ? 'withheld' : ((known && OUTCOME_OF[known.code]) ?? 'failed'));
   }

@@ -80,23 +80,25 @@ export class McpResourcesService {
     signal: AbortSignal,
     onEnd?: () => void,
   ): Promise<void> {
-    const request = {
+    // A subscription sends its URI to the server, so the interceptors see it as a read.
+    const { request } = await this.path.asItWouldBeSent({
       ...readOf(caller, server, uri, {}),
       argumentBytes: 0,
       argumentSize: 0,
       context: {},
-    };
+    });
+    const sentUri = request.args.uri as string;
     const permit = async () => {
       const call = await this.finder.find(request);
       await this.permissions.obtain(call);
       return call.restriction.readable(server);
     };
     const access = { readable: await permit(), ...(await this.requests.access(caller, server)) };
-    await this.reader.check(access, uri);
+    await this.reader.check(access, sentUri);
     // The resource may be denied, or leave the caller's toolset, while it is watched.
     const notify = () => permit().then(() => onUpdate());
     const connection = await this.requests.connection(access);
-    await connection.watchResource(uri, () => void notify().catch(() => {}), signal, onEnd);
+    await connection.watchResource(sentUri, () => void notify().catch(() => {}), signal, onEnd);
   }
 
   /** Reads `{server}:{uri}` entries into text for a model. One that fails does not fail the rest. */
