@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { McpToolsService } from '../../src';
 import { type TestApp, startApp, startServer } from '../support/app';
-import { callAs } from '../support/connectors';
+import { callAs, untilTools } from '../support/connectors';
 import { POSTGRES_URL, createDatabase } from '../support/database';
 import { startFleet } from '../support/fleet';
 import { newKey } from '../support/oauth';
@@ -13,6 +13,7 @@ beforeAll(async () => {
     quotas: (tenantId) => plans.get(tenantId)?.(),
     tools: [{ name: 'local', handler: () => 'ok' }],
     encryptionKeys: [newKey()],
+    personalServers: true,
   });
 });
 afterAll(() => app.close());
@@ -109,6 +110,20 @@ it("shows a user their own use, an operator anyone's, and nobody a server that t
   expect((await tenant.as('operator').get('/quotas?userId=ann')).body).toMatchObject([
     { calls: 5, used: 1, remaining: 4 },
   ]);
+});
+
+it("keeps a personal server out of the quota of the tenant's server of that name", async () => {
+  const { tenant, used } = await setUp([daily(1, { server: 's' }), daily(5)], {
+    access: { users: ['ann'] },
+  });
+  const [ann, eve] = [tenant.as('agent', 'ann'), tenant.as('agent', 'eve')];
+  const own = { endpoint: (await startServer()).url, requiresApproval: false };
+  await eve.put('/my/mcp-servers/s').send(own).expect(200);
+  await untilTools(eve, ['local', 's_echo']);
+  await callAs(eve, 's_echo').expect(200);
+  await callAs(ann, 's_echo').expect(200);
+  await callAs(eve, 's_echo').expect(200);
+  expect(await used(ann)).toEqual([1, 3]);
 });
 
 it.each([

@@ -72,8 +72,7 @@ export class CallRunner {
       performance.now() - checkedAt > MAX_CHECK_AGE ? checkAgain() : undefined;
     try {
       // 1. Count it and record it, in one commit and before anything is sent.
-      const found =
-        target.kind === 'completion' ? [] : this.quotas.countersFor(caller, server?.name ?? null);
+      const found = target.kind === 'completion' ? [] : this.quotas.countersFor(caller, server);
       const counters = found instanceof Promise ? await found : found;
       await record.start(request.args, counters);
       spent = counters;

@@ -7,6 +7,7 @@ import { excerpt } from '../../core/common/text';
 import { within } from '../../core/common/waiting';
 import { type McpQuota, QUOTA_LIST } from '../../core/options/quota';
 import { Settings } from '../../core/options/settings';
+import { type Server, isPersonal } from '../../registry/servers/server.entity';
 import { type QuotaCounter, admit } from '../log/quota-counters';
 import { counterOf } from './quota-counter';
 import { QuotaUseRepository } from './quota-use.repository';
@@ -26,8 +27,10 @@ export class Quotas {
   ) {}
 
   /** Returns a promise only if the host's function does. */
-  countersFor(caller: McpCaller, server: string | null): QuotaCounter[] | Promise<QuotaCounter[]> {
+  countersFor(caller: McpCaller, target?: Server): QuotaCounter[] | Promise<QuotaCounter[]> {
     if (!this.settings.quotas) return NONE;
+    // A personal server must not use up the quota of the tenant's server of the same name.
+    const server = target && !isPersonal(target) ? target.name : null;
     const quotas = this.of(caller.tenantId);
     return quotas instanceof Promise
       ? quotas.then((list) => countersOf(list, caller, server))
