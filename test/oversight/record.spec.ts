@@ -200,6 +200,20 @@ it('does not capture without encryptionKeys', async () => {
   expect(body.detail).toContain('needs the option encryptionKeys');
 });
 
+it('still shows an admin a call whose payloads have lost their key, and says so', async () => {
+  const deploy = await deployments();
+  const first = await deploy({ encryptionKeys: [newKey()] });
+  const { tenant } = await setUp({ capturePayloads: true }, TOOLS, first);
+  const { callId } = (await tenant.call('s_echo', { n: 1 })).body;
+  const { admin } = (await deploy({ encryptionKeys: [newKey()] })).tenant(tenant.id);
+  const { body } = await admin.get(`/calls/${callId}`).expect(200);
+  expect(body).toMatchObject({
+    outcome: 'ok',
+    warning: expect.stringContaining('not in encryptionKeys'),
+  });
+  expect(body).not.toHaveProperty('arguments');
+});
+
 it('moves payloads to a new key, goes on without any key, and deletes them after payloadRetention', async () => {
   const [old, next, deploy] = [newKey(), newKey(), await deployments()];
   const { tenant } = await setUp(

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
 import type { McpCaller } from '../../core/common/caller';
-import { McpCatalogError } from '../../core/common/errors';
+import { McpCatalogError, hasCode, messageOf } from '../../core/common/errors';
 import { parseExactJson } from '../../core/common/json/exact-json';
 import { parseDto } from '../../core/common/validation';
 import { Database } from '../../core/database/database';
@@ -49,8 +49,15 @@ export class McpCallsService {
     const { argumentsIn, resultIn, ...call } = row;
     if (!hasRole(caller, 'admin')) return call;
 
-    const sent = await this.payloads.read(tenantId, argumentsIn, call.id);
-    const delivered = await this.payloads.read(tenantId, resultIn, call.id);
+    const read = (rowId: string | null) =>
+      this.payloads.read(tenantId, rowId, call.id).catch((error: unknown) => {
+        // A payload that cannot be decrypted must not cost the admin the rest of the row.
+        if (!hasCode(error, 'server_misconfigured')) throw error;
+        const why = messageOf(error);
+        if (!call.warning?.includes(why)) call.warning = `${call.warning ?? ''} ${why}`.trim();
+      });
+    const sent = await read(argumentsIn);
+    const delivered = await read(resultIn);
     const hasExpired = (argumentsIn && !sent) || (resultIn && !delivered);
     const details = hasExpired ? { ...call, payloadsExpired: true } : call;
     if (!sent && !delivered) return details;
