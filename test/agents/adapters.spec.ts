@@ -2,7 +2,7 @@ import { convertToOpenAITool } from '@langchain/core/utils/function_calling';
 import { Command, MemorySaver } from '@langchain/langgraph';
 import { type ModelMessage, generateText, stepCountIs } from 'ai';
 import { AIMessage, ToolMessage, createAgent, fakeModel } from 'langchain';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { scriptedModel } from '../../examples/agents/scripted-model.mjs';
 import { type McpCaller, McpToolsService } from '../../src';
 import { type McpAgentOptions, mcpTools as aiTools } from '../../src/interfaces/adapters/ai';
@@ -166,8 +166,8 @@ describe.each([
       'first 4 of 13 bytes',
     );
     const warnings = [];
-    globalThis.AI_SDK_LOG_WARNINGS = (logged) => warnings.push(...logged.warnings);
-    onTestFinished(() => void delete globalThis.AI_SDK_LOG_WARNINGS);
+    vi.stubGlobal('AI_SDK_LOG_WARNINGS', (logged) => warnings.push(...logged.warnings));
+    onTestFinished(() => void vi.unstubAllGlobals());
     expect((await start(agent, [['bank_chart', {}]])).told).toMatch(
       /"type":"(image|image-data|file-data)","data":"AAAA"/,
     );

@@ -114,7 +114,10 @@ function intersectionOf([first = {}, ...others]: JsonObject[]): JsonObject {
 function unionOf(schemas: JsonObject[], isFree: boolean): JsonObject {
   const [first = {}] = schemas;
   if (schemas.length === 1 && !isFree) return first;
-  const description = [...new Set(schemas.flatMap((schema) => schema.description ?? []))].join(' ');
+  const descriptions = schemas
+    .map((schema) => schema.description)
+    .filter((it) => typeof it === 'string');
+  const description = [...new Set(descriptions)].join(' ');
   const described = description ? { description } : {};
   const values = schemas.map(valuesOf);
   if (isFree || values.some((list) => list.length === 0)) {
