@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import {
   McpEventsService,
@@ -219,10 +220,10 @@ it('asks the database nothing to check access', async () => {
   await callAs(app.api(member), 'hr_salary').expect(200);
   dataSource.subscribers.push(subscriber);
   onTestFinished(() => void dataSource.subscribers.pop());
-  let newcomers = 0;
+
   const otherQueries = async () => {
     queries.length = 0;
-    for (const caller of [member, { ...member, userId: `new${newcomers++}` }]) {
+    for (const caller of [member, { ...member, userId: randomUUID() }]) {
       expect(await toolsOf(app.api(caller))).toEqual(ALL);
       await callAs(app.api(caller), 'hr_salary').expect(200);
     }

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { SECOND } from '../../core/common/duration';
+import { USER_AGENT } from '../../core/common/product';
 import { AddressGuard } from '../../core/outbound/address-guard';
 import { headerOf } from '../../core/outbound/exchange';
 import { unreachable } from '../../core/outbound/http-errors';
@@ -80,7 +81,7 @@ function headersFor({ secret, previous }: WebhookTarget, id: string, body: strin
   });
   return Object.entries({
     'content-type': 'application/json',
-    'user-agent': 'nestjs-mcp-catalog',
+    'user-agent': USER_AGENT,
     'webhook-id': id,
     'webhook-timestamp': timestamp,
     'webhook-signature': signatures.join(' '),

@@ -123,7 +123,10 @@ function unionOf(schemas: JsonObject[], isFree: boolean): JsonObject {
   if (isFree || values.some((list) => list.length === 0)) {
     return {
       ...described,
-      anyOf: [...schemas.map(({ description: _, ...rest }) => rest), ...(isFree ? [{}] : [])],
+      anyOf: [
+        ...schemas.map(({ description: _description, ...rest }) => rest),
+        ...(isFree ? [{}] : []),
+      ],
     };
   }
   const all = [...new Set(values.flat())];
