@@ -209,7 +209,9 @@ describe("a tenant's", () => {
 
     const { flood } = await app.get(Database).transaction(async (tx) => {
       await tx.lock(`approvals:${tenant.id}`);
-      const requests = times(50, (n) => app.get(ApprovalGate).permit(caller, tool, { n }));
+      const requests = times(50, (n) =>
+        app.get(ApprovalGate).permit({ caller, tool, args: { n }, context: {} }),
+      );
       const settled = Promise.allSettled(requests);
       await expect.poll(waitingForLock).toHaveLength(1);
       await other.tenant.call('s_quick').expect(200);

@@ -205,7 +205,7 @@ describe.each(ERAS)('what each URL serves to a %s client', (era) => {
     });
     const { call } = await connect(era, cluster.url, agent);
 
-    const invalid = await call('a_echo', { message: 1 });
+    const invalid = await call('a_echo', { message: [] });
     expect([invalid.isError, textOf(invalid)]).toEqual([true, 'arguments.message must be string.']);
     await expect(call('b_x')).rejects.toMatchObject({ code: 4711, data: [1] });
     await servers[0]!.stop();

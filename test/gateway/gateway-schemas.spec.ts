@@ -22,6 +22,6 @@ it('lists and checks a large schema, and keeps a tool with a ruinous one callabl
 
   const listed = (await sdk.listTools()).tools;
   expect(listed.map(({ outputSchema }) => outputSchema)).toEqual([large, undefined]);
-  expect(textOf(await call('large', { p399: 1 }))).toContain('arguments.p399 must be string');
+  expect(textOf(await call('large', { p399: [] }))).toContain('arguments.p399 must be string');
   expect(textOf(await call('ruinous'))).toBe('{}');
 });

@@ -57,7 +57,7 @@ it('describes each route in full, under names of its own', () => {
   expect(paths['/app/mcp/api/tools'].get.parameters).toContainEqual(
     expect.objectContaining({
       name: 'format',
-      schema: { type: 'string', enum: ['openai', 'anthropic'] },
+      schema: { type: 'string', enum: ['openai', 'anthropic', 'gemini'] },
     }),
   );
   expect(Object.keys(components.schemas)).toEqual(Object.keys(ours.components.schemas));

@@ -18,9 +18,9 @@ afterAll(() => app.close());
 const guide = { uri: 'doc://guide', mimeType: 'text/plain', text: 'Read me.' };
 const users = { uriTemplate: 'db://users/{id}', handler: ({ uri }: any) => `Row ${uri}` };
 
-async function setUp(script: Parameters<typeof startServer>[0] = {}, fields = {}) {
+async function setUp(script: Parameters<typeof startServer>[0] = {}, fields = {}, host = app) {
   const server = await startServer({ resources: [guide], resourceTemplates: [users], ...script });
-  const tenant = app.tenant();
+  const tenant = host.tenant();
   await tenant.register('docs', server, fields);
   const agent = tenant.as('agent');
   const read = (uri: string) => agent.get('/mcp-servers/docs/resources/read').query({ uri });
@@ -59,8 +59,11 @@ describe.each(['legacy', 'modern'] as const)('in the %s era', (era) => {
 });
 
 it('lists again for an unknown URI, but not for each of a flood', async () => {
+  // The other app's queues are too short for a flood.
+  const host = await startApp();
+  onTestFinished(() => host.close());
   const resources = [guide];
-  const { server, read, list } = await setUp({ resources });
+  const { server, read, list } = await setUp({ resources }, {}, host);
   await list();
   resources.push({ ...guide, uri: 'doc://new' });
   await read('doc://new').expect(200);
