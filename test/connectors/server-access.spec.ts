@@ -289,8 +289,13 @@ it('hides nothing about a personal server that has the name of a limited one', a
   expect(heard.filter((event) => 'isPersonal' in event)).toEqual([]);
   stop();
 
+  await tenant.admin.post('/approval-rules').send({ effect: 'deny', server: 'hr' }).expect(200);
+  await callAs(eve, 'hr_salary').expect(403);
   await eve.delete('/my/mcp-servers/hr').expect(204);
-  expect((await operator.get('/calls')).body.items).toMatchObject([{ id: callId }]);
+  expect((await operator.get('/calls')).body.items).toMatchObject([
+    { outcome: 'denied' },
+    { id: callId },
+  ]);
   await operator.get(`/calls/${callId}`).expect(200);
-  expect((await operator.get('/usage')).body.total.calls).toBe(1);
+  expect((await operator.get('/usage')).body.total.calls).toBe(2);
 });

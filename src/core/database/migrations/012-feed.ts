@@ -67,14 +67,14 @@ BEGIN
   WITH given AS (
     SELECT * FROM json_to_recordset($1) AS r ("tenantId" text, id uuid, "startedAt" float8, "userId" text, kind text, tool text,
       server text, "approvalId" uuid, "requestBytes" integer, "agentId" text, "runId" text, "toolCallId" text, client text,
-      "argumentsIn" uuid, "responseBytes" integer, "durationMs" real, outcome text, "errorCode" text,
+      "isPersonal" boolean, "argumentsIn" uuid, "responseBytes" integer, "durationMs" real, outcome text, "errorCode" text,
       "errorMessage" text, warning text, "resultIn" uuid)
   ), ended AS (
     INSERT INTO mcp.calls AS stored (tenant_id, id, started_at, user_id, kind, tool, server, approval_id, request_bytes,
-      agent_id, run_id, tool_call_id, client, arguments_in,
+      agent_id, run_id, tool_call_id, client, is_personal, arguments_in,
       response_bytes, duration_ms, failure, error_code, error_message, warning, result_in)
     SELECT "tenantId", id, to_timestamp("startedAt" / 1000), "userId", coalesce(kind, 'tool'), tool, server, "approvalId", "requestBytes",
-      "agentId", "runId", "toolCallId", client, "argumentsIn",
+      "agentId", "runId", "toolCallId", client, "isPersonal" IS TRUE, "argumentsIn",
       "responseBytes", "durationMs", nullif(outcome, 'ok'), "errorCode", "errorMessage", warning, "resultIn"
     FROM given
     ON CONFLICT (tenant_id, id) DO UPDATE SET response_bytes = excluded.response_bytes, duration_ms = excluded.duration_ms,
