@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { CallRepository } from '../../src/calls/log/call.repository';
 import {
   checkBackup,
   restoreBackup,
@@ -12,7 +13,12 @@ import {
 import { within } from '../../src/core/common/waiting';
 import { connect } from '../../src/core/database/data-source';
 import { Database } from '../../src/core/database/database';
-import { SCHEMA_VERSION, migrate, schemaVersion } from '../../src/core/database/migrator';
+import {
+  SCHEMA_VERSION,
+  migrate,
+  migrateTo,
+  schemaVersion,
+} from '../../src/core/database/migrator';
 import { readContents } from '../../src/core/database/table-rows';
 import { withDatabase } from '../../src/standalone/connect';
 import { startApp, startServer } from '../support/app';
@@ -162,4 +168,19 @@ it('backs up an embedded database that is in use, and restores it, by command', 
   expect(rowsOf('deleted_servers'), stderr).toBeGreaterThan(before);
   expect(rowsOf('deleted_servers')).toBeLessThan(written);
   expect(rowsOf('approved_tools')).toBe(rowsOf('deleted_servers'));
+});
+
+it('finds a call that an earlier version left without an outcome among the failures', async () => {
+  const database = await emptyDatabase();
+  await database.transaction((tx) => migrateTo(tx, 6));
+  await database.query(
+    `INSERT INTO mcp.calls (tenant_id, id, started_at, user_id, tool, request_bytes, duration_ms)
+     VALUES ('t', gen_random_uuid(), now(), 'ann', 'lost', 2, NULL),
+       ('t', gen_random_uuid(), now(), 'ann', 'done', 2, 5)`,
+  );
+  await migrate(database);
+  const find = async (failed) =>
+    (await new CallRepository(database).page('t', { failed }, { names: [], userId: '' })).items;
+  expect(await find(true)).toMatchObject([{ tool: 'lost', outcome: 'unknown' }]);
+  expect(await find(false)).toMatchObject([{ tool: 'done', outcome: 'ok' }]);
 });
