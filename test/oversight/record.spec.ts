@@ -212,6 +212,7 @@ it('still shows an admin a call whose payloads have lost their key, and says so'
     warning: expect.stringContaining('not in encryptionKeys'),
   });
   expect(body).not.toHaveProperty('arguments');
+  expect(body).not.toHaveProperty('payloadsExpired');
 });
 
 it('moves payloads to a new key, goes on without any key, and deletes them after payloadRetention', async () => {

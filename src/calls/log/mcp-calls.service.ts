@@ -49,16 +49,17 @@ export class McpCallsService {
     const { argumentsIn, resultIn, ...call } = row;
     if (!hasRole(caller, 'admin')) return call;
 
+    const faults = new Set<string>();
     const read = (rowId: string | null) =>
       this.payloads.read(tenantId, rowId, call.id).catch((error: unknown) => {
         // A payload that cannot be decrypted must not cost the admin the rest of the row.
         if (!hasCode(error, 'server_misconfigured')) throw error;
-        const why = messageOf(error);
-        if (!call.warning?.includes(why)) call.warning = `${call.warning ?? ''} ${why}`.trim();
+        faults.add(messageOf(error));
       });
     const sent = await read(argumentsIn);
     const delivered = await read(resultIn);
-    const hasExpired = (argumentsIn && !sent) || (resultIn && !delivered);
+    if (faults.size > 0) call.warning = [call.warning ?? '', ...faults].join(' ').trim();
+    const hasExpired = faults.size === 0 && ((argumentsIn && !sent) || (resultIn && !delivered));
     const details = hasExpired ? { ...call, payloadsExpired: true } : call;
     if (!sent && !delivered) return details;
     const entry = {
