@@ -31,7 +31,7 @@ function clientOf(scenario, context) {
 
 /** The suite's issuers redirect at once, and the redirect is handed over instead of followed. */
 async function signIn(oauth) {
-  const { authorizationUri } = await oauth.start(ADMIN, NAME, BROWSER);
+  const { authorizationUri } = await oauth.start(ADMIN, NAME, { browserSecret: BROWSER });
   const { headers } = await fetch(authorizationUri, { redirect: 'manual' });
   await oauth.callback(NAME, new URL(headers.get('location')).searchParams, BROWSER);
 }
