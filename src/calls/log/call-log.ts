@@ -12,6 +12,8 @@ import { type CounterChange, type QuotaCounter, admit, idOfCounter } from './quo
 
 /** Outcomes are gathered for this many milliseconds. If the process is killed meanwhile, they read `unknown`. */
 const GATHER_TIME = 25;
+/** Captured results are written sooner once there is this much of them. Larger strings cost far more to allocate and collect. */
+const GATHER_LENGTH = 48 * 1024;
 /** How many outcomes, and how much of their captured results, are kept in memory while the database is away. */
 const MAX_UNWRITTEN = 100_000;
 const MAX_UNWRITTEN_PAYLOADS = 16 * 2 ** 20;
@@ -41,6 +43,7 @@ export class CallLog {
   );
   private unwritten: LogEntry[] = [];
   private heldPayloads = 0;
+  private gatheredPayloads = 0;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -71,6 +74,8 @@ export class CallLog {
       row.warning =
         `${row.warning ?? ''} Its result was not captured, since the database could not keep up.`.trim();
     this.writeLater({ row, payload: hasRoom ? payload : undefined }, GATHER_TIME);
+    if (hasRoom && (this.gatheredPayloads += payload.json.length) > GATHER_LENGTH)
+      void this.flush();
     const { tenantId, userId, id: callId, kind = 'tool', tool, server, outcome, durationMs } = row;
     const event = {
       tenantId,
@@ -90,6 +95,7 @@ export class CallLog {
   flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.gatheredPayloads = 0;
     for (const entry of this.unwritten) void this.ends.add(entry);
     this.unwritten = [];
     return this.ends.drain();

@@ -52,14 +52,11 @@ export class CallRepository {
     const steps = isCounted
       ? [`spent AS (SELECT mcp.spend_quotas(${add(JSON.stringify(counters))}) AS totals)`]
       : [];
-    steps.push(
-      ...payloadSteps(payloads, add, isCounted ? '(SELECT totals IS NULL FROM spent)' : 'true'),
-    );
     if (firstOpenCall) steps.push(`writer AS (${renewal('$2', add(firstOpenCall))})`);
-    const start = 'mcp.start_calls($1, $2)';
+    const writes = ['mcp.start_calls($1, $2)', ...payloadWrites(payloads, add)];
     const select = isCounted
-      ? `SELECT totals, CASE WHEN totals IS NULL THEN ${start} END FROM spent`
-      : `SELECT ${start}`;
+      ? `SELECT totals, ${writes.map((write) => `CASE WHEN totals IS NULL THEN ${write} END`).join()} FROM spent`
+      : `SELECT ${writes.join()}`;
     const [row] = await this.database.query<{ totals?: number[] | null }>(
       withSteps(steps, select),
       parameters,
@@ -70,8 +67,8 @@ export class CallRepository {
   /** Safe to repeat. A call that never started, such as a denied one, gets its row here. */
   async end(rows: CallRow[], payloads: CallPayloads[] = []): Promise<void> {
     const parameters: unknown[] = [JSON.stringify(rows)];
-    const steps = payloadSteps(payloads, (value) => `$${parameters.push(value)}`);
-    await this.database.query(withSteps(steps, 'SELECT mcp.end_calls($1)'), parameters);
+    const writes = payloadWrites(payloads, (value) => `$${parameters.push(value)}`);
+    await this.database.query(`SELECT ${['mcp.end_calls($1)', ...writes].join()}`, parameters);
   }
 
   async find(tenantId: string, id: string, hidden: HiddenServers) {
@@ -107,18 +104,10 @@ export class CallRepository {
 }
 
 /** Each ciphertext is a parameter of its own, since an array of them would be escaped and parsed again. */
-function payloadSteps(
-  payloads: CallPayloads[],
-  add: (value: unknown) => string,
-  condition = 'true',
-): string[] {
-  if (payloads.length === 0) return [];
-  const values = payloads.map(
-    ({ tenantId, id, sealed }) => `(${add(tenantId)}, ${add(id)}::uuid, ${add(sealed)})`,
+function payloadWrites(payloads: CallPayloads[], add: (value: unknown) => string): string[] {
+  return payloads.map(
+    ({ tenantId, id, sealed }) => `mcp.keep_payloads(${add(tenantId)}, ${add(id)}, ${add(sealed)})`,
   );
-  return [
-    `payloads AS (INSERT INTO mcp.call_payloads SELECT * FROM (VALUES ${values.join()}) AS given WHERE ${condition})`,
-  ];
 }
 
 function withSteps(steps: string[], select: string): string {

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError, hasCode, messageOf } from '../../core/common/errors';
-import { parseExactJson } from '../../core/common/json/exact-json';
 import { parseDto } from '../../core/common/validation';
 import { Database } from '../../core/database/database';
 import type { McpPage } from '../../core/database/history';
@@ -12,7 +11,7 @@ import { CallLog } from './call-log';
 import { CallQuery } from './call-query.dto';
 import type { McpCallDetails, McpCallRecord } from './call-record';
 import { CallRepository } from './call.repository';
-import { Payload, Payloads } from './payloads/payloads';
+import { Payloads } from './payloads/payloads';
 
 /** Reads the call log. */
 @Injectable()
@@ -72,12 +71,8 @@ export class McpCallsService {
     await this.database.transaction((tx) => this.audit.record(tx, entry));
     return {
       ...details,
-      ...(sent && { arguments: valueOf(sent), argumentsTruncated: sent.isCut }),
-      ...(delivered && { result: valueOf(delivered), resultTruncated: delivered.isCut }),
+      ...(sent && { arguments: sent.value, argumentsTruncated: sent.isCut ?? false }),
+      ...(delivered && { result: delivered.value, resultTruncated: delivered.isCut ?? false }),
     };
   }
-}
-
-function valueOf({ json, isCut }: Payload): unknown {
-  return isCut ? json : parseExactJson(json);
 }

@@ -1,8 +1,9 @@
 import { createHmac } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { McpCatalogError, misconfigured } from '../common/errors';
+import { stringifyExactJson } from '../common/json/exact-json';
 import { Settings } from '../options/settings';
-import { seal, unseal } from './sealing';
+import { sealJson, unseal } from './sealing';
 
 /** What a ciphertext belongs to. It opens only with the same context, so a copy in another row is useless. */
 export type SealContext = readonly string[];
@@ -35,9 +36,13 @@ export class Keyring {
   }
 
   seal(value: unknown, context: SealContext): string {
+    return this.sealJson(stringifyExactJson(value), context);
+  }
+
+  sealJson(json: string, context: SealContext): string {
     const [key] = this.keys;
     if (!key) throw new McpCatalogError('oauth_not_configured', 'Set the encryptionKeys option.');
-    return `${key.id}.${seal(key.bytes, value, context)}`;
+    return `${key.id}.${sealJson(key.bytes, json, context)}`;
   }
 
   /** Throws `server_misconfigured` if the key is missing, or the ciphertext or its context differs. */

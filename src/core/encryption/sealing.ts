@@ -12,10 +12,15 @@ export function randomSecret(): string {
 
 /** Encrypts a JSON value. It opens only with the same key and context, so it cannot be moved. */
 export function seal(key: Uint8Array, value: unknown, context: readonly string[] = []): string {
+  return sealJson(key, stringifyExactJson(value), context);
+}
+
+/** The same for a value that is JSON text already. */
+export function sealJson(key: Uint8Array, json: string, context: readonly string[]): string {
   const iv = randomBytes(IV_BYTES);
   const cipher = createCipheriv(CIPHER, key, iv).setAAD(bytesOf(context));
-  const text = Buffer.concat([cipher.update(bytesOf(value)), cipher.final()]);
-  return Buffer.concat([iv, cipher.getAuthTag(), text]).toString('base64url');
+  const parts = [cipher.update(json, 'utf8'), cipher.final()];
+  return Buffer.concat([iv, cipher.getAuthTag(), ...parts]).toString('base64url');
 }
 
 /** Throws if the text was altered, or sealed with another key or context. */

@@ -14,7 +14,7 @@ import { CallPayloads } from './call-payloads.entity';
 
 const MAX_PAYLOAD_BYTES = 64 * 1024;
 /** Showing one call decrypts its whole bundle. */
-const MAX_BUNDLE_LENGTH = 256 * 1024;
+const MAX_BUNDLE_LENGTH = 64 * 1024;
 
 const KIND: SealedKind = { name: 'payload', remedy: 'do without it' };
 
@@ -22,6 +22,17 @@ const KIND: SealedKind = { name: 'payload', remedy: 'do without it' };
 export interface Payload {
   json: string;
   isCut: boolean;
+}
+
+/** If it was cut, the value is the start of its JSON. */
+interface StoredPayload {
+  value: unknown;
+  isCut?: true;
+}
+
+/** It is put together as text, since the payload is JSON already. */
+function storedForm({ json, isCut }: Payload): string {
+  return isCut ? JSON.stringify({ value: json, isCut }) : `{"value":${json}}`;
 }
 
 export function payloadOf(value: unknown): Payload {
@@ -61,30 +72,34 @@ export class Payloads {
       tenantId: string;
       id: string;
       length: number;
-      payloads: Record<string, Payload>;
+      entries: string[];
     }[] = [];
     const open = new Map<string, (typeof bundles)[number]>();
     for (const [call, payload] of payloads) {
       const { tenantId } = call;
       let bundle = open.get(tenantId);
       if (!bundle || bundle.length >= MAX_BUNDLE_LENGTH) {
-        bundle = { tenantId, id: uuidv7(), length: 0, payloads: {} };
+        bundle = { tenantId, id: uuidv7(), length: 0, entries: [] };
         open.set(tenantId, bundle);
         bundles.push(bundle);
       }
-      bundle.payloads[call.id] = payload;
+      bundle.entries.push(`"${call.id}":${storedForm(payload)}`);
       bundle.length += payload.json.length;
       note(call, bundle.id);
     }
-    return bundles.map(({ tenantId, id, payloads: value }) => ({
+    return bundles.map(({ tenantId, id, entries }) => ({
       tenantId,
       id,
-      sealed: this.keyring.seal(value, [tenantId, id]),
+      sealed: this.keyring.sealJson(`{${entries.join()}}`, [tenantId, id]),
     }));
   }
 
   /** Undefined if there is none, or if it is past `payloadRetention` and only waits to be deleted. */
-  async read(tenantId: string, rowId: string | null, callId: string): Promise<Payload | undefined> {
+  async read(
+    tenantId: string,
+    rowId: string | null,
+    callId: string,
+  ): Promise<StoredPayload | undefined> {
     if (
       !rowId ||
       rowId.replaceAll('-', '') < firstIdAt(Date.now() - this.settings.payloadRetention)
@@ -94,7 +109,9 @@ export class Payloads {
       rows.findOneBy({ tenantId, id: rowId }),
     );
     return row
-      ? this.keyring.open<Record<string, Payload>>(row.sealed, [tenantId, rowId], KIND)[callId]
+      ? this.keyring.open<Record<string, StoredPayload>>(row.sealed, [tenantId, rowId], KIND)[
+          callId
+        ]
       : undefined;
   }
 }

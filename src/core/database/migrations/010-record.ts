@@ -33,6 +33,9 @@ CREATE TABLE mcp.call_payloads (
 );
 -- Ciphertext does not compress, so PostgreSQL need not try.
 ALTER TABLE mcp.call_payloads ALTER sealed SET STORAGE EXTERNAL;
+CREATE FUNCTION mcp.keep_payloads(text, uuid, text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+  INSERT INTO mcp.call_payloads VALUES ($1, $2, $3);
+END $$;
 
 CREATE TABLE mcp.quota_use (
   tenant_id text COLLATE "C" NOT NULL,
