@@ -116,7 +116,10 @@ export class ConnectorDefinitions {
       definition,
       reach,
       deployedAt,
-      revision: contentHash([withoutUnsetProvider(approvers === 'Operator' ? others : definition), reach]),
+      revision: contentHash([
+        withoutUnsetProvider(approvers === 'Operator' ? others : definition),
+        reach,
+      ]),
       sharedCopy: undefined,
     };
     return isShared

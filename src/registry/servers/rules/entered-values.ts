@@ -131,7 +131,11 @@ export function keptClientSecret(
  * provider's fields say where it goes too, and what the tokens that it gets are good for.
  */
 function isSameClient(next: Partial<McpServerDefinition>, stored?: McpServerDefinition): boolean {
-  return next.endpoint === stored?.endpoint && next.oauthClientId === stored?.oauthClientId && isSameProvider(next, stored ?? {});
+  return (
+    next.endpoint === stored?.endpoint &&
+    next.oauthClientId === stored?.oauthClientId &&
+    isSameProvider(next, stored ?? {})
+  );
 }
 
 /**

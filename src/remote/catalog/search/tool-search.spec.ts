@@ -10,7 +10,9 @@ const tool = (name: string, description = '', properties = {}) =>
 
 function server(name: string, tools: CatalogTool[], description: string | null = null) {
   const source = { server: { name, definition: { description } } } as CatalogServer;
-  source.tools = tools.map((own) => ({ ...own, name: `${name}_${own.name}`, source }) as CatalogTool);
+  source.tools = tools.map(
+    (own) => ({ ...own, name: `${name}_${own.name}`, source }) as CatalogTool,
+  );
   return source;
 }
 
@@ -128,11 +130,18 @@ describe('catalogs that have the same tools', () => {
     const watched = () => {
       const { definition, ...rest } = tool('refund', 'Pays money back.');
       const get = () => (reads++, definition.description);
-      return { ...rest, definition: Object.defineProperty({ ...definition }, 'description', { get }) };
+      return {
+        ...rest,
+        definition: Object.defineProperty({ ...definition }, 'description', { get }),
+      };
     };
     const before = new Catalog([server('shop', [watched()])], [], indexes);
     expect(await namesIn(before, 'money')).toEqual(['shop_refund']);
-    const after = new Catalog([server('new', [tool('a')]), server('till', [watched()])], [], indexes);
+    const after = new Catalog(
+      [server('new', [tool('a')]), server('till', [watched()])],
+      [],
+      indexes,
+    );
     expect(await namesIn(after, 'money')).toEqual(['till_refund']);
     expect(reads).toBe(1);
   });
