@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { McpTenantsService } from '../../src';
+import { CallLog } from '../../src/calls/log/call-log';
 import { type TestApp, startApp, startServer } from '../support/app';
 import { deployments, ownApp } from '../support/connectors';
 import { connect } from '../support/gateway';
@@ -116,7 +117,7 @@ it("bounds one user's refused calls, says so, and still records everyone else's"
 it('shows a long call as running for as long as it runs', async () => {
   const { opened, open } = gate();
   const { tenant, log } = await setUp({}, [{ name: 'slow', handler: () => opened }]);
-  const calling = tenant.call('s_slow').then();
+  const calling = tenant.call('s_slow').then(({ status }) => status);
   await expect.poll(() => log('?outcome=running')).toHaveLength(1);
   await app.sql(`UPDATE mcp.call_writers SET seen_at = now() - interval '5 seconds'`);
   await expect.poll(() => log('?outcome=running')).toHaveLength(1);
@@ -170,6 +171,24 @@ it('gives an admin, and only an admin, what was captured, and audits that look',
   expect(await app.sql('SELECT FROM mcp.call_payloads WHERE tenant_id = $1', [tenant.id])).toEqual(
     [],
   );
+});
+
+it('keeps nothing of a call that ends after its tenant is removed', async () => {
+  const [answered, released] = [gate(), gate()];
+  const after = async () => {
+    answered.open();
+    await released.opened;
+  };
+  const own = await ownApp({ encryptionKeys: [newKey()], interceptors: [{ after }] });
+  const { tenant } = await setUp({ capturePayloads: true }, TOOLS, own);
+  const calling = tenant.call('s_echo').then(({ status }) => status);
+  await answered.opened;
+  await own.get(McpTenantsService).remove(tenant.caller());
+  released.open();
+  expect(await calling).toBe(200);
+  await own.get(CallLog).flush();
+  for (const table of ['calls', 'call_payloads', 'feed_backlog', 'feed_entries'])
+    expect(await own.sql(`SELECT FROM mcp.${table}`), table).toEqual([]);
 });
 
 it('captures nothing by default, and cuts a large payload between characters', async () => {

@@ -84,6 +84,7 @@ export class CallRecorder {
       toolCallId: context.toolCallId,
       client: options.client && excerpt(String(options.client), MAX_NAME_LENGTH),
       argumentsIn: undefined,
+      isStored: undefined,
       responseBytes: undefined,
       durationMs: undefined,
       outcome: undefined,

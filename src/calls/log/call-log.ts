@@ -124,7 +124,10 @@ export class CallLog {
       counters,
     });
     if (firstOpenCall) this.open.noteRenewal();
-    if (!totals) return undefined;
+    if (!totals) {
+      for (const row of rows) row.isStored = true;
+      return undefined;
+    }
     this.open.remove(rows);
     for (const row of rows) row.argumentsIn = undefined;
     return totals;

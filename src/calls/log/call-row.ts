@@ -19,6 +19,8 @@ export interface CallRow extends McpCallContext {
   requestBytes: number;
   client?: string;
   argumentsIn?: string;
+  /** Set once the row is committed, so that its outcome does not bring it back if it is deleted. */
+  isStored?: true;
   responseBytes?: number;
   durationMs?: number;
   outcome?: McpCallOutcome;

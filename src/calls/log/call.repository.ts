@@ -68,7 +68,7 @@ export class CallRepository {
   async end(rows: CallRow[], payloads: CallPayloads[] = []): Promise<void> {
     const parameters: unknown[] = [JSON.stringify(rows)];
     const writes = payloadWrites(payloads, (value) => `$${parameters.push(value)}`);
-    await this.database.query(`SELECT ${['mcp.end_calls($1)', ...writes].join()}`, parameters);
+    await this.database.query(`SELECT ${[...writes, 'mcp.end_calls($1)'].join()}`, parameters);
   }
 
   async find(tenantId: string, id: string, hidden: HiddenServers) {

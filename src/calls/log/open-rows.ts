@@ -94,7 +94,7 @@ export class OpenRows implements OnApplicationBootstrap {
   private async close(dead: Omit<CallWriter, 'seenAt'>[]): Promise<void> {
     for (const writer of dead.filter(({ id }) => id !== this.writerId)) {
       for (let rows; (rows = await this.writers.openCallsOf(writer)).length > 0;) {
-        await this.calls.end(rows.map((row) => ({ ...row, ...LOST })));
+        await this.calls.end(rows.map((row) => ({ ...row, ...LOST, isStored: true })));
       }
       await this.writers.remove(writer.id);
     }

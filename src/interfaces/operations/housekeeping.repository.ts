@@ -59,10 +59,11 @@ export class HousekeepingRepository {
    * cannot be forgotten.
    */
   async tenantTables(): Promise<string[]> {
-    const rows = await this.database.query<{ name: string }>(
-      `SELECT quote_ident(table_name) AS name FROM information_schema.columns
-       WHERE table_schema = 'mcp' AND column_name = 'tenant_id' ORDER BY table_name`,
-    );
+    // The calls come first, since one that ends while its row is there writes to other tables too.
+    const rows = await this.database.query<{
+      name: string;
+    }>(`SELECT quote_ident(table_name) AS name FROM information_schema.columns
+       WHERE table_schema = 'mcp' AND column_name = 'tenant_id' ORDER BY table_name <> 'calls', table_name`);
     return rows.map(({ name }) => name);
   }
 

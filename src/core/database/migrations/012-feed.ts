@@ -60,33 +60,46 @@ CREATE TRIGGER feed_change AFTER UPDATE OF status ON mcp.approvals
 
 -- A call enters the feed with its first outcome. A later one only corrects its row, and only if it
 -- was measured: "unknown", from a replica that took the call for lost, replaces nothing.
+-- A row that was stored and is gone has been removed with its tenant, and must not come back. Taking
+-- it out again costs the usual batch nothing, unlike looking for each row first.
 CREATE OR REPLACE FUNCTION mcp.end_calls(json) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   has_repeats boolean;
+  has_revived boolean;
+  revived constant uuid := '00000000-0000-0000-0000-000000000000';
 BEGIN
   WITH given AS (
     SELECT * FROM json_to_recordset($1) AS r ("tenantId" text, id uuid, "startedAt" float8, "userId" text, kind text, tool text,
       server text, "approvalId" uuid, "requestBytes" integer, "agentId" text, "runId" text, "toolCallId" text, client text,
       "isPersonal" boolean, "argumentsIn" uuid, "responseBytes" integer, "durationMs" real, outcome text, "errorCode" text,
-      "errorMessage" text, warning text, "resultIn" uuid)
+      "errorMessage" text, warning text, "resultIn" uuid, "isStored" boolean)
   ), ended AS (
     INSERT INTO mcp.calls AS stored (tenant_id, id, started_at, user_id, kind, tool, server, approval_id, request_bytes,
       agent_id, run_id, tool_call_id, client, is_personal, arguments_in,
-      response_bytes, duration_ms, failure, error_code, error_message, warning, result_in)
+      response_bytes, duration_ms, failure, error_code, error_message, warning, result_in, writer)
     SELECT "tenantId", id, to_timestamp("startedAt" / 1000), "userId", coalesce(kind, 'tool'), tool, server, "approvalId", "requestBytes",
       "agentId", "runId", "toolCallId", client, "isPersonal" IS TRUE, "argumentsIn",
-      "responseBytes", "durationMs", nullif(outcome, 'ok'), "errorCode", "errorMessage", warning, "resultIn"
+      "responseBytes", "durationMs", nullif(outcome, 'ok'), "errorCode", "errorMessage", warning, "resultIn",
+      CASE WHEN "isStored" THEN revived END
     FROM given
     ON CONFLICT (tenant_id, id) DO UPDATE SET response_bytes = excluded.response_bytes, duration_ms = excluded.duration_ms,
       failure = excluded.failure, error_code = excluded.error_code, error_message = excluded.error_message,
       warning = excluded.warning, result_in = excluded.result_in
     WHERE stored.duration_ms IS NULL AND stored.failure IS NULL
-    RETURNING tenant_id, id
+    RETURNING tenant_id, id, (writer = revived) IS TRUE AS is_revived
   ), noted AS (
     INSERT INTO mcp.feed_backlog (tenant_id, type, ids)
-    SELECT tenant_id, 'call.finished', array_agg(id) FROM ended GROUP BY tenant_id
+    SELECT tenant_id, 'call.finished', array_agg(id) FROM ended WHERE NOT is_revived GROUP BY tenant_id
   )
-  SELECT (SELECT count(*) FROM ended) < (SELECT count(*) FROM given) INTO has_repeats;
+  SELECT count(*) < (SELECT count(*) FROM given), bool_or(is_revived) INTO has_repeats, has_revived FROM ended;
+  IF has_revived THEN
+    WITH gone AS (
+      DELETE FROM mcp.calls stored USING json_to_recordset($1) AS r ("tenantId" text, id uuid)
+      WHERE (stored.tenant_id, stored.id) = (r."tenantId", r.id) AND writer = revived
+      RETURNING stored.tenant_id, result_in
+    )
+    DELETE FROM mcp.call_payloads WHERE (tenant_id, id) IN (SELECT * FROM gone);
+  END IF;
   IF NOT has_repeats THEN RETURN; END IF;
 
   UPDATE mcp.calls stored SET response_bytes = r."responseBytes", duration_ms = r."durationMs", failure = nullif(r.outcome, 'ok'),
