@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { McpEventsService, McpTenantsService } from '../../src';
 import { startApp, startServer } from '../support/app';
 import {
@@ -41,6 +41,7 @@ async function setUp(fields = {}, { script = {}, ...options } = {}) {
     personalServers: true,
     ...options,
   });
+  await expect.poll(() => app.sql(`SELECT FROM mcp.listings WHERE state = 'pending'`)).toEqual([]);
   const tenant = app.tenant();
   return { app, server, store, tenant, admin: tenant.admin };
 }
@@ -453,4 +454,15 @@ it('stores no connector again for a tenant whose events are watched while it is 
   await own.get(McpTenantsService).remove(tenant.caller());
   for (const table of ['servers', 'listings', 'audit'])
     expect(await own.sql(`SELECT FROM mcp.${table} WHERE tenant_id = $1`, [tenant.id])).toEqual([]);
+});
+
+it('waits for the first listing after a start that took long', async () => {
+  const server = await startServer({ tools });
+  const connectors = [{ name: 'product', endpoint: server.url, installed: true }];
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() - 10_000, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const clock = { provide: 'clock', useValue: { onModuleInit: () => void vi.useRealTimers() } };
+  const app = await startApp({ connectors }, { providers: [clock] });
+  onTestFinished(app.close);
+  expect(await app.tenant().toolNames()).toEqual(BOTH);
 });

@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import AsyncLock from 'async-lock';
 import type { McpCaller } from '../../core/common/caller';
 import { TENANT_OWNER } from '../../core/common/credential-owner';
@@ -42,7 +42,8 @@ interface TenantCatalogs {
 
 /** Each active tenant's catalog: loaded on first use, and again after a change on any replica. */
 @Injectable()
-export class Catalogs {
+export class Catalogs implements OnApplicationBootstrap {
+  private startedAt = 0;
   private readonly tenants: TenantCache<TenantCatalogs>;
   private readonly cache: CatalogCache;
   private readonly indexes: SearchIndexes;
@@ -61,7 +62,7 @@ export class Catalogs {
       events,
       ['server.changed', 'tools.changed', 'state.changed', 'grant.changed'],
       async (tenantId) => {
-        const rows = await readTenantRows(tenantId, directory, builder);
+        const rows = await readTenantRows(tenantId, directory, builder, this.startedAt);
         const limited = rows.servers.filter((server) => audienceOf(server) !== null);
         return { rows, limited, loaded: new Map(), shared: new WeakValues() };
       },
@@ -70,6 +71,10 @@ export class Catalogs {
         for (const loaded of tenant.loaded.values()) this.cache.drop(loaded);
       },
     );
+  }
+
+  onApplicationBootstrap(): void {
+    this.startedAt = Date.now();
   }
 
   /** All that the caller may use. It checks no role, and ignores the caller's toolset. */

@@ -11,12 +11,14 @@ const POLL_INTERVAL = 15;
 
 /**
  * Reads all that a tenant's catalogs are planned from. A connector can appear with the very request
- * that asks for its tools, so that request waits a moment for them.
+ * that asks for its tools, so that request waits a moment for them. No listing begins before
+ * `startedAt`, when the application has started.
  */
 export async function readTenantRows(
   tenantId: string,
   directory: ServerDirectory,
   builder: CatalogBuilder,
+  startedAt: number,
 ): Promise<CatalogRows> {
   const servers = await directory.list(tenantId);
   const deadline = Date.now() + FIRST_LISTING_WAIT;
@@ -26,7 +28,8 @@ export async function readTenantRows(
     const isAwaited = (server: Server) =>
       server.connector !== null &&
       server.definition.enabled &&
-      Date.now() < Math.min(+server.updatedAt + FIRST_LISTING_WAIT, deadline) &&
+      Date.now() <
+        Math.min(Math.max(+server.updatedAt, startedAt) + FIRST_LISTING_WAIT, deadline) &&
       listings?.get(listedAs(server).serverId)?.state === 'pending';
     if (!servers.some(isAwaited)) return rows;
     await sleep(POLL_INTERVAL);
