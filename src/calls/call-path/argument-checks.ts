@@ -3,7 +3,7 @@ import { hasCode } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
 import { repaired, withOwnNames } from '../../remote/catalog/models/argument-repair';
 import { SchemaChecks } from '../../remote/catalog/schemas/schema-checks';
-import { readArguments } from './call-arguments';
+import { readArguments, withReadArguments } from './call-arguments';
 import type { CallContext } from './call-context';
 
 /** Mending parses quoted JSON and walks the whole value at once, so larger arguments are refused as they are. */
@@ -44,7 +44,5 @@ export class ArgumentChecks {
 }
 
 function withOtherArguments(call: CallContext, input: JsonObject): CallContext {
-  if (input === call.request.args) return call;
-  const { args, bytes: argumentBytes, size: argumentSize } = readArguments(input);
-  return { ...call, request: { ...call.request, args, argumentBytes, argumentSize } };
+  return input === call.request.args ? call : withReadArguments(call, readArguments(input));
 }

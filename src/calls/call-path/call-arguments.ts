@@ -10,6 +10,7 @@ import {
 } from '../../core/common/json/value-checks';
 import { leaseOf } from '../../core/memory/counted-arguments';
 import { parsedSize } from '../../core/memory/parsed-size';
+import type { CallContext } from './call-context';
 
 export interface CallArguments {
   args: JsonObject;
@@ -43,4 +44,12 @@ export function readArguments(input: unknown): CallArguments {
   const args: unknown = lease ? input : json && JSON.parse(json);
   if (!isObject(args)) throw refuse('must be a JSON object');
   return { args, bytes, size: lease?.size ?? parsedSize(json ?? '') };
+}
+
+/** The call with other arguments, and their sizes. */
+export function withReadArguments(
+  call: CallContext,
+  { args, bytes, size }: CallArguments,
+): CallContext {
+  return { ...call, request: { ...call.request, args, argumentBytes: bytes, argumentSize: size } };
 }

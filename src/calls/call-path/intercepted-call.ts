@@ -2,7 +2,7 @@ import { messageOf } from '../../core/common/errors';
 import { type JsonObject, isObject } from '../../core/common/json/json';
 import { McpCall } from '../../core/options/interceptor';
 import { isUri } from '../../remote/resources/resource-entries';
-import { type CallArguments, readArguments } from './call-arguments';
+import { type CallArguments, readArguments, withReadArguments } from './call-arguments';
 import type { CallAddress, CallContext, CallTarget } from './call-context';
 
 /** A mistake in what an interceptor returned. Its message quotes no data. */
@@ -12,12 +12,11 @@ const RESULT_LISTS = { tool: 'content', resource: 'contents', prompt: 'messages'
 
 /** The call with the arguments that interceptors have left, which must still be of its kind. */
 export function withArguments(call: CallContext, input: JsonObject): CallContext {
-  const { args, bytes, size } = readChanged(input);
-  const address = changedAddress(call.request.address, args);
-  const request = { ...call.request, address, args, argumentBytes: bytes, argumentSize: size };
+  const { request } = withReadArguments(call, readChanged(input));
+  const address = changedAddress(request.address, request.args);
   return {
     ...call,
-    request,
+    request: { ...request, address },
     target: address.kind === 'tool' ? call.target : ({ ...call.target, ...address } as CallTarget),
   };
 }
