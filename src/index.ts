@@ -145,6 +145,7 @@ export type { McpCallKind, McpCallOutcome } from './core/common/mcp-types';
 export { McpUsageService } from './calls/log/usage/mcp-usage.service';
 export type {
   McpServerUsage,
+  McpToolUsage,
   McpUsage,
   McpUsageCounts,
   McpUsageFigures,

@@ -136,3 +136,21 @@ it.each([
 it('is for operators', async () => {
   await app.tenant().as('agent').get('/usage').expect(403);
 });
+
+it('sums up by tool on request, and counts as errors the calls that error=true lists', async () => {
+  const tenant = app.tenant();
+  await record(tenant, [
+    { offset: 0 },
+    { offset: 1, outcome: 'timeout', durationMs: 300 },
+    { offset: 2, tool: 'crm_drop', outcome: 'denied' },
+  ]);
+  expect(await usage(tenant)).not.toHaveProperty('tools');
+  expect((await usage(tenant, { ...RANGE, byTool: true })).tools).toEqual([
+    { tool: 'crm_find', server: 'crm', calls: 2, errors: 1, meanMs: 200 },
+    { tool: 'crm_drop', server: 'crm', calls: 1, errors: 0, meanMs: null },
+  ]);
+  const outcomes = async (error: boolean) =>
+    (await tenant.admin.get('/calls').query({ error })).body.items.map(({ outcome }) => outcome);
+  expect(await outcomes(true)).toEqual(['timeout']);
+  expect(await outcomes(false)).toEqual(['denied', 'ok']);
+});

@@ -167,6 +167,7 @@ it('exports exactly these names', () => {
         "McpToolDifference",
         "McpToolInfo",
         "McpToolResult",
+        "McpToolUsage",
         "McpToolsService",
         "McpToolset",
         "McpToolsetDefinition",

@@ -9,6 +9,8 @@ export class CallQuery extends HistoryQuery {
   @Omittable() @IsChoice(CALL_OUTCOMES) outcome?: McpCallOutcome;
   /** True for every call that has ended in any other way than `ok`, and false for the rest. */
   @Omittable() @IsFlag() failed?: boolean;
+  /** True for the calls that usage counts as errors, which leaves out denied and cancelled ones. */
+  @Omittable() @IsFlag() error?: boolean;
   @Omittable() @IsChoice(['tool', 'resource', 'prompt']) kind?: McpCallKind;
   @Omittable() @IsText(256) agentId?: string;
   @Omittable() @IsText(256) runId?: string;

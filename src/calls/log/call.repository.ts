@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { isUUID } from 'class-validator';
 import { Database } from '../../core/database/database';
 import { type McpPage, iso, readHistory } from '../../core/database/history';
+import { IS_ERROR } from './call-errors';
 import { CallQuery } from './call-query.dto';
 import type { McpCallRecord } from './call-record';
 import type { CallRow } from './call-row';
@@ -93,6 +94,7 @@ export class CallRepository {
       'tool_call_id = ?': query.toolCallId,
       [`${isDerived ? OUTCOME : 'failure'} = ?`]: query.outcome,
       [query.failed ? 'failure IS NOT NULL AND ?' : 'failure IS NULL AND NOT ?']: query.failed,
+      [query.error ? `${IS_ERROR} AND ?` : `(${IS_ERROR}) IS NOT TRUE AND NOT ?`]: query.error,
       [notHidden('?')]: hiddenParameter(hidden),
     };
     return readHistory(

@@ -37,10 +37,11 @@ export class McpUsageService {
     const filters = { server, tool, userId, hidden };
     // Flushed first, so that a call which has just returned is counted with its outcome.
     await this.log.flush();
-    const [rows, servers] = await this.inTurn(caller.tenantId, () =>
+    const [rows, servers, tools] = await this.inTurn(caller.tenantId, () =>
       Promise.all([
         this.repository.overTime(caller.tenantId, range, filters),
         this.repository.byServer(caller.tenantId, range, filters),
+        asked.byTool ? this.repository.byTool(caller.tenantId, range, filters) : undefined,
       ]),
     );
     const figuresAt = new Map(rows.map(({ at, ...figures }) => [at?.getTime(), figures]));
@@ -54,6 +55,7 @@ export class McpUsageService {
         return { at: new Date(at).toISOString(), ...NO_CALLS, ...figuresAt.get(at) };
       }),
       servers,
+      ...(tools && { tools }),
     };
   }
 

@@ -1,5 +1,5 @@
 import { DAY, type Duration, SECOND, parseDuration } from '../../../core/common/duration';
-import { IsInstant, IsText, Omittable, Satisfies } from '../../../core/common/validation';
+import { IsFlag, IsInstant, IsText, Omittable, Satisfies } from '../../../core/common/validation';
 
 const isInterval = (milliseconds: number) =>
   Number.isInteger(milliseconds) && milliseconds >= SECOND && milliseconds <= 366 * DAY;
@@ -26,4 +26,7 @@ export class UsageQuery {
   @Omittable() @IsText(256) server?: string;
   @Omittable() @IsText(256) tool?: string;
   @Omittable() @IsText(256) userId?: string;
+
+  /** Adds `tools` to the answer. Default false. */
+  @Omittable() @IsFlag() byTool?: boolean;
 }

@@ -2,8 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { MINUTE } from '../../../core/common/duration';
 import { Database } from '../../../core/database/database';
 import { firstIdAt } from '../../../core/database/history';
+import { IS_ERROR } from '../call-errors';
 import { HiddenServers, hiddenParameter, notHidden } from '../hidden-servers';
-import type { McpServerUsage, McpUsageFigures } from './usage';
+import type { McpServerUsage, McpToolUsage, McpUsageFigures } from './usage';
 import type { UsageQuery } from './usage-query.dto';
 import type { UsageRange } from './usage-range';
 
@@ -16,7 +17,8 @@ const BINS = 20;
 /** The time in a call's id may differ a little from its start, so the range of ids is this much wider. */
 const CLOCK_SLACK = MINUTE;
 
-const IS_ERROR = `failure IN ('tool_error', 'failed', 'timeout', 'refused', 'withheld', 'unknown')`;
+const MAX_TOOLS = 200;
+
 const LATENCY = `CASE WHEN failure IN ('denied', 'refused') THEN NULL ELSE duration_ms END`;
 const SELECTED_CALLS = `mcp.calls WHERE tenant_id = $1 AND id >= $2 AND id < $3
   AND started_at >= $4 AND started_at < $5 AND ($6::text IS NULL OR server = $6)
@@ -63,6 +65,16 @@ export class UsageRepository {
          (count(*) FILTER (WHERE ${IS_ERROR}))::float8 AS errors,
          round(avg(${LATENCY})::numeric, 1)::float8 AS "meanMs"
        FROM ${SELECTED_CALLS} GROUP BY server ORDER BY calls DESC, server`,
+      selection(tenantId, range, filters),
+    );
+  }
+
+  byTool(tenantId: string, range: UsageRange, filters: Filters): Promise<McpToolUsage[]> {
+    return this.database.query(
+      `SELECT tool, server, count(*)::float8 AS calls,
+         (count(*) FILTER (WHERE ${IS_ERROR}))::float8 AS errors,
+         round(avg(${LATENCY})::numeric, 1)::float8 AS "meanMs"
+       FROM ${SELECTED_CALLS} GROUP BY tool, server ORDER BY calls DESC, tool, server LIMIT ${MAX_TOOLS}`,
       selection(tenantId, range, filters),
     );
   }

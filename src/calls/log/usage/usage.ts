@@ -16,6 +16,11 @@ export interface McpServerUsage extends McpUsageCounts {
   meanMs: number | null;
 }
 
+export interface McpToolUsage extends McpServerUsage {
+  /** The name of the tool or prompt, or the start of the resource's URI. */
+  tool: string;
+}
+
 /** The call log of a range of time, summed up. */
 export interface McpUsage {
   from: string;
@@ -26,4 +31,6 @@ export interface McpUsage {
   series: (McpUsageFigures & { at: string })[];
   /** Busiest first. */
   servers: McpServerUsage[];
+  /** Only with `byTool`: the 200 busiest, busiest first. */
+  tools?: McpToolUsage[];
 }
