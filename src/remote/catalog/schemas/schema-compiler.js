@@ -1,6 +1,7 @@
 // Plain JavaScript that needs none of our other files, so that a checker process can load it from
 // the sources as well as from the build. Nothing here limits its own work: the callers do.
 const { Ajv } = require('ajv');
+const { Ajv2019 } = require('ajv/dist/2019');
 const { Ajv2020 } = require('ajv/dist/2020');
 const { RE2JS } = require('re2js');
 
@@ -44,7 +45,7 @@ const UPSET_BY_ROUNDING = new Set([
  */
 function compileSchema(schema, options) {
   let bytes = AJV_BYTES;
-  const Dialect = /draft-0[467]/.test(String(schema.$schema)) ? Ajv : Ajv2020;
+  const Dialect = dialectOf(String(schema.$schema));
   const validate = new Dialect({
     ...LENIENT,
     validateFormats: false,
@@ -102,6 +103,12 @@ function linearPattern(source) {
   } catch {
     return undefined;
   }
+}
+
+/** @param {string} declared A schema's `$schema`. */
+function dialectOf(declared) {
+  if (/draft-0[467]/.test(declared)) return Ajv;
+  return declared.includes('2019-09') ? Ajv2019 : Ajv2020;
 }
 
 /** @param {Matcher} matches */

@@ -51,7 +51,10 @@ export async function elicit(
 function isQuestion(value: unknown): value is McpElicitation {
   if (!isObject(value) || typeof value.message !== 'string') return false;
   // Any other scheme, such as `javascript:`, would run in the page that shows the link.
-  if (value.mode === 'url') return typeof value.url === 'string' && /^https?:\/\//i.test(value.url);
+  if (value.mode === 'url') {
+    const { url } = value;
+    return typeof url === 'string' && /^https?:\/\//i.test(url) && URL.canParse(url);
+  }
   return (value.mode ?? 'form') === 'form' && isObject(value.requestedSchema);
 }
 

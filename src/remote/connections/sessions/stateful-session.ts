@@ -26,6 +26,7 @@ const NO_TIMEOUT = { timeout: timerDelay(Infinity) };
 const ANY_RESULT = z.unknown();
 /** How long a stream that was opened only for a caller's questions outlives the last such call. */
 const QUESTION_STREAM_LINGER = MINUTE;
+const QUESTION_MODES: unknown[] = ['form', 'url'];
 
 /** Protocol versions up to 2025-11-25, over Streamable HTTP or legacy SSE, on the SDK's `Client`. */
 export class StatefulSession implements Session {
@@ -141,6 +142,9 @@ export class StatefulSession implements Session {
   private async answer(request: JSONRPCRequest & OfCall, withdrawn: AbortSignal) {
     if (request.method !== 'elicitation/create') {
       throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
+    }
+    if (!QUESTION_MODES.includes(request.params?.mode ?? 'form')) {
+      throw new McpError(ErrorCode.InvalidParams, 'The mode must be form or url');
     }
     const question = scrubJson(request.params, this.transport.endpoint.credentials());
     const taskId = relatedTaskId(request.params);

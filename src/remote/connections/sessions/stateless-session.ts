@@ -13,6 +13,7 @@ import { invalidReply, remoteCode } from '../transport/refusal';
 import { MAX_QUESTIONS_PER_CALL, elicit } from './elicitation';
 import { type Session, type SessionListener, capabilitiesOf, changingLists } from './session';
 import type { Subscriptions } from './subscriptions';
+import { TASKS_EXTENSION, resultOfTask } from './task-extension';
 
 export const STATELESS_VERSION = '2026-07-28';
 const MAX_INPUT_ROUNDS = 10;
@@ -22,7 +23,10 @@ const POLL_DELAY = 250;
 const ENVELOPE = {
   'io.modelcontextprotocol/protocolVersion': STATELESS_VERSION,
   'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
-  'io.modelcontextprotocol/clientCapabilities': CLIENT_CAPABILITIES,
+  'io.modelcontextprotocol/clientCapabilities': {
+    ...CLIENT_CAPABILITIES,
+    extensions: { [TASKS_EXTENSION]: {} },
+  },
 };
 const LOGGED_ENVELOPE = { ...ENVELOPE, 'io.modelcontextprotocol/logLevel': 'debug' };
 
@@ -88,8 +92,12 @@ export class StatelessSession implements Session {
         call,
         headers,
       );
-      if (resultType === 'complete') return result;
+      // The extension's own examples mark the answer to a poll as a task.
+      if (resultType === 'complete' || method === 'tasks/get') return result;
       call.sent = true;
+      if (resultType === 'task' && method === 'tools/call') {
+        return resultOfTask(this, result, call, (requests) => this.answer(requests, call));
+      }
       if (resultType !== 'input_required') throw invalidReply('its resultType is unknown');
       if (round === MAX_INPUT_ROUNDS) {
         const message = `The server still wanted input after ${MAX_INPUT_ROUNDS} rounds.`;

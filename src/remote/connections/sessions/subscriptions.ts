@@ -7,6 +7,7 @@ import {
   type TransportSendOptions,
 } from '@modelcontextprotocol/client';
 import { MINUTE } from '../../../core/common/duration';
+import { McpCatalogError } from '../../../core/common/errors';
 import { CLIENT_INFO, CLIENT_OPTIONS } from '../client-info';
 import type { ServerProfile } from '../connection';
 import { RemoteCall } from '../remote-call';
@@ -50,6 +51,13 @@ export class Subscriptions implements Transport {
   /** Resolves, once the server has acknowledged it, to the function that ends the subscription. */
   async open(filter: SubscriptionFilter, timeout: number): Promise<() => void> {
     const subscription = await this.client.listen(filter, { timeout });
+    if (filter.resourceSubscriptions && !subscription.honoredFilter.resourceSubscriptions?.length) {
+      void subscription.close();
+      throw new McpCatalogError(
+        'invalid_request',
+        'This server does not report changes to that resource.',
+      );
+    }
     if (subscription.honoredFilter.toolsListChanged) this.isFollowing = true;
     void subscription.closed.then((cause) => cause === 'local' || this.listener.onLost(this.http));
     return () => void subscription.close();

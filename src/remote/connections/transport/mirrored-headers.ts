@@ -11,6 +11,14 @@ const DATA_KEYWORDS = new Set(['default', 'const', 'enum', 'examples']);
 /** A schema with more values is too large for a tool, and is left out for that. */
 const MAX_VALUES = 128 * 1024;
 
+/** The parameter that `Mcp-Name` repeats, where that is not `name`. */
+const NAMED_BY = new Map([
+  ['resources/read', 'uri'],
+  ['tasks/get', 'taskId'],
+  ['tasks/update', 'taskId'],
+  ['tasks/cancel', 'taskId'],
+]);
+
 interface Mirror {
   header: string;
   path: string[];
@@ -25,7 +33,7 @@ export function mirroredHeaders(
   tool?: McpToolDefinition,
 ): string[] {
   const headers = ['mcp-method', method];
-  const name = method === 'resources/read' ? params.uri : params.name;
+  const name = params[NAMED_BY.get(method) ?? 'name'];
   if (typeof name === 'string') headers.push('mcp-name', encode(name));
   if (!tool) return headers;
 

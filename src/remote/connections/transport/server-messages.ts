@@ -4,7 +4,14 @@ import { type JsonObject, isDeeperThan, isObject } from '../../../core/common/js
 import { MAX_RESULT_DEPTH, findFlaw, resultTooDeep } from '../../../core/common/json/value-checks';
 
 /** The methods whose results are passed on to a caller. The rest describe the server. */
-const RELAYED = new Set(['tools/call', 'resources/read', 'prompts/get', 'completion/complete']);
+const RELAYED = new Set([
+  'tools/call',
+  'resources/read',
+  'prompts/get',
+  'completion/complete',
+  'tasks/get',
+  'tasks/result',
+]);
 
 /** The value of a text with its numbers exact, or undefined if it is not JSON. */
 export function parseMessages(text: string): unknown {
