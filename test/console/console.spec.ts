@@ -144,6 +144,19 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     await shows('You cancelled the call.');
   });
 
+  it("names the site that a server's link opens, and warns of a look-alike", async () => {
+    const tenant = app.tenant();
+    const link = { mode: 'url', message: 'Pay', url: 'https://shop.example@bänk.example/pay' };
+    const handler = async (_, { elicit }) => `You chose to ${(await elicit(link)).action}`;
+    await tenant.register('shop', await startServer({ tools: [{ name: 'pay', handler }] }));
+    const { press, shows } = await open(tenant.caller('agent'), 'tools/shop_pay');
+    await press('Run');
+    await shows('This link opens xn--bnk-qla.example');
+    await shows('can imitate another site');
+    await press('Decline');
+    await shows('You chose to decline');
+  });
+
   it('keeps masked headers through an edit, and never overwrites a newer version', async () => {
     const tenant = app.tenant();
     const server = await startServer();

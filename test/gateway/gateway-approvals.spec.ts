@@ -95,7 +95,7 @@ describe.each([0, 1000])('with gatewayApprovalWait %i', (gatewayApprovalWait) =>
       const script = { era: server, tools: [{ name: 'pay', handler: pose }] };
       const { call, asked } = await ide(client, () => YES, { script });
       expect(textOf(await call('a_pay'))).toBe('accept');
-      expect(asked[1].message).toMatch(/^The server asks: Approval needed/);
+      expect(asked[1].message).toMatch(/^The server "a" asks: Approval needed/);
       expect(asked[1]._meta?.['nestjs-mcp-catalog/approval']).toBeUndefined();
     },
   );

@@ -315,6 +315,13 @@ describe('a demand for more scope', () => {
     await expect.poll(async () => accountOf(await whoami())).toBe('alice');
   });
 
+  it('keeps the scopes before, although the challenge no longer names them', async () => {
+    const { server, tenant, whoami } = await signedIn();
+    server.callScope = server.signInScope = 'write';
+    await whoami().expect(409);
+    expect((await signIn(tenant.admin, 'crm')).get('scope')).toBe('write read offline_access');
+  });
+
   it('is not asked for twice', async () => {
     const { server, tenant, whoami } = await signedIn();
     server.callScope = 'write';

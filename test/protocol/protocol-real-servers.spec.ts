@@ -6,6 +6,7 @@ import { McpServer, createMcpHandler, inputRequired } from '@modelcontextprotoco
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
 import { startEverything } from '../support/everything';
+import { ERAS, connect } from '../support/gateway';
 import { useRemotes } from '../support/remote';
 
 const { register } = useRemotes();
@@ -34,34 +35,34 @@ it.each(['streamableHttp', 'sse'] as const)(
   },
 );
 
-it('can call every tool of server-everything, but for the one that uses the internet', async () => {
-  const everything = await startEverything();
-  onTestFinished(everything.stop);
-  const { tenant, result } = await register(everything);
-  await expect.poll(tenant.toolNames).toContain('s_simulate-research-query');
-  const args: Record<string, Record<string, unknown>> = {
-    echo: { message: 'hi' },
-    'get-annotated-message': { messageType: 'success' },
-    'get-structured-content': { location: 'Chicago' },
-    'get-sum': { a: 1, b: 2 },
-    'simulate-research-query': { topic: 'tides' },
-    'trigger-long-running-operation': { duration: 0.1, steps: 1 },
-    'trigger-url-elicitation': { url: everything.url },
-  };
-  const onElicitation = async () => ({ action: 'accept' as const, content: { name: 'Ada' } });
-  const names = (await tenant.toolNames()).map((name) => name.slice('s_'.length));
-  for (const name of names.filter((name) => name !== 'gzip-file-as-resource')) {
-    expect(await result(name, args[name], { onElicitation }), name).not.toHaveProperty(
-      'isError',
-      true,
-    );
-  }
-  const viaError = { url: everything.url, errorPath: true };
-  expect(await result('trigger-url-elicitation', viaError, { onElicitation })).not.toHaveProperty(
-    'isError',
-    true,
-  );
-}, 60_000);
+it.each(ERAS)(
+  'a %s client of the gateway can call every tool of server-everything, but for the one that uses the internet',
+  async (era) => {
+    const everything = await startEverything();
+    onTestFinished(everything.stop);
+    const { app, tenant } = await register(everything);
+    await expect.poll(tenant.toolNames).toContain('s_simulate-research-query');
+    const args: Record<string, Record<string, unknown>> = {
+      echo: { message: 'hi' },
+      'get-annotated-message': { messageType: 'success' },
+      'get-structured-content': { location: 'Chicago' },
+      'get-sum': { a: 1, b: 2 },
+      'simulate-research-query': { topic: 'tides' },
+      'trigger-long-running-operation': { duration: 0.1, steps: 1 },
+      'trigger-url-elicitation': { url: everything.url },
+    };
+    const onQuestion = () => ({ action: 'accept', content: { name: 'Ada' } });
+    const url = `${app.url}/mcp/gateway/servers/s`;
+    const { call, toolNames } = await connect(era, url, tenant.caller(), { onQuestion });
+    const names = (await toolNames()).filter((name) => name !== 'gzip-file-as-resource');
+    expect(names).toEqual(expect.arrayContaining(Object.keys(args)));
+    for (const name of names)
+      expect(await call(name, args[name]), name).not.toHaveProperty('isError', true);
+    const viaError = { url: everything.url, errorPath: true };
+    expect(await call('trigger-url-elicitation', viaError)).not.toHaveProperty('isError', true);
+  },
+  60_000,
+);
 
 describe('a server on the 2.x SDK that speaks only 2026-07-28', () => {
   const text = (value: unknown) => ({ content: [{ type: 'text' as const, text: String(value) }] });

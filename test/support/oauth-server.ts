@@ -13,6 +13,8 @@ export const METADATA_PATH = '/custom/resource.json';
 export class ProtectedServer {
   /** The scope that a tool call needs. */
   callScope = 'read';
+  /** The scope that a 401 names. */
+  signInScope = 'read';
   /** Refuses every token with 401, or every tool call with 403. */
   alwaysRefuses?: 401 | 403;
   /** Answers every POST to the endpoint, with or without a token. */
@@ -52,7 +54,7 @@ export class ProtectedServer {
     const bearer = request.headers.authorization?.replace('Bearer ', '') ?? '';
     const token = await this.issuer.find(bearer);
     if (token?.aud?.replace(/\/$/, '') !== this.url || this.alwaysRefuses === 401) {
-      return this.challenge(exchange, 401, 'invalid_token', 'read');
+      return this.challenge(exchange, 401, 'invalid_token', this.signInScope);
     }
 
     if (this.isScripted) return false;

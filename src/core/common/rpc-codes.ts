@@ -1,6 +1,7 @@
 /** The error codes of JSON-RPC, and those that MCP adds. */
 export const RPC = {
-  refused: -32000,
+  /** Our own. MCP keeps new codes out of JSON-RPC's range, in which clients give -32000 meanings of theirs. */
+  refused: -31000,
   headerMismatch: -32020,
   missingCapability: -32021,
   unsupportedVersion: -32022,

@@ -36,23 +36,28 @@ export class GatewayController {
 
   @Route('POST', '', 'agent')
   async post(@Parsed() parsed: ParsedRequest): Promise<typeof SENT> {
-    this.dispatcher ??= import('./rpc/rpc-dispatcher').then(({ RpcDispatcher }) =>
-      RpcDispatcher.start(this.methods, this.sessions),
-    );
-    await (await this.dispatcher).post(await this.resolve(parsed));
+    await (await this.loadDispatcher()).post(await this.resolve(parsed));
     return SENT;
   }
 
   @Route('GET', '', 'agent')
   async listen(@Parsed() parsed: ParsedRequest): Promise<typeof SENT> {
+    (await this.loadDispatcher()).checkVersion(parsed);
     await this.sessions.listen(await this.resolve(parsed));
     return SENT;
   }
 
   @Route('DELETE', '', 'agent')
   async end(@Parsed() parsed: ParsedRequest): Promise<typeof SENT> {
+    (await this.loadDispatcher()).checkVersion(parsed);
     await this.sessions.end(parsed);
     return SENT;
+  }
+
+  private loadDispatcher(): Promise<RpcDispatcher> {
+    return (this.dispatcher ??= import('./rpc/rpc-dispatcher').then(({ RpcDispatcher }) =>
+      RpcDispatcher.start(this.methods, this.sessions),
+    ));
   }
 
   /** Checks that the URL's server or toolset exists, and confines the caller to the toolset. */

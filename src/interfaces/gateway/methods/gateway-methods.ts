@@ -17,6 +17,7 @@ import { tooManySubscriptions } from '../sessions/gateway-sessions';
 import { SessionHandler } from '../sessions/session-handler';
 import type { StreamSubscription } from '../streams/change-notifier';
 import { NotificationStreams } from '../streams/notification-streams';
+import { unknownCursor } from './cursors';
 import { ResourceMethods } from './resource-methods';
 import { ToolMethods } from './tool-methods';
 
@@ -36,9 +37,10 @@ export class GatewayMethods {
   install(server: SharedServer): void {
     const { tools, resources, relay, sessions } = this;
 
-    server.on('tools/list', async (rpc) => ({
-      tools: (await tools.list(rpc)) as Tool[],
-    }));
+    server.on('tools/list', async (rpc, { params }) => {
+      if (params?.cursor) throw unknownCursor();
+      return { tools: (await tools.list(rpc)) as Tool[] };
+    });
     server.on('tools/call', async (rpc, { params }, mcpReq) => {
       const { run, outputSchema } = await tools.prepare(rpc, params);
       const result = await relay.run(rpc, mcpReq, [params.name, params.arguments ?? {}], run);

@@ -23,10 +23,14 @@ import {
 } from '../catalog/strict-shapes';
 import { type UrlTarget, publicUri, resolveUri, withPublicUri } from '../catalog/url-target';
 import type { GatewayRequest } from '../http/gateway-request';
+import { askingAs } from '../relay/approval-form';
 import { RpcError } from '../rpc/rpc-error';
 import type { RpcRequest } from '../rpc/rpc-request';
+import { cursorFrom, firstServerOf } from './cursors';
 
 const SERVERS_PER_PAGE = 50;
+/** The protocol allows no more, and strict clients refuse a longer list. */
+const MAX_COMPLETIONS = 100;
 /**
  * How long a list that spans servers waits for a slow one. A late answer is still cached for the
  * next request.
@@ -81,7 +85,7 @@ export class ResourceMethods {
   async read({ caller, target }: RpcRequest, requested: string, hooks: McpRequestHooks) {
     try {
       const { server, uri } = locate(target, requested);
-      const { contents } = await this.resources.read(caller, server, uri, hooks);
+      const { contents } = await this.resources.read(caller, server, uri, askingAs(server, hooks));
       const strict = ({ uri: own, mimeType, text, blob, _meta }: JsonObject) => ({
         uri: publicUri(target, server, typeof own === 'string' ? own : uri),
         ...(typeof mimeType === 'string' && { mimeType }),
@@ -116,7 +120,13 @@ export class ResourceMethods {
     hooks: McpRequestHooks,
   ) {
     const { server, name } = await this.locatePrompt(caller, target, requested.name);
-    const prompt = await this.resources.getPrompt(caller, server, name, requested.arguments, hooks);
+    const prompt = await this.resources.getPrompt(
+      caller,
+      server,
+      name,
+      requested.arguments,
+      askingAs(server, hooks),
+    );
     const messages = prompt.messages.map(({ role, content }) => ({
       role: role === 'assistant' ? role : 'user',
       content: withPublicUri(target, server, strictBlock(content, client.protocolVersion)),
@@ -137,7 +147,9 @@ export class ResourceMethods {
         : locate(target, ref.uri);
     const requested = { ...request, ref: { ...ref, ...own } };
     const { completion } = await this.resources.complete(caller, server, requested, { signal });
-    return { completion };
+    if (completion.values.length <= MAX_COMPLETIONS) return { completion };
+    const values = completion.values.slice(0, MAX_COMPLETIONS);
+    return { completion: { ...completion, values, hasMore: true } };
   }
 
   private async locatePrompt(caller: McpCaller, target: UrlTarget, name: string) {
@@ -154,13 +166,14 @@ export class ResourceMethods {
   private async page<Item>(
     { caller, target }: RpcRequest,
     capability: 'resources' | 'prompts',
-    cursor = '',
+    cursor: string | undefined,
     list: (server: string) => Promise<McpList<unknown>>,
     present: (listed: unknown[], server: string) => Item[],
   ): Promise<{ items: Item[]; nextCursor?: string; _meta?: JsonObject }> {
     const { servers } = await this.servedCatalogs.of(caller, target);
+    const first = firstServerOf(cursor);
     const names = [...servers]
-      .filter(([name, entry]) => !target.search && name >= cursor && entry.capabilities[capability])
+      .filter(([name, entry]) => !target.search && name >= first && entry.capabilities[capability])
       .map(([name]) => name)
       .sort();
     const listAmongMany = (name: string) =>
@@ -174,7 +187,7 @@ export class ResourceMethods {
     const incomplete = pages.filter(({ listed }) => listed.incomplete).map(({ name }) => name);
     return {
       items: pages.flatMap(({ name, listed }) => present(listed, name)),
-      nextCursor: names[SERVERS_PER_PAGE],
+      nextCursor: cursorFrom(names[SERVERS_PER_PAGE]),
       ...(incomplete.length > 0 && { _meta: { 'nestjs-mcp-catalog/incomplete': incomplete } }),
     };
   }

@@ -15,6 +15,7 @@ import { type ServedCatalog, ServedCatalogs } from '../catalog/served-catalogs';
 import { type UrlTarget, resolveUri } from '../catalog/url-target';
 import { checkMirroredHeaders } from '../http/mirrored-header-check';
 import { PublicAddress } from '../http/public-address';
+import { askingAs } from '../relay/approval-form';
 import { approvalPending } from '../relay/approval-wait';
 import { ApprovedCalls } from '../relay/approved-calls';
 import type { ClientHooks } from '../relay/held-call';
@@ -132,7 +133,12 @@ export class ToolMethods {
       throw error;
     }
     const counted = alreadyCounted(ownUri(tool, args), bodyLease(rpc.http.request));
-    const answer = await this.approvedCalls.call(caller, tool?.name ?? name, counted, hooks);
+    const answer = await this.approvedCalls.call(
+      caller,
+      tool?.name ?? name,
+      counted,
+      askingAs(tool?.source?.server.name, hooks),
+    );
     if (answer.status !== 'completed') {
       const mount = this.address.of(rpc.http.request) + this.prefix.path;
       const mayOpenConsole = this.settings.console && hasRole(caller, 'operator');

@@ -2,6 +2,7 @@ import { McpCatalogError } from '../../../core/common/errors';
 import { stringifyExactJson } from '../../../core/common/json/exact-json';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import { type McpToolResult, errorResult } from '../../../core/common/mcp-types';
+import { RPC } from '../../../core/common/rpc-codes';
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import { strictBlock } from '../catalog/strict-shapes';
 import { withPublicUri } from '../catalog/url-target';
@@ -21,8 +22,8 @@ export function resultForClient(
   );
   // Some servers send null for "none".
   const structured = structuredContent ?? undefined;
-  // The SDK would add this text too, but with exact numbers in quotes.
-  if (structured !== undefined && !isObject(structured) && !blocks.some(isTextBlock)) {
+  // Many clients read only the blocks. The SDK would add some such texts, but with exact numbers in quotes.
+  if (structured !== undefined && !blocks.some(isTextBlock)) {
     blocks.push({ type: 'text', text: stringifyExactJson(structured) });
   }
   return {
@@ -59,7 +60,9 @@ export function toolErrorOrThrow(error: unknown): McpToolResult {
 }
 
 function isRpcAnswer({ code, details }: McpCatalogError): boolean {
-  return code === 'server_failed' && details.remote !== undefined;
+  // A link that the user must open is in our message, which the model should see.
+  const isLink = details.remote?.code === RPC.urlElicitationRequired;
+  return code === 'server_failed' && details.remote !== undefined && !isLink;
 }
 
 /**

@@ -1,5 +1,9 @@
 import type { McpApproval } from '../../../calls/approvals/approval';
-import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/mcp-types';
+import type {
+  McpElicitation,
+  McpElicitationAnswer,
+  McpRequestHooks,
+} from '../../../core/common/mcp-types';
 import { APPROVAL_KEY } from './approval-wait';
 
 /** Nobody should approve what they were not shown, so a call with more is not asked about here. */
@@ -36,12 +40,25 @@ export function decisionIn({ action, content }: McpElicitationAnswer): boolean |
   return action === 'accept' && typeof content?.approve === 'boolean' ? content.approve : undefined;
 }
 
-/** Marks a question as a server's, so that neither a person nor a client can take it for ours. */
-export function fromServer(question: McpElicitation): McpElicitation {
+/** The hooks for a request to `server`, which mark each of its questions. A code tool has no server. */
+export function askingAs<Hooks extends McpRequestHooks>(
+  server: string | undefined,
+  hooks: Hooks,
+): Hooks {
+  const { onElicitation: ask } = hooks;
+  if (!ask) return hooks;
+  const asker = server === undefined ? 'The tool' : `The server "${server}"`;
+  const onElicitation: typeof ask = (question, signal, key) =>
+    ask(marked(question, asker), signal, key);
+  return { ...hooks, onElicitation };
+}
+
+/** Says who asks, so that neither a person nor a client can take the question for ours or another server's. */
+function marked(question: McpElicitation, asker: string): McpElicitation {
   const { [APPROVAL_KEY]: _, ...meta } = question._meta ?? {};
   return {
     ...question,
-    message: `The server asks: ${question.message}`,
+    message: `${asker} asks: ${question.message}`,
     ...(question._meta && { _meta: meta }),
   };
 }

@@ -9,7 +9,6 @@ import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/
 import { contextOf } from '../../../core/http/call-context';
 import type { RpcRequest } from '../rpc/rpc-request';
 import { Cancellations } from '../sessions/cancellations';
-import { fromServer } from './approval-form';
 import type { ClientHooks, RelayedWork } from './held-call';
 import { InputRounds } from './input-rounds';
 
@@ -34,11 +33,10 @@ export class RequestRelay {
     const { caller, target, session } = rpc;
     const { questionModes } = rpc.client;
     const clientHooks = clientHooksOf(rpc, mcpReq);
-    const work: RelayedWork = ({ onElicitation: ask, ...hooks }) =>
+    const work: RelayedWork = (hooks) =>
       relayed({
         ...hooks,
-        onElicitation: ask && ((question, signal, key) => ask(fromServer(question), signal, key)),
-        askUser: questionModes.includes('form') ? ask : undefined,
+        askUser: questionModes.includes('form') ? hooks.onElicitation : undefined,
       });
     if (rpc.isModern) {
       const requestState = mcpReq.requestState<string>();
@@ -92,8 +90,9 @@ function clientHooksOf(rpc: RpcRequest, { signal, _meta }: SdkRequest): ClientHo
   };
   const progressToken = _meta?.progressToken;
   if (progressToken !== undefined) {
+    const rising = risingProgress();
     clientHooks.onProgress = ({ progress, total, message }) => {
-      const params = { progressToken, progress, total, message };
+      const params = { progressToken, progress: rising(progress), total, message };
       rpc.send({ method: 'notifications/progress', params });
     };
   }
@@ -105,4 +104,17 @@ function clientHooksOf(rpc: RpcRequest, { signal, _meta }: SdkRequest): ClientHo
     };
   }
   return clientHooks;
+}
+
+/**
+ * Progress must rise with each notification. One that does not is raised a little and not dropped,
+ * since it may have a new message, and it keeps the client from timing out.
+ */
+function risingProgress(): (progress: number) => number {
+  let last = -Infinity;
+  return (progress) => {
+    const hasRisen = Number(progress) > last;
+    last = hasRisen ? Number(progress) : last + Math.max(1e-6, Math.abs(last) * Number.EPSILON);
+    return hasRisen ? progress : last;
+  };
 }

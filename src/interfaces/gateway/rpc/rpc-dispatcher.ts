@@ -79,6 +79,13 @@ export class RpcDispatcher {
     return this.postLegacy(http, body as JSONRPCMessage, version);
   }
 
+  /** For a GET or a DELETE. Without a session it has no meaning in any version, and gets a 405. */
+  checkVersion({ request }: GatewayRequest): void {
+    const { headers } = rawRequest(request);
+    const version = headers['mcp-protocol-version'];
+    if (version !== undefined && 'mcp-session-id' in headers) requireLegacy(String(version));
+  }
+
   private postModern(http: GatewayRequest, route: InboundModernRoute, version?: string) {
     const { revision } = route.classification;
     if (revision !== STATELESS_VERSION) throw unsupported(revision, [STATELESS_VERSION]);

@@ -6,13 +6,7 @@ import { problemOf } from '../../../core/http/problem';
  * These errors of a remote server are about our request to it. Passed on, they would make a client
  * think that its own request was wrong.
  */
-const ABOUT_ONE_HOP: number[] = [
-  RPC.headerMismatch,
-  RPC.unsupportedVersion,
-  RPC.invalidRequest,
-  RPC.methodNotFound,
-  RPC.parseError,
-];
+const ABOUT_ONE_HOP: number[] = [RPC.invalidRequest, RPC.methodNotFound, RPC.parseError];
 const CLIENT_MISTAKES: string[] = [
   'invalid_request',
   'invalid_arguments',
@@ -40,10 +34,15 @@ export class RpcError extends Error {
 export function rpcErrorOf(error: unknown): RpcError {
   if (error instanceof RpcError) return error;
   const { status, code, detail, remote, errors, retryAfter } = problemOf(error);
-  if (remote && !ABOUT_ONE_HOP.includes(remote.code)) {
+  if (remote && !ABOUT_ONE_HOP.includes(remote.code) && !isReservedByMcp(remote.code)) {
     return new RpcError(remote.code, remote.message, remote.data, status);
   }
   const ours = status >= 500 ? RPC.internal : RPC.refused;
   const rpcCode = CLIENT_MISTAKES.includes(code) ? RPC.invalidParams : ours;
   return new RpcError(rpcCode, detail, { code, errors, retryAfter }, status);
+}
+
+/** These codes are about one exchange too, or are ones that 2026-07-28 forbids a server to send. */
+function isReservedByMcp(code: number): boolean {
+  return code <= -32020 && code >= -32099;
 }

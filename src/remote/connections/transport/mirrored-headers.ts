@@ -19,6 +19,8 @@ const NAMED_BY = new Map([
   ['tasks/cancel', 'taskId'],
 ]);
 
+export type MirroredValue = string | number | boolean;
+
 interface Mirror {
   header: string;
   path: string[];
@@ -35,17 +37,25 @@ export function mirroredHeaders(
   const headers = ['mcp-method', method];
   const name = params[NAMED_BY.get(method) ?? 'name'];
   if (typeof name === 'string') headers.push('mcp-name', encode(name));
-  if (!tool) return headers;
-
-  let mirrors = mirrorsByTool.get(tool);
-  if (!mirrors) mirrorsByTool.set(tool, (mirrors = mirrorsOf(tool.inputSchema) ?? []));
-  for (const { header, path } of mirrors) {
-    const value = path.reduce((node, key) => (isObject(node) ? node[key] : null), params.arguments);
-    if (typeof value === 'string' || typeof value === 'boolean' || Number.isSafeInteger(value)) {
-      headers.push(header, encode(String(value)));
-    }
+  for (const [header, value] of tool ? mirroredArguments(tool, params.arguments) : []) {
+    if (value !== undefined) headers.push(header, encode(String(value)));
   }
   return headers;
+}
+
+/** Each header that a tool's schema asks for, with the argument that it repeats, if that is given. */
+export function mirroredArguments(
+  tool: McpToolDefinition,
+  args: unknown,
+): [header: string, value: MirroredValue | undefined][] {
+  let mirrors = mirrorsByTool.get(tool);
+  if (!mirrors) mirrorsByTool.set(tool, (mirrors = mirrorsOf(tool.inputSchema) ?? []));
+  return mirrors.map(({ header, path }) => {
+    const value = path.reduce((node, key) => (isObject(node) ? node[key] : null), args);
+    const fits =
+      typeof value === 'string' || typeof value === 'boolean' || Number.isSafeInteger(value);
+    return [header, fits ? (value as MirroredValue) : undefined];
+  });
 }
 
 /** The arguments that a schema marks, or undefined if it marks one as the protocol forbids. */

@@ -6,6 +6,7 @@ import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { ExactText } from '../ui/exact-text';
 import { asText } from '../ui/json';
+import { Notice } from '../ui/notice';
 import { OutsideLink } from '../ui/outside-link';
 import type { Question } from './tool-call';
 
@@ -33,6 +34,7 @@ export function QuestionCard({ id, question, server, onAnswered }: QuestionProps
           <OutsideLink href={asText(question.url)}>
             <ExactText text={asText(question.url)} />
           </OutsideLink>
+          <LinkSite url={asText(question.url)} />
           <div class="row">
             <Button variant="primary" onClick={() => answer.mutate({ action: 'accept' })}>
               Continue
@@ -52,5 +54,16 @@ export function QuestionCard({ id, question, server, onAnswered }: QuestionProps
         </SchemaForm>
       )}
     </Card>
+  );
+}
+
+/** A long address can hide where it leads, and letters of other scripts can imitate a known name. */
+function LinkSite({ url }: { url: string }) {
+  const host = URL.canParse(url) ? new URL(url).hostname : url;
+  const mayImitate = /(^|\.)xn--/.test(host);
+  return (
+    <Notice tone={mayImitate ? 'warning' : 'info'} title={`This link opens ${host}`}>
+      {mayImitate && 'Its name has international characters, which can imitate another site.'}
+    </Notice>
   );
 }

@@ -58,10 +58,7 @@ export class SignInStarter {
     this.http.requireSecure(authority.authorization_endpoint);
     this.http.requireSecure(authority.token_endpoint);
 
-    const needed = scopesOf(
-      discovered.scopes,
-      (await this.grants.find(server, owner))?.demandedScopes,
-    );
+    const needed = scopesOf(discovered.scopes, await this.stepUpScopes(server, owner));
     // On its own, offline_access would take the place of the issuer's default scopes.
     const scopes = scopesOf(
       needed,
@@ -103,5 +100,22 @@ export class SignInStarter {
       expiresAt: Date.now() + FLOW_LIFETIME,
     });
     return { authorizationUri: authorizationUrl.href, state };
+  }
+
+  /**
+   * The scopes that the server has demanded, and those of the sign-in that they add to: the server's
+   * challenge may no longer name these. An admin's `oauthScopes` take their place.
+   */
+  private async stepUpScopes(server: Server, owner: CredentialOwner): Promise<string[]> {
+    const row = await this.grants.find(server, owner);
+    if (!row?.demandedScopes.length) return [];
+    if (scopesOf(server.definition.oauthScopes).length > 0) return row.demandedScopes;
+    try {
+      const { scopes } = this.grants.open(server, row);
+      return [...scopes.filter((scope) => scope !== 'offline_access'), ...row.demandedScopes];
+    } catch {
+      // Signing in again is the way out of a grant that can no longer be decrypted.
+      return row.demandedScopes;
+    }
   }
 }
