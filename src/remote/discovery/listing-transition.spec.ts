@@ -36,3 +36,11 @@ it('backs off with jitter up to the refresh interval, and honours Retry-After', 
   expect(Math.max(...delays(5000))).toBeLessThanOrEqual(timing.refreshInterval);
   expect(fail('server_busy', { details: { retryAfter: 600 } }).dueIn).toBe(600_000);
 });
+
+it('lists a healthy server again with jitter, within the refresh interval', () => {
+  const listed = { list: { hash: 'a' }, warnings: [] };
+  const delays = Array.from({ length: 50 }, () => listingAfter(ready, listed, timing).dueIn);
+  expect(new Set(delays).size).toBeGreaterThan(1);
+  expect(Math.min(...delays)).toBeGreaterThanOrEqual(0.95 * timing.refreshInterval);
+  expect(Math.max(...delays)).toBeLessThanOrEqual(timing.refreshInterval);
+});

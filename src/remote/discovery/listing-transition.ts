@@ -45,7 +45,9 @@ export function listingAfter(
     const warnings = [...result.warnings, ...kept];
     const found = { listHash: list.hash, warnings, profile, listedAt: now };
     const healthy = { state: 'ready', error: null, serving: true, failures: 0 } as const;
-    return { ...before, ...found, ...healthy, dueIn: refreshInterval };
+    // With jitter, so that the listings of tenants who share a server drift apart.
+    const dueIn = refreshInterval * (1 - Math.random() / 20);
+    return { ...before, ...found, ...healthy, dueIn };
   }
 
   const { error } = result;
