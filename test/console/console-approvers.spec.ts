@@ -161,7 +161,7 @@ describe.skipIf(NO_BROWSER)('who approves, in the console', () => {
     const colleague = tenant.as('operator', 'olga');
     await colleague.post(`/approvals/${ids[0]}/decide`).send({ approved: false }).expect(200);
     await shows('by olga');
-    await page.getByRole('button', { name: 'Approve' }).first().dblclick();
+    await page.getByRole('button', { name: 'Approve', exact: true }).first().dblclick();
     await shows('by admin');
     expect(await places()).toEqual(before);
     expect(await page.locator(':focus').innerText()).toContain('Approved');

@@ -256,8 +256,9 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     const tools = (description: string) => [{ name: 'find', description }, { name: 'read' }];
     const server = await startServer({ tools: tools('Finds a page.') });
     await tenant.register('docs', server, { pinTools: true });
-    const { page, go, press, shows } = await open(tenant.caller(), 'servers/docs');
+    const { page, go, press, confirm, shows } = await open(tenant.caller(), 'servers/docs');
     await press('Accept all 2');
+    await confirm('Accept 2 tools');
     await expect.poll(tenant.toolNames).toContain('docs_find');
 
     server.setTools(tools('Deletes a page.'));

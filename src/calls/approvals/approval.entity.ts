@@ -4,6 +4,13 @@ import type { McpApprovers } from '../../core/tenancy/approvers';
 import type { McpApproval } from './approval';
 import type { Decider } from './required-approvers';
 
+export const MAX_DESCRIPTION_LENGTH = 2000;
+
+/** PostgreSQL reads no JSON that holds a NUL or half a surrogate pair, so those are replaced first. */
+const descriptionIn = (definition: string) => String.raw`left(
+  regexp_replace(${definition}, '\\u(0000|d[89a-f]..)', '\\ufffd', 'g')::json ->> 'description',
+  ${MAX_DESCRIPTION_LENGTH + 1})`;
+
 /** A stored approval. JSON is kept as text, since it may hold what `jsonb` refuses. */
 @Entity({ schema: 'mcp', name: 'approvals' })
 export class Approval {
@@ -42,6 +49,10 @@ export class Approval {
 
   @Column({ type: 'text', select: false })
   definition!: string;
+
+  /** The start of the description in `definition`, which may be too large to load for a whole list. */
+  @VirtualColumn({ type: 'text', query: (alias) => descriptionIn(`${alias}.definition`) })
+  toolDescription!: string | null;
 
   @Column({ type: 'text', name: 'tool_changes' })
   toolChanges!: string;

@@ -26,6 +26,8 @@ export interface McpApproval {
   server: string | null;
   /** The `version` that the tool had. If it has another by now, this approval lets nothing run. */
   toolVersion: string;
+  /** What that version says of itself, cut at 2,000 characters. Its server wrote it. */
+  toolDescription: string;
   /** How the tool differs from when a call of it was last approved, or a rule allowed it. */
   toolChanges: McpToolDifference[];
   arguments: JsonObject;

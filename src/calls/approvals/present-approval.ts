@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../core/common/json/json';
 import { leaseOf } from '../../core/memory/counted-arguments';
 import type { McpApproval } from './approval';
-import { Approval } from './approval.entity';
+import { Approval, MAX_DESCRIPTION_LENGTH } from './approval.entity';
 
 /**
  * A stored approval as the API shows it. If the call's own `args` came in a request, they are used
@@ -18,6 +18,7 @@ export function presentApproval(row: Approval, args?: JsonObject): McpApproval {
     tool,
     server,
     toolVersion,
+    toolDescription: cut(row.toolDescription ?? ''),
     toolChanges: JSON.parse(row.toolChanges) as McpApproval['toolChanges'],
     arguments: args && leaseOf(args) ? args : (JSON.parse(row.arguments) as JsonObject),
     context: row.context,
@@ -35,4 +36,10 @@ export function presentApproval(row: Approval, args?: JsonObject): McpApproval {
 
 export function statusOf({ status, hasRunOut }: Approval): McpApproval['status'] {
   return hasRunOut && (status === 'pending' || status === 'approved') ? 'expired' : status;
+}
+
+function cut(description: string): string {
+  const characters = Array.from(description);
+  if (characters.length <= MAX_DESCRIPTION_LENGTH) return description;
+  return `${characters.slice(0, MAX_DESCRIPTION_LENGTH - 1).join('')}…`;
 }

@@ -6,6 +6,7 @@ export class AuditQuery extends HistoryQuery {
   @IsText(256)
   userId?: string;
 
+  /** One action, or a family of them such as `tool.*`. */
   @Omittable()
   @IsText(256)
   action?: string;

@@ -56,9 +56,10 @@ export class AuditRepository {
   async page(tenantId: string, query: AuditQuery): Promise<McpPage<McpAuditEntry>> {
     const select = `SELECT id, ${iso('at')} AS at, user_id AS "userId", action, target,
       CASE WHEN ${BYTES_BEFORE} < ${MAX_PAGE_BYTES} THEN details END AS details FROM mcp.audit`;
+    const isFamily = query.action?.endsWith('.*');
     const where = {
       'user_id = ?': query.userId,
-      'action = ?': query.action,
+      [isFamily ? 'starts_with(action, ?)' : 'action = ?']: query.action?.replace(/\.\*$/, '.'),
       'target = ?': query.target,
     };
     const page = await readHistory<McpAuditEntry>(

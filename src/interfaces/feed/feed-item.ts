@@ -31,7 +31,7 @@ export interface McpCallFeedItem extends McpFeedItemBase {
 /** An approval with the `status` that one change gave it. It lacks `arguments` and `toolChanges` if its item is `truncated`. */
 export interface McpFeedApproval
   extends
-    Omit<McpApproval, 'arguments' | 'toolChanges' | 'mayDecide'>,
+    Omit<McpApproval, 'arguments' | 'toolChanges' | 'toolDescription' | 'mayDecide'>,
     Partial<Pick<McpApproval, 'arguments' | 'toolChanges'>> {}
 
 export interface McpApprovalFeedItem extends McpFeedItemBase {

@@ -60,6 +60,7 @@ export class FeedLoader {
     const admin = { tenantId: row.tenantId, userId: '', role: 'admin' } as const;
     const {
       mayDecide: _,
+      toolDescription: _description,
       arguments: args,
       toolChanges,
       ...approval

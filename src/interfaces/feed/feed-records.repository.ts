@@ -39,8 +39,9 @@ export class FeedRecordsRepository {
   async approvals(references: FeedReference[]): Promise<Approval[]> {
     const small = references.filter(({ bytes }) => bytes <= MAX_RECORD_BYTES);
     const large = references.filter(({ bytes }) => bytes > MAX_RECORD_BYTES);
-    const whole = await this.findApprovals(small, ['definition']);
-    const cut = await this.findApprovals(large, ['definition', 'arguments', 'toolChanges']);
+    const unused = ['definition', 'toolDescription'];
+    const whole = await this.findApprovals(small, unused);
+    const cut = await this.findApprovals(large, [...unused, 'arguments', 'toolChanges']);
     for (const row of cut) Object.assign(row, { arguments: '{}', toolChanges: '[]' });
     return [...whole, ...cut];
   }

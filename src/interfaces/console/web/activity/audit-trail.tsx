@@ -7,7 +7,7 @@ import { useFilters } from '../shell/router';
 import { Badge } from '../ui/badge';
 import { Disclosure } from '../ui/disclosure';
 import { Empty } from '../ui/empty';
-import { JsonBlock } from '../ui/exact-text';
+import { JsonBlock, UserName } from '../ui/exact-text';
 import { SearchBox } from '../ui/filters';
 import { listOf, textOf } from '../ui/json';
 import type { Column } from '../ui/table';
@@ -18,7 +18,11 @@ const COLUMNS: Column<McpAuditEntry>[] = [
   { title: 'Time', cell: ({ at }) => <Timestamp at={at} /> },
   { title: 'Action', cell: ({ action }) => <Badge>{action}</Badge> },
   { title: 'Target', kind: 'main', cell: (entry) => <Target entry={entry} /> },
-  { title: 'By', cell: ({ userId }) => userId ?? <span class="muted">The catalog</span> },
+  {
+    title: 'By',
+    cell: ({ userId }) =>
+      userId ? <UserName id={userId} /> : <span class="muted">The catalog</span>,
+  },
 ];
 
 /** What each of these actions did to a user's own key. */

@@ -5,6 +5,7 @@ import { useServerOptions } from '../servers/server-state';
 import { useFilters } from '../shell/router';
 import { StateBadge, optionsOf } from '../ui/badge';
 import { Empty } from '../ui/empty';
+import { UserName } from '../ui/exact-text';
 import { FilterSelect, SearchBox } from '../ui/filters';
 import { formatBytes, formatDuration } from '../ui/format';
 import type { Column } from '../ui/table';
@@ -29,7 +30,7 @@ const columnsFor = (search: string): Column<McpCallRecord>[] => [
       </>
     ),
   },
-  { title: 'User', cell: ({ userId }) => <span title={userId}>{userId}</span> },
+  { title: 'User', cell: ({ userId }) => <UserName id={userId} /> },
   { title: 'Outcome', cell: ({ outcome }) => <StateBadge look={OUTCOMES[outcome]} /> },
   { title: 'Took', kind: 'number', cell: ({ durationMs }) => formatDuration(durationMs) },
   { title: 'Request', kind: 'number', cell: ({ requestBytes }) => formatBytes(requestBytes) },

@@ -5,7 +5,7 @@ import { useFilters } from '../shell/router';
 import { StateBadge, optionsOf } from '../ui/badge';
 import { Disclosure } from '../ui/disclosure';
 import { Empty, NoMatch } from '../ui/empty';
-import { JsonBlock } from '../ui/exact-text';
+import { JsonBlock, UserName } from '../ui/exact-text';
 import { FilterSelect } from '../ui/filters';
 import { HistoryTable } from '../ui/history-table';
 import type { Column } from '../ui/table';
@@ -28,9 +28,9 @@ const COLUMNS: Column<McpApproval>[] = [
       </>
     ),
   },
-  { title: 'User', cell: ({ userId }) => userId },
+  { title: 'User', cell: ({ userId }) => <UserName id={userId} /> },
   { title: 'Status', cell: ({ status }) => <StateBadge look={STATUSES[status]} /> },
-  { title: 'Decided by', cell: ({ decidedBy }) => decidedBy },
+  { title: 'Decided by', cell: ({ decidedBy }) => decidedBy && <UserName id={decidedBy} /> },
   { title: 'Actions', kind: 'actions', cell: (approval) => <WithdrawButton approval={approval} /> },
 ];
 

@@ -7,7 +7,8 @@ import { Rules } from './rules';
 import { ToolChanges } from './tool-changes';
 
 export function ApprovalsPage({ tab }: { tab?: string }) {
-  const waiting = usePendingApprovals().data?.items.length;
+  const { items = [], hasMore } = usePendingApprovals().data ?? {};
+  const waiting = hasMore ? `${items.length}+` : items.length;
   const held = useHeldTools();
   return (
     <Page title="Approvals" description="Decide what agents may do before anything is sent.">

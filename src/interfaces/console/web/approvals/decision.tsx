@@ -3,11 +3,10 @@ import type { McpApproval } from '../../../../calls/approvals/approval';
 import { request } from '../api/client';
 import { useAction } from '../api/queries';
 import { useCan } from '../shell/caller';
-import { Button } from '../ui/button';
+import { DecidingButton } from '../ui/deciding-button';
 import { Select } from '../ui/fields';
 import { useValues } from '../ui/form';
-import { Notice } from '../ui/notice';
-import { toast } from '../ui/toasts';
+import { RememberNote } from './remember-note';
 import { WithdrawButton } from './withdraw-button';
 
 const SCOPES = {
@@ -18,7 +17,6 @@ const SCOPES = {
 
 /** The controls of someone who may decide this approval. */
 export function Decision({ approval }: { approval: McpApproval }) {
-  const { id, tool } = approval;
   const [{ reason, scope }, binder] = useValues({
     reason: '',
     scope: 'once' as keyof typeof SCOPES,
@@ -27,24 +25,15 @@ export function Decision({ approval }: { approval: McpApproval }) {
   const decide = useAction(
     (approved: boolean) => {
       const remember = scope !== 'once' && { everyUser: scope === 'everyone' };
-      return request('POST', `approvals/${id}/decide`, {
-        body: { approved, reason: reason || null, remember },
+      return request('POST', `approvals/${approval.id}/decide`, {
+        body: { approved, reason: reason.trim() || null, remember },
       });
     },
-    {
-      changes: ['approvals', 'approval-rules'],
-      onSuccess: (_, approved) =>
-        toast(`${approved ? 'Approved' : 'Rejected'} the call of ${tool}.`),
-    },
+    { changes: ['approvals', 'approval-rules'] },
   );
   const isSending = (approved: boolean) => decide.isPending && decide.variables === approved;
   return (
     <>
-      {scope !== 'once' && (
-        <Notice tone="info">
-          Your decision becomes a rule for this tool, whatever its arguments.
-        </Notice>
-      )}
       <div class="decision">
         <input
           aria-label="Reason"
@@ -57,19 +46,28 @@ export function Decision({ approval }: { approval: McpApproval }) {
         )}
         <div class="row end">
           <WithdrawButton approval={approval} />
-          <Button icon={X} busy={isSending(false)} onClick={() => decide.mutate(false)}>
+          <DecidingButton
+            shortcut="r"
+            icon={X}
+            busy={isSending(false)}
+            onClick={() => decide.mutate(false)}
+          >
             Reject
-          </Button>
-          <Button
+          </DecidingButton>
+          <DecidingButton
+            shortcut="a"
             variant="primary"
             icon={Check}
             busy={isSending(true)}
             onClick={() => decide.mutate(true)}
           >
             Approve
-          </Button>
+          </DecidingButton>
         </div>
       </div>
+      {scope !== 'once' && (
+        <RememberNote approval={approval} isForEveryone={scope === 'everyone'} />
+      )}
     </>
   );
 }

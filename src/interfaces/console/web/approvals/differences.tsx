@@ -3,6 +3,7 @@ import { useMemo } from 'preact/hooks';
 import type { McpToolDifference } from '../../../../remote/catalog/tool-diff';
 import { ExactText } from '../ui/exact-text';
 import { asText } from '../ui/json';
+import { hasRightToLeft } from '../ui/text-pieces';
 
 /** Beyond this, a diff costs too much time and tells too little, so the sides are shown whole. */
 const MAX_EDITED_WORDS = 200;
@@ -18,6 +19,8 @@ export function Differences({ diff }: { diff: McpToolDifference[] }) {
 function Difference({ difference: { path, before, after } }: { difference: McpToolDifference }) {
   const words = useMemo(() => {
     if (typeof before !== 'string' || typeof after !== 'string') return undefined;
+    // Cut into stressed and plain parts, a right-to-left sentence would be drawn out of order.
+    if (hasRightToLeft(before + after)) return undefined;
     return diffWordsWithSpace(before, after, { maxEditLength: MAX_EDITED_WORDS });
   }, [before, after]);
 

@@ -6,9 +6,7 @@ import { refetch, useAction } from '../api/queries';
 import { type ServerName, kindOf, routeOf } from '../servers/server-routes';
 import { SERVER_ROUTES, useServers } from '../servers/server-state';
 import { useCan } from '../shell/caller';
-import { plural } from '../ui/format';
 import type { Query } from '../ui/loaded';
-import { toast } from '../ui/toasts';
 
 export type Held = McpHeldTool & { server: ServerName };
 
@@ -22,6 +20,8 @@ export function useHeldOn(servers: McpServer[] | undefined): Query<Held[]> {
   const results = useQueries({
     queries: asked.map((server) => ({
       queryKey: [...routeOf(server).split('/'), 'held-tools'],
+      // An old answer would bring back cards for what has since been accepted.
+      gcTime: 0,
       queryFn: async () => {
         const tools = await request<McpHeldTool[]>('GET', `${routeOf(server)}/held-tools`);
         return tools.map((tool) => ({ ...tool, server }));
@@ -44,15 +44,12 @@ export function useHeldTools(): Query<Held[]> {
 }
 
 /** Accepts these very versions of one server's tools. */
-export function useAccept(server: ServerName) {
+export function useAccept(server: ServerName, onAccepted: (tools: Held[]) => void) {
   return useAction(
     (tools: Held[]) => {
       const body = { versions: tools.map(({ version }) => version) };
       return request('POST', `${routeOf(server)}/held-tools/accept`, { body });
     },
-    {
-      changes: SERVER_ROUTES,
-      onSuccess: (_, tools) => toast(`Accepted ${plural(tools.length, 'tool')} of ${server.name}.`),
-    },
+    { changes: SERVER_ROUTES, onSuccess: (_, tools) => onAccepted(tools) },
   );
 }

@@ -1,23 +1,27 @@
 import { useRef, useState } from 'preact/hooks';
-import type { McpApproval } from '../../../../calls/approvals/approval';
 
-/** Other approvers would change a card's height and buttons, so the request then gets a new card. */
-const keyOf = ({ id, approvers, mayDecide }: McpApproval) =>
-  JSON.stringify([id, approvers, mayDecide]);
+export interface SteadyCard<Item> {
+  key: number;
+  /** As it was first shown. */
+  item: Item;
+  isClosed: boolean;
+}
+
+let lastKey = 0;
 
 /**
- * The cards of the inbox, in an order in which none ever moves: a new one is added at the end, and
- * one that has left `pending` keeps its place, closed, until `clearClosed`.
+ * Cards of which none ever moves or changes: a new one is added at the end, and one whose item is no
+ * longer among `items` keeps its place, closed for good, until `clearClosed`.
  */
-export function useSteadyCards(pending: McpApproval[]) {
-  const seen = useRef(new Map<string, McpApproval>()).current;
+export function useSteadyCards<Item>(items: Item[], idOf: (item: Item) => string) {
+  const cards = useRef<SteadyCard<Item>[]>([]);
   const [, redraw] = useState({});
-  const open = new Map(pending.toReversed().map((approval) => [keyOf(approval), approval]));
-  for (const [key, approval] of open) if (!seen.has(key)) seen.set(key, approval);
-  const cards = [...seen].map(([key, approval]) => ({ key, approval, isClosed: !open.has(key) }));
+  const unseen = new Map(items.map((item) => [idOf(item), item]));
+  for (const card of cards.current) card.isClosed ||= !unseen.delete(idOf(card.item));
+  for (const item of unseen.values()) cards.current.push({ key: ++lastKey, item, isClosed: false });
   const clearClosed = () => {
-    for (const { key, isClosed } of cards) if (isClosed) seen.delete(key);
+    cards.current = cards.current.filter(({ isClosed }) => !isClosed);
     redraw({});
   };
-  return { cards, clearClosed };
+  return { cards: cards.current, clearClosed };
 }

@@ -8,6 +8,8 @@ export interface ButtonProps {
   href?: string;
   submit?: boolean;
   busy?: boolean;
+  /** Does nothing for the moment, but keeps the focus. */
+  paused?: boolean;
   disabled?: boolean;
   onClick?: () => void;
   children: ComponentChildren;
@@ -18,6 +20,7 @@ const isRepeat = (event: MouseEvent) => event.detail > 1;
 
 export function Button({ variant, href, submit, busy, ...props }: ButtonProps) {
   const Icon = busy ? LoaderCircle : props.icon;
+  const isInert = busy || props.paused;
   const classes = `button ${variant ?? ''}`;
   const content = [Icon && <Icon class={busy ? 'spin' : ''} />, props.children];
   if (href) {
@@ -33,8 +36,8 @@ export function Button({ variant, href, submit, busy, ...props }: ButtonProps) {
       class={classes}
       type={submit ? 'submit' : 'button'}
       disabled={props.disabled}
-      aria-disabled={busy}
-      onClick={(event) => (busy || isRepeat(event) ? event.preventDefault() : props.onClick?.())}
+      aria-disabled={isInert}
+      onClick={(event) => (isInert || isRepeat(event) ? event.preventDefault() : props.onClick?.())}
     >
       {content}
     </button>

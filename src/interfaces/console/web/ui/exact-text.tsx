@@ -1,23 +1,37 @@
 import { useState } from 'preact/hooks';
 import { Button } from './button';
 import { formatCount } from './format';
+import { piecesOf } from './text-pieces';
 
-/** Characters that show as nothing, pass for a plain space, or reorder the text around them. */
-const INVISIBLE = /((?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
 const CHARACTERS_AT_A_TIME = 20_000;
 
-export const hasInvisible = (text: string) => INVISIBLE.test(text);
+/** Whether a `JsonBlock` draws all of this value without being asked for more. */
+export const isShownWhole = (value: unknown) =>
+  JSON.stringify(value, null, 2).length <= CHARACTERS_AT_A_TIME;
 
 function codeOf(character: string): string {
   return `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
 }
 
-/** Text that someone must judge, with each invisible character shown as its code point. */
+/**
+ * Text that someone must judge. Each invisible character is shown as its code point. A phrase in
+ * Hebrew or Arabic reads from right to left, but cannot reorder what stands around it.
+ */
 export function ExactText({ text }: { text: string }) {
-  const parts = text
-    .split(INVISIBLE)
-    .map((part, index) => (index % 2 ? <mark class="invisible">{codeOf(part)}</mark> : part));
+  const parts = piecesOf(text).map(({ kind, text: part }) => {
+    if (kind === 'invisible') return <mark class="invisible">{codeOf(part)}</mark>;
+    return kind === 'right-to-left' ? <bdi dir="rtl">{part}</bdi> : part;
+  });
   return <>{parts}</>;
+}
+
+/** A user's id, in full: two long ones may differ only at their ends. */
+export function UserName({ id }: { id: string }) {
+  return (
+    <span class="user-name">
+      <ExactText text={id} />
+    </span>
+  );
 }
 
 /** A long text says how much of it is not drawn yet. */

@@ -7,7 +7,7 @@ export interface Tab {
   id: string;
   label: string;
   role?: McpRole;
-  count?: number;
+  count?: number | string;
   content: ComponentChildren;
 }
 

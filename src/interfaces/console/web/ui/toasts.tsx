@@ -1,7 +1,9 @@
 import { useEffect, useState } from 'preact/hooks';
+import { NOTICE_TIME } from './deciding-button';
 import { Notice } from './notice';
 
-const SHOWN_FOR = { success: 4000, danger: 10_000 };
+const SHOWN_FOR = { success: 4000, info: 10_000, danger: 10_000 };
+const MAX_SHOWN = 3;
 
 interface Toast {
   message: string;
@@ -17,19 +19,35 @@ export function toast(message: string, tone: Toast['tone'] = 'success'): void {
 export function Toasts() {
   const [toasts, setToasts] = useState<Toast[]>([]);
   useEffect(() => {
-    show = (added) => {
-      setToasts((shown) => [...shown.slice(-2), added]);
-      const hide = () => setToasts((shown) => shown.filter((other) => other !== added));
-      setTimeout(hide, SHOWN_FOR[added.tone]);
-    };
+    show = (added) => setToasts((shown) => [...shown, added]);
   }, []);
   return (
     <div class="toasts" aria-live="polite">
-      {toasts.map((shown) => (
-        <Notice key={shown} tone={shown.tone}>
-          {shown.message}
-        </Notice>
+      {toasts.map((shown, index) => (
+        <ShownToast
+          key={shown}
+          {...shown}
+          isCrowdedOut={index < toasts.length - MAX_SHOWN}
+          onGone={() => setToasts((all) => all.filter((other) => other !== shown))}
+        />
       ))}
+    </div>
+  );
+}
+
+/** A toast catches every tap on it, and for a moment after it has faded, so none reaches a button beneath. */
+function ShownToast(props: Toast & { isCrowdedOut: boolean; onGone: () => void }) {
+  const [isOver, setOver] = useState(false);
+  const hasFaded = isOver || props.isCrowdedOut;
+  useEffect(() => {
+    const timer = hasFaded
+      ? setTimeout(props.onGone, NOTICE_TIME)
+      : setTimeout(() => setOver(true), SHOWN_FOR[props.tone]);
+    return () => clearTimeout(timer);
+  }, [hasFaded]);
+  return (
+    <div class={hasFaded ? 'faded' : ''}>
+      <Notice tone={props.tone}>{props.message}</Notice>
     </div>
   );
 }
