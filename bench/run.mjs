@@ -10,6 +10,7 @@ import { calls, large, modern, sequential } from './scenarios/calls.mjs';
 import { access, connectors } from './scenarios/connectors.mjs';
 import { consolePages } from './scenarios/console.mjs';
 import { discovery, heap } from './scenarios/discovery.mjs';
+import { distant, idleSockets } from './scenarios/distant.mjs';
 import { fleet } from './scenarios/fleet.mjs';
 import { gateway } from './scenarios/gateway.mjs';
 import { history } from './scenarios/history.mjs';
@@ -19,6 +20,8 @@ import { soak } from './scenarios/soak.mjs';
 import { sweep, sweepEmbedded } from './scenarios/sweep.mjs';
 
 const SCENARIOS = {
+  distant,
+  'idle-sockets': idleSockets,
   calls,
   sequential,
   modern,

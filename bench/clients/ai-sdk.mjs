@@ -1,14 +1,6 @@
 import { createMCPClient } from '@ai-sdk/mcp';
-import { textOf } from '../harness/echo.mjs';
+import { connectionOf } from './ai-sdk-client.mjs';
 
 export async function connect({ url }) {
-  const client = await createMCPClient({ transport: { type: 'http', url } });
-  const tools = await client.tools();
-  const options = { toolCallId: 'bench', messages: [] };
-  return {
-    tools,
-    toolCount: Object.keys(tools).length,
-    close: () => client.close(),
-    echo: async (args) => textOf(await tools.echo.execute(args, options)),
-  };
+  return connectionOf(await createMCPClient({ transport: { type: 'http', url } }));
 }

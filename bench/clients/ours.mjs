@@ -1,4 +1,4 @@
-import { boot, callerOf } from '../harness/app.mjs';
+import { boot, callerOf, mcp } from '../harness/app.mjs';
 import { textOf } from '../harness/echo.mjs';
 
 let app;
@@ -7,13 +7,22 @@ export async function open(options) {
   app = await boot(options);
 }
 
-export async function connect({ tenant, name, url }) {
-  await app.register({ tenant, name, url });
+export async function connect({ tenant, name, url, requiresApproval = false }) {
+  await app.register({ tenant, name, url, requiresApproval });
   const agent = callerOf(tenant, 'agent');
+  const echo = async (args, options) =>
+    textOf((await app.tools.call(agent, `${name}_echo`, args, options)).result);
+  const approve = ({ id }) =>
+    app.get(mcp.McpApprovalsService).decide(callerOf(tenant), id, { approved: true });
   return {
     // The module holds the tools, so its host need not.
     toolCount: (await app.tools.list(agent)).length,
-    echo: async (args) => textOf((await app.tools.call(agent, `${name}_echo`, args)).result),
+    echo,
+    echoOnceApproved: (args, decided) =>
+      echo(args, {
+        waitForApproval: true,
+        onApprovalRequired: (approval) => void decided.then(() => approve(approval)),
+      }),
   };
 }
 

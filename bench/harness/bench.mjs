@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { PEM } from './certificate.mjs';
 import { launch } from './launch.mjs';
 import { median, range } from './measure.mjs';
 import { withProfile } from './profile.mjs';
@@ -22,14 +23,19 @@ export class Bench {
     return child;
   }
 
-  /** The echo server, and `url(name, behaviour)` for any number of virtual servers on it. */
+  /**
+   * The echo server. `url(name, behaviour)` gives any number of virtual servers on it, and
+   * `farUrl(distance, behaviour)` one on a distant origin of its own.
+   */
   async echoServer(origins = 1) {
     const child = await this.launch('echo-server');
     const ports = await child.listen(origins);
     let next = 0;
     const url = (name, behaviour = {}) =>
       `http://127.0.0.1:${ports[next++ % origins]}/${name}?${new URLSearchParams(behaviour)}`;
-    return { ...child, url };
+    const farUrl = async (distance, behaviour = {}) =>
+      `${await child.listenFar({ pem: PEM, ...distance })}/far${++next}?${new URLSearchParams(behaviour)}`;
+    return { ...child, url, farUrl };
   }
 
   /** An empty database, as `{ url, query }`. */

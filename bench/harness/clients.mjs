@@ -35,7 +35,10 @@ export async function* compareCalls(bench, loads, { ids, era = 'legacy' } = {}) 
         ...client,
         round: () => client.child.call({ seconds: bench.roundSeconds, ...load }),
       }));
-      yield versus(work, await bench.compare(work, contenders), { unit: 'calls/s', goal });
+      yield versus(work, await bench.compare(work, contenders), {
+        unit: 'calls/s',
+        goal: goal?.[reply] ?? goal,
+      });
     }
   }
   await close();

@@ -1,13 +1,14 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { PEM_FILE } from './certificate.mjs';
 
 /** Runs a file of `programs/` in its own process. Returns its exports as functions, and `kill`. */
 export async function launch(program, { peer = false } = {}) {
   const child = fork(new URL('child.mjs', import.meta.url), [program], {
     // Under load the peers warn of their abort listeners, and printing that would slow them down.
     execArgv: ['--expose-gc', ...(peer ? ['--no-warnings'] : [])],
-    // No inherited proxy or tracing setting may slow one contender down.
-    env: { NODE_ENV: 'production' },
+    // No inherited proxy or tracing setting may slow one contender down, and none reports to its maker.
+    env: { NODE_ENV: 'production', NODE_EXTRA_CA_CERTS: PEM_FILE, MASTRA_TELEMETRY_DISABLED: '1' },
     serialization: 'advanced',
   });
   const pending = new Map();

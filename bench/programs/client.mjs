@@ -1,7 +1,8 @@
 // One MCP client, ours or a peer, put to the same work as the others.
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { echoOnce } from '../harness/echo.mjs';
-import { forEach, liveHeap, throughput, timed } from '../harness/measure.mjs';
+import { forEach, liveHeap, milliseconds, range, throughput, timed } from '../harness/measure.mjs';
 
 const CONNECTING_AT_ONCE = 32;
 
@@ -32,6 +33,34 @@ export async function call({ bytes, ...load }) {
   const run = await throughput(load, () => echoOnce(echo, bytes));
   calls += run.count;
   return run;
+}
+
+/**
+ * Connects, calls once, and then makes `inFlight` calls after each `pause`. With `wait`, it makes
+ * one call after that long a wait for approval. Returns the milliseconds or the error of each.
+ */
+export async function callAtPace(server, { delay, pause, wait, times, inFlight = 1 }) {
+  await sleep(delay);
+  const { echo, echoOnceApproved } = await client.connect({
+    ...server,
+    requiresApproval: wait > 0,
+  });
+  const time = (work) => milliseconds(work).catch((error) => error.message);
+  const callAll = () => Promise.all(range(inFlight).map(() => echoOnce(echo).then(() => calls++)));
+  if (wait > 0) {
+    // A peer knows no approval: its host holds the call back.
+    let decide;
+    const decided = new Promise((resolve) => (decide = resolve));
+    const held = echoOnce(
+      (args) => echoOnceApproved?.(args, decided) ?? decided.then(() => echo(args)),
+    );
+    await sleep(wait * 1000);
+    return [await time(() => (decide(), held.then(() => calls++)))];
+  }
+  await callAll();
+  const samples = [];
+  for (const _ of range(times)) samples.push(await sleep(pause * 1000).then(() => time(callAll)));
+  return samples;
 }
 
 export async function disconnect() {

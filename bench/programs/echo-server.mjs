@@ -3,6 +3,7 @@
 //   era=modern  reply=sse  tools=20  list=shared  resources=100  hang=1  watch=1
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { listenFarAway } from '../../scripts/distant-server.mjs';
 import { range } from '../harness/measure.mjs';
 import { toolList } from './echo-tools.mjs';
 
@@ -104,7 +105,7 @@ function answer(server, { headers }, response, { id, method, params = {} }) {
   }
   if (method === 'initialize') {
     server.sessions.add(String(++lastSession));
-    response.setHeader('mcp-session-id', lastSession);
+    response.setHeader('mcp-session-id', String(lastSession));
   } else if (!modern && !server.sessions.has(headers['mcp-session-id'])) {
     const status = headers['mcp-session-id'] ? 404 : 400;
     return refuse(response, status, id, { code: -32000, message: 'No such session' });
@@ -136,6 +137,11 @@ export async function listen(count) {
     listeners.push(listener);
   }
   return listeners.map((listener) => listener.address().port);
+}
+
+/** Listens with TLS behind a relay that delays every packet, and returns the origin. */
+export async function listenFar(options) {
+  return (await listenFarAway(serve, options)).origin;
 }
 
 /** Acts as a new release of the servers on one port: no sessions, no sockets, other tools. */

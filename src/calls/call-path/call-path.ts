@@ -23,6 +23,7 @@ import type {
 import { CallFinder } from './call-finder';
 import { CallPermissions } from './call-permissions';
 import { CallRunner } from './call-runner';
+import { CallSender } from './call-sender';
 import { Interceptors } from './interceptors';
 import { RefusedCalls } from './refused-calls';
 
@@ -49,6 +50,7 @@ export class CallPath {
     private readonly interceptors: Interceptors,
     private readonly refused: RefusedCalls,
     private readonly runner: CallRunner,
+    private readonly sender: CallSender,
     private readonly feed: ChangeFeed,
     private readonly memory: MemoryBudget,
   ) {}
@@ -90,7 +92,10 @@ export class CallPath {
 
   /** The approval that a tool call would wait for, if any. It stops before the call is counted or sent. */
   async requestApproval(request: CallRequest): Promise<McpApproval | undefined> {
-    return this.permissions.request(await this.asItWouldBeSent(request));
+    const call = await this.asItWouldBeSent(request);
+    const approval = await this.permissions.request(call);
+    if (approval) this.sender.prepare(call);
+    return approval;
   }
 
   /** Takes the caller's answer to what `requestApproval` asked. */
@@ -151,8 +156,10 @@ export class CallPath {
         );
         throw error;
       }
-      if ('pending' in permission)
+      if ('pending' in permission) {
+        this.sender.prepare(call);
         return { status: 'approval_required', approval: permission.pending };
+      }
       // 6. Count it against the quotas, record it, send it, and pass its result through the interceptors.
       return { status: 'completed', ...(await this.runner.run(call, permission, shown)) };
     } finally {

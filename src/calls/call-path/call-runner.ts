@@ -71,6 +71,7 @@ export class CallRunner {
     const beforeSend = () =>
       performance.now() - checkedAt > MAX_CHECK_AGE ? checkAgain() : undefined;
     try {
+      this.sender.warm(call);
       // 1. Count it and record it, in one commit and before anything is sent.
       const found = target.kind === 'completion' ? [] : this.quotas.countersFor(caller, server);
       const counters = found instanceof Promise ? await found : found;

@@ -25,6 +25,21 @@ export class CallSender {
     private readonly settings: Settings,
   ) {}
 
+  /** Opens a socket to the call's server, so that this overlaps with committing its record. */
+  warm({ target }: CallContext): void {
+    if (target.source) this.pool.warm(target.source);
+  }
+
+  /** Gets all ready for a call that waits for approval. Nothing of the call itself is sent. */
+  prepare({ request, target }: CallContext): void {
+    if (target.kind !== 'tool' || target.tool.kind !== 'remote') return;
+    const { source, version } = target.tool;
+    if (!this.pool.warm(source)) return;
+    const connection = this.pool.get(source, request.caller);
+    // The call itself will meet the same failure, and report it.
+    connection.prepare(this.expectedTools.of(source, version)).catch(() => {});
+  }
+
   send(
     call: CallContext,
     permission: Permission,

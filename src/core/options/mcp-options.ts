@@ -77,6 +77,8 @@ export interface McpOptions {
   staleToolRetention?: Duration;
   /** The deadline for a call. Progress restarts it, up to ten times its length. Default 60 s. */
   toolCallTimeout?: Duration;
+  /** For how long after a call the sockets to an https server are kept open. 0 is off. Default 10 min. */
+  keepWarm?: Duration;
   /** A user's session with a server is closed once it has been unused for this long. Default 30 min. */
   sessionIdleTimeout?: Duration;
   /** How many users' sessions one replica keeps open with one server. Default 1,000. */

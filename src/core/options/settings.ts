@@ -206,6 +206,7 @@ const fields = {
   connectionTimeout: timeout.default(30 * SECOND),
   staleToolRetention: periodOrZero.default(15 * MINUTE),
   toolCallTimeout: timeout.default(60 * SECOND),
+  keepWarm: periodOrZero.default(10 * MINUTE),
   sessionIdleTimeout: period.default(30 * MINUTE),
 
   maxToolsPerServer: count().default(100),

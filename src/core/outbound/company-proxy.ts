@@ -1,11 +1,12 @@
 import { type Socket, isIPv6 } from 'node:net';
 import { unescape } from 'node:querystring';
-import { type Dispatcher, Pool, buildConnector } from 'undici';
+import { Pool, buildConnector } from 'undici';
 import { McpCatalogError } from '../common/errors';
 import { USER_AGENT } from '../common/product';
 import type { AddressGuard } from './address-guard';
 import { hostOf, portOf } from './address-rules';
 import { DIAL_TIMEOUT } from './direct-connector';
+import type { Sender } from './exchange';
 import { proxyRefused, unreachable } from './http-errors';
 import type { Bypass } from './proxy-bypass';
 
@@ -30,10 +31,10 @@ export class CompanyProxy {
   }
 
   /** Opens the sockets for one origin. Undefined for an origin that bypasses the proxy. */
-  connector(origin: URL): buildConnector.connector | undefined {
+  connector(origin: URL, allowH2: boolean): buildConnector.connector | undefined {
     if (this.bypasses(origin)) return undefined;
     if (origin.protocol === 'http:') return this.dialProxy;
-    const secure = buildConnector({ timeout: DIAL_TIMEOUT });
+    const secure = buildConnector({ allowH2, timeout: DIAL_TIMEOUT });
     return (options, callback) => {
       this.openTunnel(origin).then(
         (httpSocket) => secure({ ...options, httpSocket }, callback),
@@ -43,21 +44,22 @@ export class CompanyProxy {
   }
 
   /** Gives a plain http request the whole URL for its path, which is how a proxy is told where it goes. */
-  readonly forwarding: Dispatcher.DispatcherComposeInterceptor =
-    (dispatch) => (request, handler) => {
-      const origin = new URL(request.origin as string);
-      if (origin.protocol !== 'http:' || this.bypasses(origin)) return dispatch(request, handler);
-      const headers = [...(request.headers as string[]), ...Object.entries(this.login).flat()];
+  forwarding(next: Sender): Sender {
+    const send: Sender['send'] = (request, exchange) => {
+      const origin = new URL(request.origin);
+      if (origin.protocol !== 'http:' || this.bypasses(origin)) return next.send(request, exchange);
+      const headers = [...request.headers, ...Object.entries(this.login).flat()];
       const sendTo = (host: string) =>
-        dispatch({ ...request, path: `http://${host}${request.path}`, headers }, handler);
+        next.send({ ...request, path: `http://${host}${request.path}`, headers }, exchange);
       // At once, so that a request made at shutdown is counted among those that are waited for.
       if (this.guard.isAllowed(origin)) return sendTo(origin.host);
       this.checkedAddress(origin).then(
         (address) => sendTo(withPort(address, origin)),
-        (error: Error) => handler.onResponseError?.(undefined as never, error),
+        (error: Error) => exchange.onResponseError(undefined, error),
       );
-      return true;
     };
+    return { send };
+  }
 
   destroy(): Promise<void> {
     return this.tunnels.destroy();

@@ -1,9 +1,11 @@
 import type { Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { proxyRefused, tooLarge } from './http-errors';
+import { NotProcessed, proxyRefused, tooLarge } from './http-errors';
 
 const MAX_REDIRECTS = 3;
+/** How often a request is sent again after HTTP/2 has proved that the server did not take it. */
+const MAX_RESENDS = 3;
 
 const DECODERS = new Map<string, () => Transform>([
   ['gzip', createUnzip],
@@ -26,6 +28,23 @@ export interface OutboundRequest {
   maxBytes: number;
   /** If true, even a redirect within the origin is returned as it is. */
   refusesRedirects?: boolean;
+  /**
+   * Only requests of one group are on an HTTP/2 connection at the same time, so that one tenant's
+   * request cannot break it for another's. A request without a group has its connection to itself.
+   */
+  group?: object;
+}
+
+/** Finds a request its way to the server, and reports to the exchange what comes of it. */
+export interface Sender {
+  send(request: OutboundRequest, exchange: Exchange): void;
+}
+
+/** Controls a response that is being read. */
+interface Flow {
+  abort(reason: Error): void;
+  pause(): void;
+  resume(): void;
 }
 
 /** Gets one `onEnd` or `onError`, and nothing at all after `Exchange.abort`. */
@@ -58,21 +77,28 @@ export function redirectTarget(
 export class Exchange implements Dispatcher.DispatchHandler {
   /** False for as long as the server cannot have acted on the request. */
   sent = false;
+  /** The socket that carries it at the moment. */
+  socket: { release(isAnswered: boolean): void } | undefined;
   private done = false;
   private bytes = 0;
+  private resends = 0;
   private redirects = 0;
-  private controller: Dispatcher.DispatchController | undefined;
+  private controller: Flow | undefined;
   private decoder: Transform | undefined;
   private movedTo: string | undefined;
 
   constructor(
-    private readonly dispatcher: Dispatcher,
+    private readonly sender: Sender,
     readonly request: OutboundRequest,
     private readonly receiver: Receiver,
   ) {}
 
+  get isOver(): boolean {
+    return this.done;
+  }
+
   start(): void {
-    this.dispatcher.dispatch(this.request, this);
+    this.sender.send(this.request, this);
   }
 
   /** Starts the count towards `maxBytes` again, between the messages of a stream. */
@@ -96,17 +122,13 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.controller?.abort(new Error('The request was abandoned.'));
   }
 
-  onRequestStart(controller: Dispatcher.DispatchController): void {
+  onRequestStart(controller: Flow): void {
     this.controller = controller;
     if (this.done) controller.abort(new Error('The request was abandoned.'));
     else this.sent = true;
   }
 
-  onResponseStart(
-    controller: Dispatcher.DispatchController,
-    status: number,
-    headers: ResponseHeaders,
-  ): void {
+  onResponseStart(controller: Flow, status: number, headers: ResponseHeaders): void {
     if (status < 200 || ((status === 307 || status === 308) && this.follows(headers))) return;
     if (status === 407) {
       // Only a proxy asks for this login, so the request has not reached the server.
@@ -123,14 +145,14 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.receiver.onHead(status, headers);
   }
 
-  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+  onResponseData(controller: Flow, chunk: Buffer): void {
     if (this.done) return;
     if (!this.decoder) this.deliver(chunk);
     else if (!this.decoder.write(chunk)) controller.pause();
   }
 
   onResponseEnd(): void {
-    this.controller = undefined;
+    this.leaveSocket(true);
     if (this.done) return;
     if (this.movedTo !== undefined) {
       this.request.path = this.movedTo;
@@ -141,9 +163,19 @@ export class Exchange implements Dispatcher.DispatchHandler {
     else this.finish();
   }
 
-  onResponseError(_controller: Dispatcher.DispatchController, error: Error): void {
-    this.controller = undefined;
-    this.fail(error);
+  onResponseError(_controller: Flow | undefined, error: Error): void {
+    this.leaveSocket(false);
+    if (!(error instanceof NotProcessed) || this.done) return this.fail(error);
+    const wasRefused = this.sent;
+    this.sent = false;
+    if (wasRefused && ++this.resends > MAX_RESENDS) this.fail(error);
+    else this.start();
+  }
+
+  private leaveSocket(isAnswered: boolean): void {
+    const { socket } = this;
+    this.controller = this.socket = undefined;
+    socket?.release(isAnswered);
   }
 
   private follows(headers: ResponseHeaders): boolean {

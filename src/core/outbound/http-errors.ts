@@ -19,6 +19,15 @@ const REASONS: Record<string, string | undefined> = {
   ERR_SSL_WRONG_VERSION_NUMBER: 'it does not speak https on that port',
 };
 
+/** The server certainly has not acted on the request, so it may be sent on another socket. */
+export class NotProcessed extends Error {
+  override message = 'it would not take the request';
+}
+
+export function connectionReset(): Error {
+  return Object.assign(new Error(CLOSED), { code: 'ECONNRESET' });
+}
+
 /** Describes a socket's error in words that an admin can act on. */
 export function reasonOf(error: unknown): string {
   return REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? excerpt(messageOf(error));

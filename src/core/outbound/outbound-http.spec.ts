@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import {
   type IncomingMessage,
@@ -11,6 +10,7 @@ import { type AddressInfo, connect } from 'node:net';
 import tls, { type ConnectionOptions, type TLSSocket } from 'node:tls';
 import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { makeCertificate } from '../../../scripts/distant-server.mjs';
 import { USER_AGENT } from '../common/product';
 import type { Settings } from '../options/settings';
 import { AddressGuard } from './address-guard';
@@ -217,9 +217,7 @@ describe.each(['directly', 'through a proxy'])('https %s', (route) => {
   /** A throwaway key and its certificate for the name localhost. */
   let pem: string;
   beforeAll(() => {
-    const options =
-      'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost';
-    pem = execFileSync('openssl', options.split(' '), { encoding: 'utf8', stdio: 'pipe' });
+    pem = makeCertificate('DNS:localhost');
   });
 
   async function setUp() {

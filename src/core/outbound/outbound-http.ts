@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Agent, type Dispatcher, Pool } from 'undici';
 import { timerDelay } from '../common/duration';
 import { misconfigured } from '../common/errors';
 import { USER_AGENT } from '../common/product';
@@ -8,20 +7,15 @@ import { Settings } from '../options/settings';
 import { AddressGuard } from './address-guard';
 import { CompanyProxy } from './company-proxy';
 import { directConnector } from './direct-connector';
-import { Exchange, type OutboundRequest, type Receiver, headerOf } from './exchange';
+import { Exchange, type OutboundRequest, type Receiver, type Sender, headerOf } from './exchange';
 import { unreachable } from './http-errors';
 import { bypassOf } from './proxy-bypass';
+import { SocketPools } from './sockets/socket-pools';
 
 export const MAX_FETCH_BYTES = 256 * 1024;
 
 /** How long last requests, such as those that end sessions, may hold up a shutdown. */
 const SHUTDOWN_GRACE = 250;
-
-/**
- * How long an idle socket is kept if the server does not say. Some close theirs after 2 s, and a
- * call that crosses that close on the wire is lost, since it must not be sent twice.
- */
-const IDLE_SOCKET_LIFE = 1500;
 
 const BODILESS = new Set([204, 205, 304]);
 
@@ -29,10 +23,9 @@ const BODILESS = new Set([204, 205, 304]);
 @Injectable()
 export class OutboundHttp implements OnApplicationShutdown {
   private readonly proxy: CompanyProxy | undefined;
-  private readonly requests = this.createAgent();
-  // Long-lived streams get pools of their own, because undici searches all of a pool's sockets for
-  // a free one, and these are never free.
-  private readonly streams = this.createAgent();
+  private readonly requests = this.createPools();
+  // Long-lived streams get pools of their own, so that they do not use up the warm sockets.
+  private readonly streams = this.createPools();
   private readonly shutdownHooks: (() => void)[] = [];
 
   constructor(
@@ -51,6 +44,16 @@ export class OutboundHttp implements OnApplicationShutdown {
   /** Creates an exchange whose response stays open, such as an event stream. */
   standingExchange(request: OutboundRequest, receiver: Receiver): Exchange {
     return new Exchange(this.routed(this.streams), request, receiver);
+  }
+
+  /**
+   * Opens a socket to an https origin unless one is ready, and keeps its sockets open for
+   * `keepWarm`. A request then takes one round trip, where a new socket would take three. False if that is switched off.
+   */
+  warm(origin: string): boolean {
+    const { keepWarm } = this.settings;
+    if (keepWarm > 0) this.requests.warm(origin, keepWarm);
+    return keepWarm > 0;
   }
 
   /**
@@ -86,11 +89,11 @@ export class OutboundHttp implements OnApplicationShutdown {
 
   async onApplicationShutdown(): Promise<void> {
     for (const hook of this.shutdownHooks) hook();
-    await this.streams.destroy();
+    this.streams.destroy();
     const deadline = Date.now() + SHUTDOWN_GRACE;
-    const isBusy = () => Object.values(this.requests.stats).some(({ size }) => size > 0);
-    while (isBusy() && Date.now() < deadline) await sleep(5);
-    await Promise.all([this.requests.destroy(), this.proxy?.destroy()]);
+    while (this.requests.isBusy && Date.now() < deadline) await sleep(5);
+    this.requests.destroy();
+    await this.proxy?.destroy();
   }
 
   private async collect(request: OutboundRequest, signal?: AbortSignal | null): Promise<Response> {
@@ -121,23 +124,14 @@ export class OutboundHttp implements OnApplicationShutdown {
     return new Response(BODILESS.has(head.status) ? null : Buffer.concat(chunks), head);
   }
 
-  private routed(agent: Agent): Dispatcher {
-    return this.proxy ? agent.compose(this.proxy.forwarding) : agent;
+  private routed(pools: SocketPools): Sender {
+    return this.proxy?.forwarding(pools) ?? pools;
   }
 
-  private createAgent(): Agent {
-    return new Agent({
-      factory: (origin) => {
-        const url = new URL(origin);
-        const connect = this.proxy?.connector(url) ?? directConnector(url, this.guard);
-        // Deadlines belong to the owner of an exchange: a stream may rightly be silent for hours.
-        return new Pool(url, {
-          connect,
-          headersTimeout: 0,
-          bodyTimeout: 0,
-          keepAliveTimeout: IDLE_SOCKET_LIFE,
-        });
-      },
-    });
+  private createPools(): SocketPools {
+    return new SocketPools(
+      (origin, allowH2) =>
+        this.proxy?.connector(origin, allowH2) ?? directConnector(origin, this.guard, allowH2),
+    );
   }
 }

@@ -107,6 +107,8 @@ export interface Connection {
   /** Reads the secrets again, then connects if need be and lists tools. Each gets `connectionTimeout`. */
   discover(): Promise<Discovered>;
   list(kind: ListKind, signal?: AbortSignal): Promise<Listed>;
+  /** Does ahead of time what a call with `expected` would wait for: the handshake and the list. */
+  prepare(expected: ExpectedTool): Promise<void>;
   /** With `expected`, it fails with `tool_changed` unless the session lists that version. */
   callTool(
     tool: McpToolDefinition,

@@ -58,6 +58,13 @@ export class RemoteConnection implements Connection {
     });
   }
 
+  async prepare(expected: ExpectedTool): Promise<void> {
+    const call = new RemoteCall({ timeout: this.channels.plan.timeout });
+    await this.channels.run(this.user, call, (session, { seenTools }) =>
+      seenTools.shows(session, expected, call),
+    );
+  }
+
   callTool(
     tool: McpToolDefinition,
     args: JsonObject,

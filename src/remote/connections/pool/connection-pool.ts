@@ -42,7 +42,7 @@ export class ConnectionPool {
   constructor(
     private readonly factory: ChannelsFactory,
     settings: Settings,
-    outbound: OutboundHttp,
+    private readonly outbound: OutboundHttp,
     events: EventBus,
     tasks: PeriodicTasks,
   ) {
@@ -62,6 +62,15 @@ export class ConnectionPool {
       channels,
       caller && sessionUserOf(caller, target.server, channels.plan),
     );
+  }
+
+  /**
+   * Gets a socket ready for a call that is about to come, and says whether the server is one that
+   * is worth it. A plain http server is taken to be near, where a new socket costs next to nothing.
+   */
+  warm({ server }: ConnectionTarget): boolean {
+    const { endpoint } = server.definition;
+    return /^https:/i.test(endpoint) && this.outbound.warm(new URL(endpoint).origin);
   }
 
   /** The servers from which this replica is receiving notifications of changed tools. */
