@@ -9,12 +9,13 @@ import { rules, search } from './scenarios/agents.mjs';
 import { calls, large, modern, sequential } from './scenarios/calls.mjs';
 import { access, connectors } from './scenarios/connectors.mjs';
 import { consolePages } from './scenarios/console.mjs';
-import { discovery, heap } from './scenarios/discovery.mjs';
+import { heap, onboarding } from './scenarios/onboarding.mjs';
 import { distant, idleSockets } from './scenarios/distant.mjs';
 import { fleet } from './scenarios/fleet.mjs';
 import { gateway } from './scenarios/gateway.mjs';
 import { history } from './scenarios/history.mjs';
 import { linearity } from './scenarios/linearity.mjs';
+import { nginx } from './scenarios/nginx.mjs';
 import { oversight } from './scenarios/oversight.mjs';
 import { soak } from './scenarios/soak.mjs';
 import { sweep, sweepEmbedded } from './scenarios/sweep.mjs';
@@ -28,7 +29,8 @@ const SCENARIOS = {
   large,
   linearity,
   gateway,
-  discovery,
+  nginx,
+  onboarding,
   heap,
   fleet,
   connectors,

@@ -63,7 +63,8 @@ export class Bench {
     }
     // The profiler slows its process down, so it gets a round of its own.
     for (const { name, ours, child, round } of contenders) {
-      if (this.profile && ours && child) await this.profiled(`${work} ${name}`, child, round);
+      if (this.profile && ours && child?.startProfile)
+        await this.profiled(`${work} ${name}`, child, round);
     }
     return contenders.map(({ name, ours = false }, index) => {
       const values = samples[index].map(({ value }) => value);

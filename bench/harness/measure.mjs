@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const range = (length) => Array.from({ length }, (_, index) => index);
@@ -12,6 +13,12 @@ export function median(values) {
 export function cpuMicroseconds() {
   const { user, system } = process.cpuUsage();
   return user + system;
+}
+
+/** The same of another process, to 10 ms. Only Linux tells it. */
+export function cpuMicrosecondsOf(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) * 10_000;
 }
 
 /** Runs `task(index)` for as long as `goOn(index)` holds, `inFlight` at a time. Returns how often. */

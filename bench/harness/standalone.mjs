@@ -10,12 +10,12 @@ import { until } from './measure.mjs';
 
 const COMMAND = join(import.meta.dirname, '../../dist/standalone/main.js');
 
-/** The standalone server with default settings and a heap of this many MiB. */
+/** The standalone server with default settings, and perhaps a heap of this many MiB. */
 export async function startStandalone(bench, { heap, databaseUrl }) {
   const cwd = mkdtempSync(join(tmpdir(), 'mcp-bench-'));
   bench.onCleanUp(() => rmSync(cwd, { recursive: true, force: true }));
   const options = { cwd, env: { PORT: '0', ...(databaseUrl && { DATABASE_URL: databaseUrl }) } };
-  const flags = [`--max-old-space-size=${heap}`, COMMAND, '--allow-localhost'];
+  const flags = [...(heap ? [`--max-old-space-size=${heap}`] : []), COMMAND, '--allow-localhost'];
   const child = spawn(process.execPath, flags, options);
   const exited = once(child, 'exit');
   bench.onCleanUp(() => (child.kill('SIGKILL'), exited));
@@ -30,6 +30,8 @@ export async function startStandalone(bench, { heap, databaseUrl }) {
 
   return {
     url,
+    pid: child.pid,
+    stop: () => (child.kill('SIGTERM'), exited),
     /** Throws with the server's last output if it has died. A failed request may be the first sign. */
     async assertAlive() {
       await fetch(`${url}/healthz`).catch(() => Promise.race([exited, sleep(5000)]));

@@ -2,10 +2,11 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { Database } from '../../dist/core/database/database.js';
 import { boot, callerOf, mcp } from '../harness/app.mjs';
-import { forEach, latency, milliseconds } from '../harness/measure.mjs';
+import { forEach, latency, milliseconds, timed, until } from '../harness/measure.mjs';
 
 const SAMPLE_MS = 10;
 const AT_ONCE = 8;
+const SAVING_AT_ONCE = 32;
 
 const delay = monitorEventLoopDelay({ resolution: SAMPLE_MS });
 let app;
@@ -24,6 +25,21 @@ export async function seed(options, servers) {
   await start({ ...options, enabled: false });
   await forEach(servers, AT_ONCE, app.save);
   await stop();
+}
+
+/** Saves the servers, and waits until each tenant's list has all their tools. */
+export function onboard(servers, tenants, toolsEach) {
+  const expected = (servers.length / tenants.length) * toolsEach;
+  const isListed = async (tenant) => (await app.tools.list(callerOf(tenant))).length === expected;
+  return timed(async () => {
+    await forEach(servers, SAVING_AT_ONCE, app.save);
+    await forEach(tenants, AT_ONCE, (tenant) => until('all tools', () => isListed(tenant)));
+    return servers.length;
+  });
+}
+
+export async function removeTenants(tenants) {
+  for (const tenant of tenants) await app.get(mcp.McpTenantsService).remove(callerOf(tenant));
 }
 
 /** Lists each tenant's tools. Returns how many there are in all, and how long that took. */

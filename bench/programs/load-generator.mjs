@@ -64,15 +64,15 @@ const PROTOCOLS = {
   },
 };
 
-export async function run({ url, protocol, tenant, tool }, load) {
-  const { origin, pathname } = new URL(url);
+export async function run({ url, protocol, tool, ...target }, load) {
+  const { origin, pathname, search } = new URL(url);
   const pool = new Pool(origin, { connections: load.inFlight });
   const headers = {
     'content-type': 'application/json',
     accept: protocol === 'rest' ? 'application/json' : 'application/json, text/event-stream',
-    'x-tenant': tenant,
+    ...target.headers,
   };
-  const send = (message) => post(pool, pathname, headers, message);
+  const send = (message) => post(pool, pathname + search, headers, message);
   const call = await PROTOCOLS[protocol](send, headers, tool);
   const echo = async (args) => textOf(resultOf(await call(args)));
   const figures = await throughput(load, () => echoOnce(echo));

@@ -1,7 +1,7 @@
 import { verifyCallLog } from '../harness/echo.mjs';
+import { ERAS, gatewayContender } from '../harness/gateways.mjs';
 import { versus } from '../harness/results.mjs';
 
-const ERAS = { legacy: '2025-11-25', modern: '2026-07-28' };
 const PLATFORMS = { express: 'Express', fastify: 'Fastify' };
 
 /** The client and the remote server are of one era. The CPU figure is the gateway's process alone. */
@@ -9,19 +9,9 @@ export async function* gateway(bench) {
   const echo = await bench.echoServer();
   const generator = await bench.launch('load-generator');
   const database = await bench.database();
-  let ourCalls = 0;
-
-  const contender = (name, ours, child, target) => ({
-    name,
-    ours,
-    child,
-    round: async () => {
-      const before = await child.cpuMicroseconds();
-      const run = await generator.run(target, { seconds: bench.roundSeconds, inFlight: 32 });
-      if (ours) ourCalls += run.count;
-      return { value: run.value, cpu: ((await child.cpuMicroseconds()) - before) / run.count };
-    },
-  });
+  const counts = { ours: 0 };
+  const contender = (name, ours, child, target) =>
+    gatewayContender(bench, generator, counts, { name, ours, child, target });
 
   const stock = await bench.launch('stock-gateway', { peer: true });
   const hosts = [];
@@ -43,8 +33,9 @@ export async function* gateway(bench) {
       for (const { platform, label, child, url } of hosts) {
         const [tenant, tool] = [`${platform}-${era}-${reply}`, 'server_echo'];
         await child.register({ tenant, name: upstream.name, url: upstream.url });
-        const mcp = { url: `${url}/gateway`, protocol: era, tenant, tool };
-        const rest = { url: `${url}/api/tools/${tool}/call`, protocol: 'rest', tenant };
+        const headers = { 'x-tenant': tenant };
+        const mcp = { url: `${url}/gateway`, protocol: era, headers, tool };
+        const rest = { url: `${url}/api/tools/${tool}/call`, protocol: 'rest', headers };
         contenders.push(contender(`Gateway on ${label}`, true, child, mcp));
         contenders.push(contender(`REST on ${label}`, true, child, rest));
       }
@@ -53,10 +44,10 @@ export async function* gateway(bench) {
       const figures = await bench.compare(server, contenders);
       const peers = figures.filter(({ ours }) => !ours);
       for (const own of figures.filter(({ ours }) => ours)) {
-        yield versus(`${own.name}, ${server}`, [own, ...peers], { unit: 'calls/s', goal: 2.5 });
+        yield versus(`${own.name}, ${server}`, [own, ...peers], { unit: 'calls/s', goal: 3 });
       }
     }
   }
   for (const { child } of hosts) await child.stop();
-  await verifyCallLog(database, ourCalls);
+  await verifyCallLog(database, counts.ours);
 }

@@ -1,26 +1,31 @@
-import assert from 'node:assert/strict';
 import { CLIENT_NAMES } from '../clients/names.mjs';
 import { ALL_CLIENTS, startClients } from '../harness/clients.mjs';
 import { TOOLS_EACH, manyServers, tenantsOf } from '../harness/fleet.mjs';
-import { milliseconds, until } from '../harness/measure.mjs';
+
 import { formatNumber, versus } from '../harness/results.mjs';
 
 const PEERS = ALL_CLIENTS.filter((id) => id !== 'ours');
 
 /**
- * A peer connects to each server and lists its tools. We start on a database that holds only the
- * definitions; our clock runs from before the application boots until every list is committed.
+ * A peer connects to each server and lists its tools. Our clock runs from the first `save`, in an
+ * application that is running, until `list` gives every tenant all its tools. Both get 32 at a time.
  */
-export async function* discovery(bench) {
+export async function* onboarding(bench) {
   const count = bench.quick ? 100 : 1000;
   const echo = await bench.echoServer();
   const host = await bench.launch('host');
+  await host.start({ database: { url: (await bench.database()).url } });
   const { clients } = await startClients(bench, PEERS);
   let batches = 0;
 
   for (const reply of ['json', 'sse']) {
     const newServers = () =>
-      manyServers(echo, { label: `batch${++batches}`, count, behaviour: () => ({ reply }) });
+      manyServers(echo, {
+        label: `batch${++batches}`,
+        count,
+        perTenant: 20,
+        behaviour: () => ({ reply }),
+      });
     const peers = clients.map((peer) => ({
       ...peer,
       round: async () => {
@@ -29,35 +34,18 @@ export async function* discovery(bench) {
         return { value: seconds * 1000, cpu };
       },
     }));
-    const round = () => discoverAndStore(bench, host, newServers());
+    const round = async () => {
+      const servers = newServers();
+      const { seconds, cpu } = await host.onboard(servers, tenantsOf(servers), TOOLS_EACH);
+      await host.removeTenants(tenantsOf(servers));
+      return { value: seconds * 1000, cpu };
+    };
     const ours = { name: CLIENT_NAMES.ours, ours: true, child: host, round };
 
-    const work = `First discovery of ${formatNumber(count)} servers, ${reply.toUpperCase()}`;
+    const work = `Saving and listing ${formatNumber(count)} servers, ${reply.toUpperCase()}`;
     const figures = await bench.compare(work, [ours, ...peers]);
     yield versus(work, figures, { unit: 'ms', goal: 2, lowerIsBetter: true });
   }
-}
-
-async function discoverAndStore(bench, host, servers) {
-  const database = await bench.database();
-  const options = { database: { url: database.url } };
-  await host.seed(options, servers);
-  const allStored = async () => {
-    const [{ count }] = await database.query('SELECT count(list_hash) FROM mcp.listings');
-    return Number(count) === servers.length;
-  };
-
-  const before = await host.cpuMicroseconds();
-  const value = await milliseconds(async () => {
-    await host.start(options);
-    await until('every tool list to be stored', allStored, { interval: 20 });
-  });
-  const cpu = ((await host.cpuMicroseconds()) - before) / servers.length;
-
-  const { tools } = await host.listTools(tenantsOf(servers));
-  assert.equal(tools, servers.length * TOOLS_EACH);
-  await host.stop();
-  return { value, cpu };
 }
 
 /** Each tenant has one server, connected and listed, and all of them offer the same tools. */
