@@ -16,7 +16,7 @@ const without = (headers: object, names: RegExp) =>
 async function distant(script: object, http2: boolean, fields = {}) {
   const server = await startServer(script);
   const versions = new Set<string>();
-  const front = (request: any, response: any) => {
+  const front = (request, response) => {
     const { method, url, httpVersion } = request;
     if (method === 'OPTIONS') return response.end();
     versions.add(httpVersion);

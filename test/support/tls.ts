@@ -13,6 +13,6 @@ export function trustedCertificate(): string {
   beforeAll(
     () => void vi.spyOn(tls, 'connect').mockImplementation(withAuthority as typeof original),
   );
-  afterAll(() => void vi.mocked(tls.connect).mockRestore());
+  afterAll(() => vi.mocked(tls.connect).mockRestore());
   return pem;
 }

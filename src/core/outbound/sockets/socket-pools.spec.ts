@@ -15,10 +15,10 @@ const VERSIONS = [{ http2: false }, { http2: true }];
 const GROUP = {};
 
 /** A distant server that echoes a POST, unless `answer` takes it. */
-async function setUp({ onTestFinished }: TestContext, { answer, settings, ...distance }: any = {}) {
-  const requests: any[] = [];
+async function setUp({ onTestFinished }: TestContext, { answer, settings, ...distance } = {}) {
+  const requests = [];
   const far = await listenFarAway(
-    (request: any, response: any) => {
+    (request, response) => {
       const { method, headers, httpVersion } = request;
       requests.push({ method, headers, httpVersion, port: request.socket.remotePort });
       if (method !== 'POST') response.writeHead(405).end();
@@ -123,8 +123,8 @@ describe.concurrent('HTTP/2', () => {
   const http2 = true;
 
   it('carries a group’s requests side by side, and another group’s apart', async (context) => {
-    const held: any[] = [];
-    const answer = (_: unknown, response: any) =>
+    const held = [];
+    const answer = (_: unknown, response) =>
       held.push(response) < 9 || held.map((each) => each.end('x'));
     const { post, sent, socketsUsed } = await setUp(context, { http2, answer });
     const groups = [...Array(8).fill(GROUP), {}];
@@ -159,28 +159,28 @@ describe.concurrent('HTTP/2', () => {
   });
 
   it('gives up on a server that refuses every stream, and says that nothing ran', async (context) => {
-    const answer = ({ stream }: any) => (stream.close(constants.NGHTTP2_REFUSED_STREAM), true);
+    const answer = ({ stream }) => (stream.close(constants.NGHTTP2_REFUSED_STREAM), true);
     const { post, sent } = await setUp(context, { http2, answer });
     context.expect([(await post()).sent, sent('POST').length]).toEqual([false, 4]);
   });
 
   it.for([
-    ['resets the stream', ({ stream }: any) => stream.close(constants.NGHTTP2_INTERNAL_ERROR)],
-    ['ends the stream with no answer', ({ stream }: any) => stream.close()],
-    ['drops the connection', ({ stream }: any) => stream.session.destroy()],
+    ['resets the stream', ({ stream }) => stream.close(constants.NGHTTP2_INTERNAL_ERROR)],
+    ['ends the stream with no answer', ({ stream }) => stream.close()],
+    ['drops the connection', ({ stream }) => stream.session.destroy()],
     [
       'drops it in mid-answer',
-      ({ stream }: any, response: any) => response.write('half', () => stream.session.destroy()),
+      ({ stream }, response) => response.write('half', () => stream.session.destroy()),
     ],
   ] as const)('does not send a request again if the server %s', async ([, act], context) => {
-    const answer = (request: any, response: any) => (act(request, response), true);
+    const answer = (request, response) => (act(request, response), true);
     const { post, sent } = await setUp(context, { http2, answer });
     context.expect(await post()).toMatchObject({ error: { code: 'ECONNRESET' }, sent: true });
     context.expect(sent('POST')).toHaveLength(1);
   });
 
   it('goes back to HTTP/1.1 for a server that cannot work with it', async (context) => {
-    const answer = ({ stream }: any) =>
+    const answer = ({ stream }) =>
       stream && (stream.close(constants.NGHTTP2_HTTP_1_1_REQUIRED), true);
     const { post, sent } = await setUp(context, { http2, answer });
     await post();
