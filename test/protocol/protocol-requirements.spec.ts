@@ -122,7 +122,14 @@ describe('the gateway', () => {
     }
   });
 
-  it.each([-32021, -32050])("does not pass a server's %i on as its own", async (code) => {
+  it('passes on that a server misses a capability', async () => {
+    const data = { requiredCapabilities: { sampling: {} } };
+    const { modern } = await gateway({ tools: [failing(-32021, data)] });
+    const { body } = await modern('tools/call', { name: 's_t' }).expect(400);
+    expect(body.error).toMatchObject({ code: -32021, data });
+  });
+
+  it.each([-32022, -32050])("does not pass a server's %i on as its own", async (code) => {
     const { modern } = await gateway({ tools: [failing(code)] });
     const { body } = await modern('tools/call', { name: 's_t' }).expect(200);
     expect(body.error).toMatchObject({ code: -32603, message: expect.stringContaining(`${code}`) });

@@ -42,7 +42,10 @@ export function rpcErrorOf(error: unknown): RpcError {
   return new RpcError(rpcCode, detail, { code, errors, retryAfter }, status);
 }
 
-/** These codes are about one exchange too, or are ones that 2026-07-28 forbids a server to send. */
+/**
+ * These codes are about one exchange too, or are ones that 2026-07-28 forbids a server to send. A
+ * missing capability is passed on, since it says what the request needs.
+ */
 function isReservedByMcp(code: number): boolean {
-  return code <= -32020 && code >= -32099;
+  return code <= -32020 && code >= -32099 && code !== RPC.missingCapability;
 }
