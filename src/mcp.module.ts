@@ -31,6 +31,8 @@ import {
 } from './registry/credentials/credentials.module';
 import { UnfinishedWork } from './registry/credentials/oauth/grants/unfinished-work';
 import { ServersModule } from './registry/servers/servers.module';
+import { ConnectionsModule } from './remote/connections/connections.module';
+import { VacantSessions } from './remote/connections/stored/vacant-sessions';
 import { DiscoveryModule } from './remote/discovery/discovery.module';
 import { ManagementModule, ManagementRoutesModule } from './remote/management/management.module';
 import { PinningModule, PinningRoutesModule } from './remote/pinning/pinning.module';
@@ -85,6 +87,7 @@ export class McpModule implements BeforeApplicationShutdown {
   constructor(
     private readonly openCalls: OpenCalls,
     private readonly tokenWork: UnfinishedWork,
+    private readonly sessions: VacantSessions,
   ) {}
 
   /** Sets the module up with options that are known at import time. */
@@ -98,7 +101,13 @@ export class McpModule implements BeforeApplicationShutdown {
     return {
       module: McpModule,
       global: true,
-      imports: [OptionsModule.register(options), ...routes, ...FEATURES, LimitsModule],
+      imports: [
+        OptionsModule.register(options),
+        ...routes,
+        ...FEATURES,
+        LimitsModule,
+        ConnectionsModule,
+      ],
       exports: FEATURES,
     };
   }
@@ -106,6 +115,7 @@ export class McpModule implements BeforeApplicationShutdown {
   /** Nest stops a global module after the host's own, so their shutdown hooks can still call tools. */
   async beforeApplicationShutdown(): Promise<void> {
     await this.openCalls.drain();
+    await this.sessions.handOver();
     await this.tokenWork.drain();
   }
 }

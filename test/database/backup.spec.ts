@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { CallLog } from '../../src/calls/log/call-log';
 import { CallRepository } from '../../src/calls/log/call.repository';
 import {
   checkBackup,
@@ -24,6 +25,7 @@ import { withDatabase } from '../../src/standalone/connect';
 import { startApp, startServer } from '../support/app';
 import { POSTGRES_URL, createDatabase } from '../support/database';
 import { seedDataFolder } from '../support/embedded';
+import { newKey } from '../support/oauth';
 import { runCommand } from '../support/standalone';
 
 /** Format 1 at schema 6, written out so that a change to either cannot go unnoticed. */
@@ -59,18 +61,21 @@ async function emptyDatabase() {
 }
 
 it('restores every row as it was, and only into an empty database', async () => {
-  const app = await startApp();
+  const app = await startApp({ encryptionKeys: [newKey()] });
   onTestFinished(app.close);
   const tenant = app.tenant();
   await tenant.register('s', await startServer(), { requiresApproval: true });
   await tenant.call('s_echo', { message: '"\\\n\0é😀,()' }).expect(202);
+  await tenant.register('open', await startServer());
+  await tenant.call('open_echo', { message: 'hi' }).expect(200);
+  await app.get(CallLog).flush();
   await app.sql(
     `INSERT INTO mcp.calls (tenant_id, id, started_at, user_id, tool, request_bytes, duration_ms)
      SELECT 't', gen_random_uuid(), now(), '', 'x', n, n / 7.0 FROM generate_series(1, 10001) n`,
   );
   const [path, again] = [newPath(), newPath()];
   const counts = await writeBackup(app.get(Database), path);
-  expect(counts).toMatchObject({ servers: 1, approvals: 1, calls: 10_001 });
+  expect(counts).toMatchObject({ servers: 2, approvals: 1, calls: 10_002, remote_sessions: 1 });
   if (process.platform !== 'win32') expect((await stat(path)).mode & 0o777).toBe(0o600);
 
   const target = await emptyDatabase();

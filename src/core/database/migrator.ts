@@ -12,6 +12,7 @@ import { connectors } from './migrations/009-connectors';
 import { record } from './migrations/010-record';
 import { approvers } from './migrations/011-approvers';
 import { feed } from './migrations/012-feed';
+import { remoteSessions } from './migrations/013-remote-sessions';
 
 /** Append only: a migration's place in this list is its version. */
 const MIGRATIONS = [
@@ -27,6 +28,7 @@ const MIGRATIONS = [
   record,
   approvers,
   feed,
+  remoteSessions,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -10,8 +10,16 @@ import { Server } from './server.entity';
  * 3. `listings` drops the tools that were found the old way, and makes the server due.
  * 4. `pins` accepts or forgets tools, from the listings that are left.
  * 5. `approvedTools` forgets what was approved on a deleted server.
+ * 6. `sessions` ends the stored sessions that were opened the old way.
  */
-const WRITE_STEPS = ['grants', 'enteredKeys', 'listings', 'pins', 'approvedTools'] as const;
+const WRITE_STEPS = [
+  'grants',
+  'enteredKeys',
+  'listings',
+  'pins',
+  'approvedTools',
+  'sessions',
+] as const;
 
 /** `before` is undefined for a new server, and `after` for one that is about to be deleted. */
 type WriteStep = (

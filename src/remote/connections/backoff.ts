@@ -28,6 +28,12 @@ export class Reopener {
     this.timer = setTimeout(reopen, delay).unref();
   }
 
+  /** Cancels, and starts the back-off anew. */
+  reset(): void {
+    this.cancel();
+    this.failures = 0;
+  }
+
   cancel(): void {
     clearTimeout(this.timer);
     this.timer = undefined;

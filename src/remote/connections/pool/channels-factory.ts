@@ -9,6 +9,7 @@ import { OutboundHttp } from '../../../core/outbound/outbound-http';
 import { Credentials, type OwnerCredentials } from '../../../registry/credentials/credentials';
 import type { ResolvedEndpoint } from '../../../registry/credentials/resolved-endpoint';
 import type { ConnectionTarget } from '../connection';
+import { StoredSessions } from '../stored/stored-sessions';
 import { Endpoint } from '../transport/endpoint';
 import { Availability } from './availability';
 import { CredentialWatch } from './credential-watch';
@@ -30,6 +31,7 @@ export class ChannelsFactory {
     private readonly userSessions: UserSessionLimits,
     private readonly rotations: RotationAnnouncer,
     private readonly memory: MemoryBudget,
+    private readonly stored: StoredSessions,
   ) {}
 
   /** Opens nothing. `onUnusable` is called if the connection's credentials are taken away. */
@@ -79,6 +81,7 @@ export class ChannelsFactory {
       plan,
       this.userSessions,
       this.events,
+      this.stored,
     );
     return channels;
   }

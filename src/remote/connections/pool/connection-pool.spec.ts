@@ -57,6 +57,7 @@ async function setUp(script?: Script, { enabled = true, oauthEnabled = false } =
     limits,
     {},
     new MemoryBudget(settings),
+    { sourceFor: () => undefined },
   );
   const pool = new ConnectionPool(factory, settings, outbound, events, tasks);
 

@@ -14,6 +14,7 @@ import { type Server, listedAs } from '../../../registry/servers/server.entity';
 import type { Connection, ConnectionTarget, SessionUser } from '../connection';
 import { RemoteConnection } from '../remote-connection';
 import { ConnectionPlan } from '../sessions/session-keeper';
+import { HttpTransport, type SavedTransport } from '../transport/http-transport';
 import { ChannelsFactory } from './channels-factory';
 import type { ServerChannels } from './server-channels';
 
@@ -84,6 +85,25 @@ export class ConnectionPool {
   probe(server: Server): ReturnType<Connection['discover']> {
     const channels = this.unpooled({ server, owner: TENANT_OWNER, dialect: null });
     return new RemoteConnection(channels).discover();
+  }
+
+  /** Takes over the GET stream of a stored session from a replica that is stopping. */
+  attend(target: ConnectionTarget, user: SessionUser, idleFor: number): Promise<void> {
+    return this.channelsOf(target).attend(user, idleFor);
+  }
+
+  /** Sends the DELETE for a stored session that no replica is in. */
+  async deleteSession(
+    target: ConnectionTarget,
+    user: SessionUser,
+    saved: SavedTransport,
+  ): Promise<void> {
+    const { plan } = this.connections.peek(keyOf(target)) ?? this.unpooled(target);
+    await plan.credentials.beforeRequest();
+    const identity = plan.identify && { headers: await plan.identify(user.caller) };
+    await new HttpTransport(plan.endpoint, 'streamable-http', identity)
+      .restore(saved)
+      .deleteSession();
   }
 
   private followChanges(events: EventBus): void {

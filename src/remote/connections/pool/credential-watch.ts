@@ -49,6 +49,11 @@ export class CredentialWatch {
     private readonly listener: CredentialListener,
   ) {}
 
+  /** A hash of the credentials in use. */
+  get hash(): string | undefined {
+    return this.inUse;
+  }
+
   /**
    * Returns a promise if the secrets must be read before anything is sent. While the store is
    * failing, requests go on with the last value, and each tries the store again.

@@ -4,6 +4,8 @@ import type { ConnectionTarget, ExpectedTool, SessionUser } from '../connection'
 import { RemoteCall } from '../remote-call';
 import type { Session } from '../sessions/session';
 import type { ConnectionPlan } from '../sessions/session-keeper';
+import { StatefulSession } from '../sessions/stateful-session';
+import type { StoredSessions } from '../stored/stored-sessions';
 import { Channel } from './channel';
 import type { UserSessionLimits } from './user-session-limits';
 
@@ -34,6 +36,7 @@ export class ServerChannels {
     readonly plan: ConnectionPlan,
     private readonly limits: UserSessionLimits,
     private readonly events: EventBus,
+    private readonly stored: StoredSessions,
   ) {
     this.main = new Channel(target, undefined, plan, events);
   }
@@ -72,6 +75,20 @@ export class ServerChannels {
     } finally {
       call.finish();
     }
+  }
+
+  /** Joins a user's stored session to answer its pings, which does not count as using it. */
+  async attend(user: SessionUser, idleFor: number): Promise<void> {
+    if (this.main.sessions.retired) return;
+    const known = this.users.get(user.key)?.sessions.usedAt ?? -Infinity;
+    const usedAt = Math.max(known, performance.now() - idleFor);
+    const { sessions } = this.channelOf(user);
+    await RemoteCall.within({ timeout: this.plan.timeout }, (call) =>
+      sessions.run(call, async (session) => {
+        if (session instanceof StatefulSession) session.takeStream(true);
+      }),
+    );
+    if (!sessions.isBusy) sessions.usedAt = usedAt;
   }
 
   /**
@@ -159,6 +176,7 @@ export class ServerChannels {
       channel.retire();
       return channel;
     }
+    channel.sessions.source = this.stored.sourceFor(this.target, channel.user!, channel.sessions);
     this.limits.admit(channel, () => {
       this.users.delete(key);
       channel.retire();

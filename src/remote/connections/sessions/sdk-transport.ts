@@ -24,6 +24,8 @@ export interface OfCall {
 export class SdkTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
+  /** The SDK makes no handshake if this is set. It is not sent. */
+  sessionId?: string;
   /** The call under which the SDK's own `initialize` runs. */
   handshake: RemoteCall | undefined;
   /** The server's answer to `initialize`. */

@@ -3,14 +3,16 @@ import { McpCatalogError, hasCode, messageOf, neverRan } from '../../../core/com
 import { scrub } from '../../../core/common/scrub';
 import { excerpt } from '../../../core/common/text';
 import { OwnerCredentials } from '../../../registry/credentials/credentials';
+import type { ServerProfile } from '../connection';
+import { listAll } from '../paging';
 import { Availability } from '../pool/availability';
 import type { CredentialWatch } from '../pool/credential-watch';
-import { listAll } from '../paging';
 import { RemoteCall } from '../remote-call';
-import { Identity } from '../transport/http-transport';
+import { HttpTransport, Identity, type SavedTransport } from '../transport/http-transport';
 import { Refusal, castsDoubtOnSession, sessionGone } from '../transport/refusal';
 import { type SessionPlan, openSession } from './open-session';
 import type { Session, SessionListener } from './session';
+import { StatefulSession } from './stateful-session';
 
 const UNKNOWN_OUTCOME = ' The outcome is unknown: check whether it ran before repeating it.';
 const SESSION_LIMIT_ADVICE =
@@ -31,11 +33,16 @@ export interface ConnectionPlan extends Omit<SessionPlan, 'signal' | 'listener' 
   protocolVersion?: string;
 }
 
+/** Gives the session that is stored for a user. If there is none, it stores that of `handshake`. */
+export type SessionSource = (handshake: () => Promise<Session>) => Promise<Session>;
+
 type Work<Result> = (session: Session) => Promise<Result>;
 
 /** Gives each operation a live session: one handshake for all who wait, and a new one when needed. */
 export class SessionKeeper {
   listener!: SessionListener;
+  /** Set if these sessions are stored. */
+  source: SessionSource | undefined;
   current: Session | undefined;
   /** A session that the server may have forgotten. It is tested before its next request. */
   suspect: Session | undefined;
@@ -53,6 +60,8 @@ export class SessionKeeper {
 
   private opening: Promise<Session> | undefined;
   private handshake: AbortController | undefined;
+  /** The last session for which this replica made the handshake. */
+  private lastOpened: Session | undefined;
   private waiting = 0;
   private running = 0;
 
@@ -70,6 +79,22 @@ export class SessionKeeper {
 
   get isBusy(): boolean {
     return this.running > 0;
+  }
+
+  /** False if the server is known to hand out no session ids. */
+  get expectsSessionId(): boolean {
+    const { keepsSessions, remembered } = this.plan;
+    return keepsSessions !== false && remembered !== 'sse' && remembered !== 'stateless';
+  }
+
+  get secretsHash(): string | undefined {
+    return this.plan.credentials.hash;
+  }
+
+  /** Makes a stored session usable on this replica. */
+  resume(saved: SavedTransport, profile: ServerProfile): Promise<StatefulSession> {
+    const transport = new HttpTransport(this.plan.endpoint, profile.dialect, this.identity);
+    return new StatefulSession(transport.restore(saved), this.listener).resume(profile);
   }
 
   /** Runs `work`, once more if the server had forgotten the session. */
@@ -106,7 +131,9 @@ export class SessionKeeper {
           // The redirect that we remember may have been temporary, such as one to a maintenance
           // page.
           if (error instanceof Refusal) this.plan.endpoint.forgetRedirect();
-          if (expired && attempt === 0 && !call.sent) continue;
+          // What replaced a lost session may have come from the database, and be lost as well.
+          const mayRepeat = attempt === 0 || (attempt === 1 && session !== this.lastOpened);
+          if (expired && mayRepeat && !call.sent) continue;
           // A refused request or a caller's short deadline does not mean that the server is down,
           // so neither starts a back-off.
           const isOwn = call.stopped || (error instanceof Refusal && error.code !== 'server_busy');
@@ -125,8 +152,9 @@ export class SessionKeeper {
     }
   }
 
-  /** Takes a session out of use. Operations under way finish on it. */
+  /** Takes a session out of use, on every replica. Operations under way finish on it. */
   drop(session: Session): void {
+    session.transport.sharing?.end();
     if (this.current === session) this.current = undefined;
     if (this.suspect === session) this.suspect = undefined;
     this.closeIfDone(session);
@@ -183,7 +211,10 @@ export class SessionKeeper {
   private async open(): Promise<Session> {
     const { signal } = (this.handshake = new AbortController());
     try {
-      const session = await this.openWithCurrentCredentials(signal);
+      await this.plan.credentials.beforeRequest();
+      const handshake = async () =>
+        (this.lastOpened = await this.openWithCurrentCredentials(signal));
+      const session = await (this.source ? this.source(handshake) : handshake());
       this.plan.keepsSessions = session.transport.inSession;
       this.plan.protocolVersion = session.profile.protocolVersion;
       this.plan.remembered = session.profile.dialect;
@@ -215,8 +246,7 @@ export class SessionKeeper {
   }
 
   private async openWithCurrentCredentials(signal: AbortSignal): Promise<Session> {
-    const { endpoint, credentials } = this.plan;
-    await credentials.beforeRequest();
+    const { endpoint } = this.plan;
     if (!this.isPersonal) endpoint.forgetRedirect();
     const { revision } = endpoint;
     const plan = { signal, listener: this.listener, identity: this.identity, ...this.plan };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MINUTE, timerDelay } from '../../../core/common/duration';
+import { MINUTE, SECOND, timerDelay } from '../../../core/common/duration';
 import type { JsonObject } from '../../../core/common/json/json';
 import {
   Client,
@@ -32,6 +32,11 @@ const QUESTION_MODES: unknown[] = ['form', 'url'];
 export class StatefulSession implements Session {
   profile!: ServerProfile;
   operations = 0;
+  /**
+   * Whether the server pings on the GET stream. Some end the session at the first ping that is not
+   * answered, so such a stream is never given up.
+   */
+  isPinged = false;
 
   private readonly client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
   private readonly adapter: SdkTransport;
@@ -70,6 +75,22 @@ export class StatefulSession implements Session {
     };
   }
 
+  /** Goes on from a handshake that was made elsewhere. It sends nothing. */
+  async resume(profile: ServerProfile): Promise<this> {
+    this.profile = profile;
+    this.adapter.sessionId = 'resumed';
+    await this.client.connect(this.adapter);
+    return this;
+  }
+
+  /** Another replica has let go of the GET stream, or is about to. */
+  takeStream(isPinged: boolean): void {
+    if (this.stream instanceof StandingStream) this.stream.retryIfTaken();
+    if (!isPinged) return;
+    this.isPinged = this.keepStream = true;
+    void this.openStream();
+  }
+
   request(method: string, params: JsonObject, call: RemoteCall): Promise<JsonObject> {
     if (!call.options.onElicitation && !params.task) return this.send(method, params, call);
     // Many servers put their questions on the GET stream, and drop them if there is none. A task's
@@ -92,6 +113,8 @@ export class StatefulSession implements Session {
     await call.wait(this.openStream());
     await this.send('resources/subscribe', { uri }, call);
     return () => {
+      // The subscription is the session's, and another replica may be watching too.
+      if (this.transport.sharing?.hasPeers) return;
       RemoteCall.within({ timeout: call.options.timeout }, (unsubscribing) =>
         this.send('resources/unsubscribe', { uri }, unsubscribing),
       ).catch(() => {});
@@ -115,6 +138,8 @@ export class StatefulSession implements Session {
 
   private async openStream(): Promise<void> {
     if (this.transport.closed) return;
+    // The replica that had the stream may have died.
+    if (this.stream instanceof StandingStream) this.stream.retryIfTaken(SECOND);
     this.stream ??= new StandingStream(this.transport, this.listener);
     await this.stream.ready;
   }
@@ -127,6 +152,7 @@ export class StatefulSession implements Session {
   }
 
   private receive({ id, method, params }: JsonObject, call: RemoteCall | undefined): void {
+    if (method === 'ping' && !call && this.stream) this.isPinged = this.keepStream = true;
     if (id === undefined && method !== 'notifications/cancelled') {
       return this.listener.onNotification(method as string, params);
     }

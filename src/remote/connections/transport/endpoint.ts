@@ -67,6 +67,12 @@ export class Endpoint {
     this.lists = undefined;
   }
 
+  /** A copy that keeps the present address and headers, whatever `update` brings later. */
+  snapshot(): Endpoint {
+    const { outbound, memory, maxBytes, readSecrets, authorizer } = this;
+    return Object.assign(new Endpoint(outbound, memory, maxBytes, readSecrets, authorizer), this);
+  }
+
   forgetRedirect(): void {
     this.path = this.configuredPath;
   }

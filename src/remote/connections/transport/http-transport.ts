@@ -16,7 +16,8 @@ import {
 import { PendingRequest } from './pending-request';
 import { sessionGone } from './refusal';
 import { type RunningTask, relatedTaskId } from './running-tasks';
-import { SessionCookies } from './session-cookies';
+import { type Cookie, SessionCookies } from './session-cookies';
+import type { SessionSharing } from './session-sharing';
 
 const POST_HEADERS = [
   ['content-type', 'application/json'],
@@ -40,6 +41,19 @@ export interface Identity {
   headers: string[];
 }
 
+/** What it takes to send a request in a session of Streamable HTTP. */
+export interface SavedTransport {
+  /** The session's id and protocol version. */
+  headers: string[];
+  cookies: Cookie[];
+}
+
+/**
+ * What in a transport could have caused a question that came outside any request's stream: the task
+ * that it names, exactly one call, or one of several.
+ */
+export type Claim = 'task' | 'call' | 'unclear' | 'none';
+
 /** Carries one session's JSON-RPC over HTTP, and knows which call each message belongs to. */
 export class HttpTransport implements CookieHolder {
   /** Gets the server's requests and notifications, but for progress and log messages. */
@@ -49,6 +63,8 @@ export class HttpTransport implements CookieHolder {
   closed = false;
   cookies: SessionCookies | undefined;
   tasks: Set<RunningTask> | undefined;
+  /** Set if the session is stored. */
+  sharing: SessionSharing | undefined;
 
   private readonly pending = new Map<unknown, PendingRequest>();
   private sessionHeaders: string[] = [];
@@ -84,6 +100,7 @@ export class HttpTransport implements CookieHolder {
     return new Promise((resolve, reject) => {
       if (call.stopped) throw call.failure();
       if (this.closed) throw sessionGone();
+      if (this.sharing) message.id = this.sharing.requestId(message.id as number);
       const { id, method, params } = message;
       if (call.forUser && isObject(params?._meta)) params._meta.progressToken = id;
       const request = this.post(message, headers);
@@ -141,16 +158,35 @@ export class HttpTransport implements CookieHolder {
     const id = headerOf(headers, 'mcp-session-id');
     if (!id || this.hasSessionId || this.dialect !== 'streamable-http') return;
     this.hasSessionId = true;
-    this.addHeader('mcp-session-id', id);
+    this.addHeaders(['mcp-session-id', id]);
   }
 
   /** Without a session all users share this transport, and a cookie could carry state between them. */
   keepCookies(setCookie: string | string[], origin: string): void {
-    if (this.inSession) (this.cookies ??= new SessionCookies()).store(setCookie, origin);
+    if (!this.inSession) return;
+    const hasChanged = (this.cookies ??= new SessionCookies()).store(setCookie, origin);
+    if (hasChanged) this.sharing?.onCookiesChanged();
+  }
+
+  restoreCookies(cookies: Cookie[]): void {
+    for (const cookie of cookies) (this.cookies ??= new SessionCookies()).put(cookie);
+  }
+
+  /** Undefined without a session id. A session of legacy SSE has none, and ends with its socket. */
+  save(): SavedTransport | undefined {
+    if (!this.hasSessionId) return undefined;
+    return { headers: this.sessionHeaders, cookies: this.cookies?.all ?? [] };
+  }
+
+  restore({ headers, cookies }: SavedTransport): this {
+    this.hasSessionId = true;
+    this.addHeaders(headers);
+    this.restoreCookies(cookies);
+    return this;
   }
 
   setProtocolVersion(version: string): void {
-    this.addHeader('mcp-protocol-version', version);
+    this.addHeaders(['mcp-protocol-version', version]);
   }
 
   /**
@@ -177,7 +213,7 @@ export class HttpTransport implements CookieHolder {
     if (hook) Promise.resolve(hook(scrubJson(value, this.endpoint.secrets()))).catch(() => {});
   }
 
-  /** Fails whatever is in flight, and lets the server free the session. */
+  /** Fails whatever is in flight, and lets the server free the session unless a replica still needs it. */
   close(cause?: unknown): void {
     if (this.closed) return;
     this.closed = true;
@@ -185,7 +221,27 @@ export class HttpTransport implements CookieHolder {
       pending.lose(cause ?? new Error('the connection was closed'));
     }
     if (!this.hasSessionId) return;
-    void this.sendOneWay({ method: 'DELETE', headers: this.sessionHeaders, inSession: true });
+    if (!this.sharing) return void this.deleteSession();
+    // The session may be ending because its credentials are about to be replaced.
+    const endpoint = this.endpoint.snapshot();
+    void this.sharing.leave().then((isOver) => (isOver ? this.deleteSession(endpoint) : undefined));
+  }
+
+  /** It never rejects. */
+  deleteSession(endpoint = this.endpoint): Promise<void> {
+    const request = { method: 'DELETE', headers: this.sessionHeaders, inSession: true } as const;
+    return this.sendOneWay(request, endpoint);
+  }
+
+  claimOn(taskId: string | undefined): Claim {
+    if ([...(this.tasks ?? [])].some(({ id }) => id === taskId)) return 'task';
+    const { length } = this.usersCalls();
+    if (length > 1 || this.abandonedCallUntil > Date.now()) return 'unclear';
+    return length === 1 ? 'call' : 'none';
+  }
+
+  awaitsProgress({ progressToken }: JsonObject): boolean {
+    return (this.find(progressToken) ?? this.taskReporting(progressToken)) !== undefined;
   }
 
   /**
@@ -193,17 +249,20 @@ export class HttpTransport implements CookieHolder {
    * stream is given to a call only if no other call could have caused it.
    */
   private ownerOf(via: PendingRequest | undefined, params: unknown): RemoteCall | undefined {
-    const tasks = [...(this.tasks ?? [])];
     const taskId = relatedTaskId(params);
-    const task = tasks.find(({ id }) => id === taskId);
+    const task = [...(this.tasks ?? [])].find(({ id }) => id === taskId);
     if (task) return task.call;
     if (via) return via.call;
     // Without a session, the GET stream also carries messages about other replicas' calls, so none
     // can be matched to a call.
-    if (!this.inSession || this.abandonedCallUntil > Date.now()) return undefined;
-    const calls = new Set([...this.pending.values(), ...tasks].map(({ call }) => call));
-    const [only, another] = [...calls].filter(({ forUser }) => forUser);
-    return another ? undefined : only;
+    return this.inSession && this.claimOn(taskId) === 'call' ? this.usersCalls()[0] : undefined;
+  }
+
+  private usersCalls(): RemoteCall[] {
+    const calls = new Set(
+      [...this.pending.values(), ...(this.tasks ?? [])].map(({ call }) => call),
+    );
+    return [...calls].filter(({ forUser }) => forUser);
   }
 
   private onProgress({ progressToken, ...progress }: JsonObject): void {
@@ -228,8 +287,8 @@ export class HttpTransport implements CookieHolder {
     );
   }
 
-  private addHeader(name: string, value: string): void {
-    this.sessionHeaders = [...this.sessionHeaders, name, value];
+  private addHeaders(headers: string[]): void {
+    this.sessionHeaders = [...this.sessionHeaders, ...headers];
     this.postHeaders = [...POST_HEADERS, ...this.sessionHeaders];
   }
 
@@ -245,12 +304,16 @@ export class HttpTransport implements CookieHolder {
     };
   }
 
-  private exchange(request: McpRequest, listener: ExchangeListener): McpExchange {
+  private exchange(
+    request: McpRequest,
+    listener: ExchangeListener,
+    endpoint = this.endpoint,
+  ): McpExchange {
     if (this.identity) request.headers = request.headers.concat(this.identity.headers);
-    return new McpExchange(this.endpoint, request, listener, this);
+    return new McpExchange(endpoint, request, listener, this);
   }
 
-  private sendOneWay(request: McpRequest): Promise<void> {
+  private sendOneWay(request: McpRequest, endpoint = this.endpoint): Promise<void> {
     return new Promise((resolve) => {
       const finish = () => {
         clearTimeout(timer);
@@ -258,13 +321,14 @@ export class HttpTransport implements CookieHolder {
         resolve();
       };
       const timer = setTimeout(finish, ONE_WAY_TIMEOUT).unref();
-      const exchange = this.exchange(request, {
+      const listener = {
         lastEventId: undefined,
         retry: undefined,
         onOpen: finish,
         onMessage() {},
         onClose: finish,
-      });
+      };
+      const exchange = this.exchange(request, listener, endpoint);
       exchange.start();
     });
   }

@@ -1,13 +1,15 @@
 import { parseSetCookie } from 'cookie';
-import { SECOND } from '../../../core/common/duration';
+import { MINUTE, SECOND } from '../../../core/common/duration';
 
 export const MAX_COOKIES = 32;
 /** Many servers refuse a request with a header of more than 8 KiB. */
 const MAX_TOTAL_LENGTH = 6 * 1024;
 const MAX_PATH_LENGTH = 1024;
+/** JSON has no Infinity. */
+const NEVER = Number.MAX_SAFE_INTEGER;
 const SENDABLE = /^[\x21-\x7e]+=[\x20-\x7e]*$/;
 
-interface Cookie {
+export interface Cookie {
   name: string;
   /** The name and value, as they are sent back. */
   pair: string;
@@ -24,17 +26,37 @@ export class SessionCookies {
   /** The one that was set longest ago comes first. */
   private cookies: Cookie[] = [];
 
-  store(setCookie: string | string[], origin: string): void {
+  /** Those that the server has set or removed since `takeChanges`. */
+  private changes: Cookie[] = [];
+
+  get all(): Cookie[] {
+    return this.cookies;
+  }
+
+  /** True if anything changed. */
+  store(setCookie: string | string[], origin: string): boolean {
+    let hasChanged = false;
     for (const line of [setCookie].flat().slice(-MAX_COOKIES)) {
       const cookie = readCookie(line, origin);
       if (!cookie) continue;
-      const now = Date.now();
-      this.cookies = this.cookies
-        .filter(({ name, path }) => name !== cookie.name || path !== cookie.path)
-        .concat(cookie)
-        .filter(({ expiresAt }) => expiresAt > now);
-      while (this.isOverLimit()) this.cookies.shift();
+      const isNews = this.isNews(cookie);
+      this.put(cookie);
+      if (!isNews) continue;
+      hasChanged = true;
+      this.changes = replacing(this.changes, cookie).slice(-MAX_COOKIES);
     }
+    return hasChanged;
+  }
+
+  /** Takes over a cookie that this or another replica was given. */
+  put(cookie: Cookie): void {
+    const now = Date.now();
+    this.cookies = replacing(this.cookies, cookie).filter(({ expiresAt }) => expiresAt > now);
+    while (this.isOverLimit()) this.cookies.shift();
+  }
+
+  takeChanges(): Cookie[] {
+    return this.changes.splice(0);
   }
 
   /** Adds the cookies to a request's headers. One that the server's definition sets is left as it is. */
@@ -53,10 +75,23 @@ export class SessionCookies {
     else headers[index + 1] = value;
   }
 
+  /** A cookie that is set again in every reply, with its `Max-Age`, is news once a minute. */
+  private isNews({ pair, path, expiresAt }: Cookie): boolean {
+    const known = this.cookies.find((cookie) => cookie.pair === pair && cookie.path === path);
+    if (!known || expiresAt < Date.now() + MINUTE) return true;
+    return Math.floor(known.expiresAt / MINUTE) !== Math.floor(expiresAt / MINUTE);
+  }
+
   private isOverLimit(): boolean {
     const length = this.cookies.reduce((sum, { pair }) => sum + pair.length, 0);
     return this.cookies.length > MAX_COOKIES || length > MAX_TOTAL_LENGTH;
   }
+}
+
+function replacing(cookies: Cookie[], cookie: Cookie): Cookie[] {
+  return cookies
+    .filter(({ name, path }) => name !== cookie.name || path !== cookie.path)
+    .concat(cookie);
 }
 
 function readCookie(line: string, origin: string): Cookie | undefined {
@@ -69,7 +104,7 @@ function readCookie(line: string, origin: string): Cookie | undefined {
   if (!SENDABLE.test(pair) || (secure && !origin.startsWith('https:'))) return undefined;
   const expiresAt =
     maxAge === undefined ? (expires?.getTime() ?? Infinity) : Date.now() + maxAge * SECOND;
-  return { name, pair, origin, path, expiresAt };
+  return { name, pair, origin, path, expiresAt: Math.min(Math.max(expiresAt, 0), NEVER) };
 }
 
 function covers(path: string, target: string): boolean {

@@ -10,6 +10,8 @@ import { Refusal } from './refusal';
 
 /** The statuses with which a server says that it has no such stream. */
 const NOT_OFFERED = new Set([400, 404, 405, 406, 415, 422, 501]);
+/** The status with which a server says that the session has its one stream already. */
+const TAKEN = 409;
 /** The wait on a server that is known not to answer. It lets the GET arrive before our next request. */
 const HEAD_START = 25;
 
@@ -24,6 +26,9 @@ export class StandingStream implements ExchangeListener {
   private readonly reopener = new Reopener();
   private stopWaiting: (() => void) | undefined;
   private everOpened = false;
+  private isOpen = false;
+  /** When the server last said that another replica has the stream, until we ask again. */
+  private takenAt: number | undefined;
   private readonly createdAt = performance.now();
 
   constructor(
@@ -50,6 +55,16 @@ export class StandingStream implements ExchangeListener {
     this.stopWaiting?.();
     this.reopener.cancel();
     this.exchange?.abort();
+    if (this.isOpen) this.transport.sharing?.onStreamClosed();
+    this.isOpen = false;
+    this.takenAt = undefined;
+  }
+
+  /** Asks again for a stream that another replica had, unless it was refused in the last `pause` ms. */
+  retryIfTaken(pause = 0): void {
+    if (this.takenAt === undefined || performance.now() - this.takenAt < pause) return;
+    this.reopener.reset();
+    this.open();
   }
 
   onOpen(_headers: ResponseHeaders, isStream: boolean): void {
@@ -57,24 +72,32 @@ export class StandingStream implements ExchangeListener {
     if (isPrompt) this.transport.endpoint.leavesStreamSilent = false;
     if (!isStream) return this.close();
     const mayHaveMissed = !this.stopWaiting && this.lastEventId === undefined;
-    this.everOpened = true;
+    this.everOpened = this.isOpen = true;
     this.reopener.opened();
     this.stopWaiting?.();
-    if (mayHaveMissed) this.listener.onGap();
+    if (!mayHaveMissed) return;
+    this.listener.onGap();
+    this.transport.sharing?.onStreamGap();
   }
 
   onMessage(message: JsonObject, bytes: number): void {
-    this.transport.receive(message, bytes);
+    const { sharing } = this.transport;
+    if (sharing) sharing.onStreamMessage(message, bytes);
+    else this.transport.receive(message, bytes);
   }
 
   onClose(error?: unknown): void {
     this.stopWaiting?.();
+    this.isOpen = false;
     if (error instanceof Refusal) {
       // A 404 means "no stream" at first, and "no session" once there has been one.
       if (this.everOpened && error.sessionExpired) return this.listener.onLost(this.transport);
       if (NOT_OFFERED.has(error.status) && this.lastEventId === undefined) return;
     }
-    this.listener.onInterrupted();
+    // The replica that has the stream passes its messages on.
+    const isTaken = error instanceof Refusal && error.status === TAKEN;
+    if (isTaken && this.transport.sharing?.hasPeers) this.takenAt = performance.now();
+    else this.listener.onInterrupted();
     // Resuming would only replay the message that was too large, or an id that was refused.
     const refused = error instanceof McpCatalogError ? error : undefined;
     if (refused) this.lastEventId = undefined;
@@ -83,6 +106,7 @@ export class StandingStream implements ExchangeListener {
   }
 
   private open(): void {
+    this.takenAt = undefined;
     this.exchange = this.transport.stream(this);
     this.exchange.start();
   }
