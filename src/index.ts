@@ -79,7 +79,13 @@ export type {
 
 // Tools and calls
 export { McpToolsService } from './calls/tools/mcp-tools.service';
-export type { McpSearchOptions } from './calls/tools/mcp-tools.service';
+export type {
+  McpInstructionsOptions,
+  McpListOptions,
+  McpModelOptions,
+  McpSearchOptions,
+} from './calls/tools/mcp-tools.service';
+export type { McpInstructions } from './calls/restrictions/instructions';
 export type { McpCallAnswer, McpCallOptions, McpRequestOptions } from './calls/call-path/call';
 export type { McpToolInfo } from './remote/catalog/catalog-tool';
 export type {

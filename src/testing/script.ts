@@ -14,6 +14,8 @@ export interface Script {
   replyAs?: 'json' | 'sse';
   /** When false, a legacy server hands out no session id. Default true. */
   sessions?: boolean;
+  /** Sent in the handshake. Default none. */
+  instructions?: string;
   /** Default one tool, `echo`, which returns its `message`. */
   tools?: ScriptedTool[];
   resources?: ScriptedResource[];

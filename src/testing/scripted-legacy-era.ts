@@ -106,8 +106,8 @@ export class ScriptedLegacyEra implements ScriptedEra {
     if (method !== 'initialize')
       return ANSWERED_EMPTY.includes(method) ? { result: {} } : undefined;
     const protocolVersion = this.script.protocolVersion ?? params?.protocolVersion;
-    const { capabilities } = this.methods;
-    return { result: { protocolVersion, capabilities, serverInfo: SERVER_INFO } };
+    const { capabilities, instructions } = this.methods;
+    return { result: { protocolVersion, capabilities, instructions, serverInfo: SERVER_INFO } };
   }
 
   private async run(request: JsonRpcMessage, exchange: ScriptedExchange, session: ScriptedSession) {

@@ -79,6 +79,11 @@ export class ScriptedMcpServer {
     if (this.script.listChanged) this.notify('notifications/tools/list_changed');
   }
 
+  /** Replaces the instructions. A session that is open keeps those of its handshake. */
+  setInstructions(instructions: string | undefined): void {
+    this.script.instructions = instructions;
+  }
+
   /** Sends a notification on the standing streams. */
   notify(method: string, params?: JsonObject): void {
     this.era.notify(method, params);

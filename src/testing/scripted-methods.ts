@@ -52,6 +52,10 @@ export class ScriptedMethods {
     );
   }
 
+  get instructions(): string | undefined {
+    return this.script.instructions;
+  }
+
   get capabilities(): JsonObject {
     const { capabilities, listChanged, resources, resourceTemplates, prompts } = this.script;
     const list = listChanged ? { listChanged } : {};

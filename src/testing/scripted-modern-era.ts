@@ -44,9 +44,11 @@ export class ScriptedModernEra implements ScriptedEra {
     if (message.method !== 'server/discover') {
       return exchange.refuse(404, { code: ErrorCode.MethodNotFound, message: 'Method not found' });
     }
-    const { capabilities } = this.methods;
+    const { capabilities, instructions } = this.methods;
     const _meta = { [`${META}serverInfo`]: SERVER_INFO };
-    complete(exchange, { result: { supportedVersions: [VERSION], capabilities, _meta } });
+    complete(exchange, {
+      result: { supportedVersions: [VERSION], capabilities, instructions, _meta },
+    });
   }
 
   notify(method: string, params?: JsonObject): void {

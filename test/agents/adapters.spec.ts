@@ -8,6 +8,7 @@ import { type McpCaller, McpToolsService } from '../../src';
 import { type McpAgentOptions, mcpTools as aiTools } from '../../src/interfaces/adapters/ai';
 import { mcpTools as langchainTools } from '../../src/interfaces/adapters/langchain';
 import { type TestApp, startApp, startServer } from '../support/app';
+import { connect } from '../support/gateway';
 
 let app: TestApp;
 beforeAll(async () => void (app = await startApp()));
@@ -185,4 +186,40 @@ it('shows LangChain the real schema, and outside a graph answers that a call wai
   const [tool] = await langchainTools(app.get(McpToolsService), agent);
   expect(convertToOpenAITool(tool!).function.parameters).toEqual(inputSchema);
   expect(await tool!.invoke({ to: 'a' })).toContain('waits for an operator');
+});
+
+describe.each([
+  ['AI SDK', aiTools],
+  ['LangChain', langchainTools],
+])('a long list for %s', (_, mcpTools) => {
+  it('comes with a warning if it passes the limit of its provider', async () => {
+    const tenant = app.tenant();
+    const tools = Array.from({ length: 65 }, (_, index) => ({ name: `t${index}` }));
+    const server = await startServer({ tools });
+    for (const name of ['a', 'b']) await tenant.register(name, server);
+    const list = (options?: McpAgentOptions) =>
+      mcpTools(app.get(McpToolsService), tenant.caller(), options);
+    const onWarning = vi.fn();
+
+    await list({ onWarning, provider: 'anthropic' });
+    await list({ onWarning, provider: 'gemini' });
+    await list({ onWarning, toolset: { tools: ['a_*'] } });
+    await list({ onWarning, provider: 'openai' });
+    const warning =
+      'These are 130 tools, and OpenAI refuses a request with more than 128. Use a toolset, or search.';
+    expect(onWarning.mock.calls).toEqual([[warning]]);
+
+    await list();
+    await list();
+    expect(
+      app.logs.filter((line) => line.includes(tenant.id) && line.includes(warning)),
+    ).toHaveLength(1);
+    const { sdk } = await connect(
+      'legacy',
+      `${app.url}/mcp/gateway?format=openai`,
+      tenant.caller(),
+    );
+    expect((await sdk.listTools())._meta).toEqual({ 'nestjs-mcp-catalog/warning': warning });
+    await expect(list({ provider: 'other' as any })).rejects.toThrow('provider');
+  });
 });

@@ -268,7 +268,7 @@ describe('what only one version has', () => {
     const { agent, servers } = await tenantWith({ a: {} });
     const valid = { name: 'a_echo', arguments: { message: 'x' } };
     const invalid = [
-      { ...valid, arguments: [] },
+      { ...valid, arguments: ['x'] },
       { ...valid, _meta: { 'io.modelcontextprotocol/logLevel': 'loud' } },
       { ...valid, _meta: { 'io.modelcontextprotocol/clientCapabilities': undefined } },
     ];

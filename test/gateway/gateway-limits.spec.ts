@@ -149,7 +149,7 @@ describe('calls that wait for an answer', () => {
     onTestFinished(() => post.mockRestore());
 
     const refusals = await Promise.all([
-      ...['', `x${requestState}`, 7, null].map((state) => call({ requestState: state })),
+      ...['', `x${requestState}`, 7, false].map((state) => call({ requestState: state })),
       call({ requestState, arguments: { other: true } }),
       call({ requestState }, { ...agent, userId: 'other' }),
     ]);

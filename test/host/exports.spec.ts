@@ -112,9 +112,13 @@ it('exports exactly these names', () => {
         "McpImportOutcome",
         "McpImportReport",
         "McpImportedSecret",
+        "McpInstructions",
+        "McpInstructionsOptions",
         "McpInterceptor",
         "McpList",
+        "McpListOptions",
         "McpLogMessage",
+        "McpModelOptions",
         "McpModule",
         "McpMyServersService",
         "McpOAuthAccess",
@@ -200,6 +204,7 @@ it('exports exactly these names', () => {
       "./ai": [
         "McpAgentOptions",
         "decideApprovals",
+        "mcpInstructions",
         "mcpTools",
       ],
       "./langchain": [
@@ -207,6 +212,7 @@ it('exports exactly these names', () => {
         "McpApprovalInterrupt",
         "McpInterruptAnswer",
         "decideApprovals",
+        "mcpInstructions",
         "mcpTools",
       ],
       "./testing": [

@@ -16,6 +16,7 @@ const ROUTES = [
   ['GET mcp-servers/:name', 'reader'],
   ['GET mcp-servers/:name/oauth', 'reader'],
   ['GET tools', 'reader'],
+  ['GET instructions', 'reader'],
   ['GET connectors', 'reader'],
   ['GET quotas', 'reader'],
   ['GET mcp-servers/:name/credentials', 'reader'],

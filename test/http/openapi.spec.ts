@@ -176,6 +176,7 @@ it('describes the real answers of every route', async () => {
     '?format=gemini',
   ])
     await send(`GET /tools${query}`);
+  await send('GET /instructions');
 
   const ECHO = 'POST /tools/{name=demo_echo}/call';
   const { approval } = await send(ECHO, { arguments: { a: 1 } });

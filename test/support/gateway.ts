@@ -22,6 +22,8 @@ export const NAME_FORM = {
   requestedSchema: { type: 'object' as const, properties: { name: { type: 'string' as const } } },
 };
 
+export const APPS = { 'io.modelcontextprotocol/ui': { mimeTypes: ['text/html;profile=mcp-app'] } };
+
 const INFO = { name: 'test', version: '1.0.0' };
 const MODERN = '2026-07-28';
 
@@ -73,6 +75,8 @@ export async function startCluster(options: McpOptions = {}) {
 interface ClientOptions {
   onQuestion?: (question: any) => any;
   headers?: Record<string, string>;
+  /** Declares the extension for MCP Apps. */
+  showsApps?: boolean;
 }
 
 interface CallOptions {
@@ -85,9 +89,12 @@ export async function connect(
   era: Era,
   url: string,
   caller: McpCaller,
-  { onQuestion, headers }: ClientOptions = {},
+  { onQuestion, headers, showsApps }: ClientOptions = {},
 ) {
-  const capabilities = onQuestion ? { elicitation: { form: {}, url: {} } } : {};
+  const capabilities = {
+    ...(onQuestion && { elicitation: { form: {}, url: {} } }),
+    ...(showsApps && { extensions: APPS }),
+  };
   const options = { requestInit: { headers: { ...callerHeaders(caller), ...headers } } };
   const heard: { method: string; params?: any }[] = [];
   const answer = ({ params }: any) => onQuestion?.(params);

@@ -45,6 +45,8 @@ export interface CallContext {
   request: CallRequest;
   target: CallTarget;
   restriction: Restriction;
+  /** What the server gets of the caller's `_meta`. */
+  meta: JsonObject | undefined;
   /** When the target was found, by `performance.now()`. */
   foundAt: number;
 }

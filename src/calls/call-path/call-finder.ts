@@ -5,8 +5,10 @@ import { ChangeFeed } from '../../core/events/change-feed';
 import { Catalogs } from '../../remote/catalog/catalogs';
 import { requireReadable } from '../../remote/resources/readable';
 import { ServerRequests } from '../../remote/resources/server-requests';
+import { readableWithApps } from '../restrictions/restriction';
 import { Restrictions } from '../restrictions/restrictions';
 import type { CallContext, CallRequest } from './call-context';
+import { forwardedMeta } from './forwarded-meta';
 
 /** The first stage of a call: finds its target among what the caller may use. */
 @Injectable()
@@ -36,15 +38,18 @@ export class CallFinder {
         request: named,
         target: { kind: 'tool', tool, source: tool.source },
         restriction,
+        meta: forwardedMeta(options._meta, tool.source?.server.definition.forwardMeta),
         foundAt,
       };
     }
-    if (address.kind === 'resource')
-      requireReadable(restriction.readable(address.server), address.uri);
-    else if (!restriction.allowsPrompts)
+    if (address.kind === 'resource') {
+      const source = (await this.catalogs.of(caller)).servers.get(address.server);
+      requireReadable(readableWithApps(restriction, address.server, source), address.uri);
+    } else if (!restriction.allowsPrompts)
       throw new McpCatalogError('not_found', 'A toolset has no prompts or templates.');
     const access = await this.servers.access(caller, address.server);
-    return { request, target: { ...address, ...access }, restriction, foundAt };
+    const meta = forwardedMeta(options._meta, access.source.server.definition.forwardMeta);
+    return { request, target: { ...address, ...access }, restriction, meta, foundAt };
   }
 }
 

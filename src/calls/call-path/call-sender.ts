@@ -9,6 +9,7 @@ import { ResourceReader } from '../../remote/resources/resource-reader';
 import { ResourceTool } from '../../remote/resources/resource-tool';
 import { ServerPrompts } from '../../remote/resources/server-prompts';
 import type { Permission } from '../approvals/approval-gate';
+import { readableWithApps } from '../restrictions/restriction';
 import type { CallContext, CallResult } from './call-context';
 import { CallRecorder } from './call-recorder';
 import { runCodeTool } from './code-tool-runner';
@@ -50,6 +51,7 @@ export class CallSender {
     const { signal, onProgress, onLog, onElicitation } = request.options;
     const options: RequestOptions = {
       timeout: this.settings.toolCallTimeout,
+      meta: call.meta,
       signal,
       onProgress,
       onLog,
@@ -63,7 +65,7 @@ export class CallSender {
         return this.callTool(call, target.tool, permission, record.callId, options);
       case 'resource':
         return this.reader.read(
-          { ...target, readable: restriction.readable(target.server) },
+          { ...target, readable: readableWithApps(restriction, target.server, target.source) },
           target.uri,
           options,
         );

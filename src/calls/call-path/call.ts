@@ -1,4 +1,5 @@
 import type { Duration } from '../../core/common/duration';
+import type { JsonObject } from '../../core/common/json/json';
 import type { McpRequestHooks, McpToolResult } from '../../core/common/mcp-types';
 import type { McpCallContext } from '../../core/options/interceptor';
 import type { McpApproval } from '../approvals/approval';
@@ -10,6 +11,8 @@ export interface McpRequestOptions extends McpRequestHooks {
   context?: McpCallContext;
   /** The name of the program that asks, for the log. The gateway gives its client's. */
   client?: string;
+  /** Your own keys for the request's `_meta`. The server gets those that its `forwardMeta` lists. */
+  _meta?: JsonObject;
 }
 
 export interface McpCallOptions extends McpRequestOptions, McpToolsetOption {

@@ -4,6 +4,7 @@ import { parseDto } from '../../core/common/validation';
 import { parsedSize } from '../../core/memory/parsed-size';
 import { Settings } from '../../core/options/settings';
 import { requireRole } from '../../core/tenancy/roles';
+import { Catalogs } from '../../remote/catalog/catalogs';
 import { isAnyReadable } from '../../remote/resources/readable';
 import {
   type McpCompletion,
@@ -27,6 +28,7 @@ import { CallFinder } from '../call-path/call-finder';
 import { CallPath } from '../call-path/call-path';
 import { CallPermissions } from '../call-path/call-permissions';
 import { readContext } from '../call-path/read-context';
+import { readableWithApps } from '../restrictions/restriction';
 import { Restrictions } from '../restrictions/restrictions';
 import { RequestRules } from '../rules/request-rules';
 import { buildContext } from './context-builder';
@@ -40,6 +42,7 @@ export class McpResourcesService {
     private readonly finder: CallFinder,
     private readonly permissions: CallPermissions,
     private readonly restrictions: Restrictions,
+    private readonly catalogs: Catalogs,
     private readonly rules: RequestRules,
     private readonly requests: ServerRequests,
     private readonly reader: ResourceReader,
@@ -53,7 +56,8 @@ export class McpResourcesService {
     server: string,
   ): Promise<McpList<McpResource | McpResourceTemplate>> {
     requireRole(caller, 'agent');
-    const readable = (await this.restrictions.of(caller)).readable(server);
+    const source = (await this.catalogs.of(caller)).servers.get(server);
+    const readable = readableWithApps(await this.restrictions.of(caller), server, source);
     if (!isAnyReadable(readable)) return listOf([]);
     return this.reader.list({ ...(await this.accessForList(caller, server)), readable });
   }

@@ -1,5 +1,5 @@
 import { Allow } from 'class-validator';
-import { isObject } from '../../core/common/json/json';
+import { type JsonObject, isObject } from '../../core/common/json/json';
 import { Omittable, Satisfies } from '../../core/common/validation';
 import type { McpCallContext } from '../../core/options/interceptor';
 import type { McpCompletionRequest } from '../../remote/resources/resource';
@@ -28,6 +28,9 @@ export class PromptDto {
   @Omittable()
   @Satisfies(isStringMap, 'must be an object whose values are strings')
   arguments?: Record<string, string>;
+
+  /** Your own keys for the request's `_meta`. `forwardedMeta` checks it. */
+  @Allow() _meta?: JsonObject;
 
   /** Which agent and run this belongs to. `readContext` checks it. */
   @Allow() context?: McpCallContext;

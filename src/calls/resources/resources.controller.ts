@@ -82,10 +82,11 @@ export class ResourcesController {
     @Req() request: HttpRequest,
     @Reply() reply: HttpReply,
   ): Promise<McpPromptResult> {
-    const { arguments: args, context } = parseDto(PromptDto, body);
+    const { arguments: args, context, _meta } = parseDto(PromptDto, body);
     const signal = disconnectSignal(reply);
     return this.resources.getPrompt(caller, name, prompt, args, {
       signal,
+      _meta,
       context: contextOf(request, context),
     });
   }

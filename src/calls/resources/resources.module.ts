@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { HttpModule } from '../../core/http/http.module';
+import { CatalogModule } from '../../remote/catalog/catalog.module';
 import { ServerResourcesModule } from '../../remote/resources/server-resources.module';
 import { CallPathModule } from '../call-path/call-path.module';
 import { RestrictionsModule } from '../restrictions/restrictions.module';
@@ -9,7 +10,7 @@ import { ResourcesController } from './resources.controller';
 
 /** Reading resources and prompts, and building a model's context from them. */
 @Module({
-  imports: [ServerResourcesModule, RulesModule, RestrictionsModule, CallPathModule],
+  imports: [CatalogModule, ServerResourcesModule, RulesModule, RestrictionsModule, CallPathModule],
   providers: [McpResourcesService],
   exports: [McpResourcesService],
 })

@@ -1,4 +1,6 @@
 import { globMatcher, isGlob } from '../../core/common/globs';
+import { appUrisOf } from '../../remote/catalog/app-tools';
+import type { CatalogServer } from '../../remote/catalog/catalog-tool';
 import { isToolName } from '../../remote/catalog/tool-names';
 import { type Readable, isReadable } from '../../remote/resources/readable';
 import { splitEntry } from '../../remote/resources/resource-entries';
@@ -56,4 +58,16 @@ export class ToolsetRestriction implements Restriction {
     const entries = this.mcpResourceUris.map(splitEntry).filter((entry) => entry.server === server);
     return new Set(entries.map(({ uri }) => uri).filter((uri) => isReadable(outer, uri)));
   }
+}
+
+/** What may be read directly. A tool that is allowed brings the page of its MCP App with it. */
+export function readableWithApps(
+  restriction: Restriction,
+  server: string,
+  source: CatalogServer | undefined,
+): Readable {
+  const readable = restriction.readable(server);
+  if (readable === 'all' || !source) return readable;
+  const pages = source.tools.filter(({ name }) => restriction.allowsTool(name)).flatMap(appUrisOf);
+  return new Set([...readable, ...pages]);
 }

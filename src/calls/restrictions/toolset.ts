@@ -1,5 +1,6 @@
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import type { McpContext } from '../../remote/resources/resource';
+import type { McpInstructions } from './instructions';
 
 /** What an agent may use. */
 export interface McpToolsetDefinition {
@@ -29,5 +30,7 @@ export interface McpToolsetOption {
 /** A toolset's tools, with its resources read into text for a model. */
 export interface McpResolvedToolset {
   tools: McpToolInfo[];
+  /** Those of the servers that the toolset reaches. Left out if none gives any. */
+  instructions?: McpInstructions;
   context: McpContext;
 }

@@ -42,12 +42,14 @@ export class CallController {
       toolset,
       waitForApproval,
       context,
+      _meta,
     } = parseDto(CallDto, body);
     const call = (hooks?: McpCallOptions) =>
       this.tools.call(caller, name, alreadyCounted(args, bodyLease(request)), {
         toolset,
         waitForApproval,
         context: contextOf(request, context),
+        _meta,
         signal: disconnectSignal(reply),
         ...hooks,
       });

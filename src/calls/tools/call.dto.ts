@@ -6,9 +6,9 @@ import type { McpCallContext } from '../../core/options/interceptor';
 import type { McpToolsetRef } from '../restrictions/toolset';
 
 /**
- * The body of a call. Four fields pass unchecked here, since every interface must check them alike:
- * `readArguments` checks `arguments`, `Restrictions` checks `toolset`, `readContext`
- * checks `context`, and `CallPath` `waitForApproval`.
+ * The body of a call. Five fields pass unchecked here, since every interface must check them alike:
+ * `readArguments` checks `arguments`, `Restrictions` checks `toolset`, `readContext` checks `context`,
+ * `forwardedMeta` checks `_meta`, and `CallPath` `waitForApproval`.
  */
 export class CallDto {
   /** Default `{}`. */
@@ -25,6 +25,9 @@ export class CallDto {
 
   /** Which agent, run and tool call this belongs to. It is logged. */
   @Allow() context?: McpCallContext;
+
+  /** Your own keys for the request's `_meta`. The server gets those that its `forwardMeta` lists. */
+  @Allow() _meta?: JsonObject;
 
   /** In an event stream, passes the server's questions on instead of declining them. Default false. */
   @Omittable()

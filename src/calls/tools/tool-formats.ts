@@ -48,9 +48,11 @@ const MOST_TOOLS: Partial<Record<ToolFormat, [provider: string, count: number]>>
   gemini: ['Gemini', 512],
 };
 
-/** What to tell whoever lists this many tools for a provider, if that is too many. */
-export function tooManyTools(format: ToolFormat, count: number): string | undefined {
-  const [provider, most = Infinity] = MOST_TOOLS[format] ?? [];
-  if (count <= most) return undefined;
-  return `These are ${count} tools, and ${provider} refuses a request with more than ${most}. Use a toolset, or search.`;
+/** What to tell whoever lists this many tools, if that is too many for their provider, or for any if it is unknown. */
+export function tooManyTools(format: ToolFormat | undefined, count: number): string | undefined {
+  const passed = Object.entries(MOST_TOOLS)
+    .filter(([name, [, most]]) => (format ?? name) === name && count > most)
+    .map(([, [provider, most]]) => `${provider} refuses a request with more than ${most}`);
+  if (passed.length === 0) return undefined;
+  return `These are ${count} tools, and ${passed.join(', and ')}. Use a toolset, or search.`;
 }

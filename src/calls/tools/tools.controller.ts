@@ -1,6 +1,7 @@
 import AsyncLock from 'async-lock';
 import { LRUCache } from 'lru-cache';
 import type { McpCaller } from '../../core/common/caller';
+import { invalid } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
 import { QueryString, Reply } from '../../core/http/parameters';
 import { type HttpReply, send } from '../../core/http/platform';
@@ -10,7 +11,7 @@ import { MemoryBudget } from '../../core/memory/memory-budget';
 import { Turns } from '../../core/memory/turns';
 import { Caller } from '../../core/tenancy/tenant.guard';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
-import { ToolView } from '../restrictions/tool-view';
+
 import { ToolViews } from '../restrictions/tool-views';
 import { McpToolsService } from './mcp-tools.service';
 import {
@@ -49,13 +50,21 @@ export class ToolsController {
     @QueryString(['toolset']) query: ToolsQuery,
     @Reply() reply: HttpReply,
   ): Promise<(McpToolInfo | McpOpenAiTool | McpAnthropicTool | McpGeminiTool)[] | typeof SENT> {
-    const { q, limit, toolset, format } = parseDto(ToolsQuery, query);
+    const { q, limit, toolset, format, includeAppOnly = false } = parseDto(ToolsQuery, query);
+    if (includeAppOnly && (q || format))
+      throw invalid([
+        {
+          field: 'includeAppOnly',
+          message: 'cannot be used with q or format, which are for models',
+        },
+      ]);
     const present = (tool: McpToolInfo) => (format ? TOOL_FORMATS[format](tool) : tool);
     if (q) return (await this.tools.search(caller, q, { limit, toolset })).map(present);
 
     const view = await this.views.complete(caller, toolset);
-    const key = `${view.id} ${format}`;
-    const body = this.bodies.get(key) ?? (await this.write(caller.tenantId, key, view, present));
+    const key = `${view.id} ${format} ${includeAppOnly}`;
+    const infos = () => view.infos(includeAppOnly);
+    const body = this.bodies.get(key) ?? (await this.write(caller.tenantId, key, infos, present));
     const warning = format && tooManyTools(format, view.tools.length);
     send(
       reply,
@@ -73,7 +82,7 @@ export class ToolsController {
   private write(
     tenantId: string,
     key: string,
-    view: ToolView,
+    infos: () => McpToolInfo[],
     present: (tool: McpToolInfo) => object,
   ): Promise<Buffer> {
     return this.locks.acquire(tenantId, async () => {
@@ -81,7 +90,7 @@ export class ToolsController {
       if (cached) return cached;
       // The size is not known yet, so a list counts as heavy once it takes more than one slice.
       const turns = Turns.of(this.memory, tenantId, HEAVY_SIZE);
-      const body = Buffer.from(await turns.json(await turns.map(view.infos(), present)));
+      const body = Buffer.from(await turns.json(await turns.map(infos(), present)));
       this.bodies.set(key, body);
       return body;
     });

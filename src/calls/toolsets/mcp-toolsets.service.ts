@@ -10,6 +10,7 @@ import { requireRole } from '../../core/tenancy/roles';
 import { isToolName } from '../../remote/catalog/tool-names';
 import type { McpRequestOptions } from '../call-path/call';
 import { McpResourcesService } from '../resources/mcp-resources.service';
+import { joinedInstructions } from '../restrictions/instructions';
 import { Restrictions } from '../restrictions/restrictions';
 import { ToolViews } from '../restrictions/tool-views';
 import type {
@@ -97,7 +98,8 @@ export class McpToolsetsService {
     const restriction = await this.restrictions.ofToolset(caller, toolset);
     const view = (await this.views.within(caller, restriction)).requireComplete();
     const context = await this.resources.buildContext(caller, restriction.mcpResourceUris, hooks);
-    return { tools: view.infos(), context };
+    const instructions = joinedInstructions(view.servers());
+    return { tools: view.infos(), ...(instructions.text && { instructions }), context };
   }
 
   private async announce(

@@ -13,6 +13,7 @@ import { record } from './migrations/010-record';
 import { approvers } from './migrations/011-approvers';
 import { feed } from './migrations/012-feed';
 import { remoteSessions } from './migrations/013-remote-sessions';
+import { apps } from './migrations/014-apps';
 
 /** Append only: a migration's place in this list is its version. */
 const MIGRATIONS = [
@@ -29,6 +30,7 @@ const MIGRATIONS = [
   approvers,
   feed,
   remoteSessions,
+  apps,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -25,8 +25,12 @@ export function bodyJson(request: HttpRequest): unknown {
   });
 }
 
-/** Parses the body, and refuses a number that JavaScript would change. */
-export function parseBody(request: HttpRequest, notJson: (error: Error) => Error): unknown {
+/** Parses the body, and refuses a number that JavaScript would change unless `replaceExact` takes it out. */
+export function parseBody(
+  request: HttpRequest,
+  notJson: (error: Error) => Error,
+  replaceExact?: (body: unknown) => void,
+): unknown {
   const text = bodyText(request);
   const ahead = parsedAhead.get(rawRequest(request));
   if (ahead?.status === 'rejected') {
@@ -40,7 +44,9 @@ export function parseBody(request: HttpRequest, notJson: (error: Error) => Error
     throw notJson(error as Error);
   }
   if (changedNumbersIn(text).length > 0) {
-    refuseNumbers(ahead ? body : parseExactJson(text, body), isExactNumber);
+    if (!ahead) body = parseExactJson(text, body);
+    replaceExact?.(body);
+    refuseNumbers(body, isExactNumber);
   }
   return body;
 }

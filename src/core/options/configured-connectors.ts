@@ -50,6 +50,7 @@ const READERS = {
   capturePayloads: flag,
   allowedTools: list,
   blockedTools: list,
+  forwardMeta: list,
   oauthEnabled: flag,
   oauthAuthorizationMode: asGiven,
   oauthGrantOwner: asGiven,

@@ -21,11 +21,12 @@ import {
   type McpAgentOptions,
   callOptions,
   refuseRoundedNumbers,
-  schemaOf,
+  toolsForModel,
   undecided,
 } from './agent-tool';
 import { type ModelImage, modelOutput } from './model-output';
 
+export { mcpInstructions } from './agent-tool';
 export type { McpAgentOptions };
 
 type ContentPart = Extract<ToolResultPart['output'], { type: 'content' }>['value'][number];
@@ -50,7 +51,7 @@ export async function mcpTools(
   const adapt = (tool: McpToolInfo): Tool<JsonObject, McpToolResult> => ({
     title: tool.title,
     description: tool.description,
-    inputSchema: jsonSchema(schemaOf(tool)),
+    inputSchema: jsonSchema(tool.inputSchema),
 
     async needsApproval(args, { toolCallId, messages }) {
       // The SDK asks again when it resumes a run. If we then said that no approval is needed, it
@@ -74,7 +75,7 @@ export async function mcpTools(
 
     toModelOutput: ({ output }) => outputOf(output, options),
   });
-  const tools = await service.list(caller, options);
+  const tools = await toolsForModel(service, caller, options);
   return Object.fromEntries(tools.map((tool) => [toolForModel(tool.name), adapt(tool)]));
 }
 

@@ -17,11 +17,12 @@ import {
   type McpAgentOptions,
   callOptions,
   refuseRoundedNumbers,
-  schemaOf,
+  toolsForModel,
   undecided,
 } from './agent-tool';
 import { modelOutput } from './model-output';
 
+export { mcpInstructions } from './agent-tool';
 export type { McpAgentOptions };
 
 /** The value of the interrupt that a call raises when it needs approval. */
@@ -59,7 +60,7 @@ export async function mcpTools(
       if (!pause(answer.approval, own, toolCallId)) return undecided(answer.approval);
     }
   };
-  const tools = await service.list(caller, options);
+  const tools = await toolsForModel(service, caller, options);
   return tools.map((tool) =>
     unvalidatedTool(tool, async (args, config) => {
       const result = await call(tool.name, args, config).catch(refusalAsResult);
@@ -135,7 +136,7 @@ function unvalidatedTool(
       func: (args, _, config) => run(args as JsonObject, config),
     });
   const twin = withSchema({ type: 'object' });
-  return Object.assign(withSchema(schemaOf(tool)), { call: twin.call.bind(twin) });
+  return Object.assign(withSchema(tool.inputSchema), { call: twin.call.bind(twin) });
 }
 
 /** A tool that is invoked with bare arguments answers with the content alone, as LangChain's do. */

@@ -100,6 +100,11 @@ describe("Codex's TOML", () => {
     expect(definition.headers).toEqual({ 'X-Team': '1234567890123456789' });
   });
 
+  it('reads oauth_resource as a sign-in for that resource', () => {
+    const [{ definition }] = read(`${table}oauth_resource = " api://crm "`);
+    expect(definition).toMatchObject({ oauthEnabled: true, oauthResource: 'api://crm' });
+  });
+
   it('allows no tool with an empty list', () => {
     expect(read(`${table}enabled_tools = []`)[0].definition.allowedTools).toEqual([]);
   });

@@ -121,6 +121,7 @@ function readOAuth(fields: Fields, { definition, credentials, notes }: Draft): v
     oauthIssuer: oauth.text('issuer'),
     oauthAuthorizationEndpoint: oauth.text('authorizationUrl'),
     oauthTokenEndpoint: oauth.text('tokenUrl'),
+    oauthResource: oauth.text('resource'),
   };
   for (const [field, address] of Object.entries(provider)) {
     if (!address) continue;

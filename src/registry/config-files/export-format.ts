@@ -55,6 +55,9 @@ export function readExported(endpoint: string, fields: JsonObject): Draft {
     notes: [
       ...(fields.requiresApproval === false ? ['Its tools run without approval.'] : []),
       ...(fields.sessionScope === 'Shared' ? ['All users share one session with it.'] : []),
+      ...(Array.isArray(fields.forwardMeta) && fields.forwardMeta.length > 0
+        ? ["It gets some keys of its callers' _meta."]
+        : []),
     ],
   };
 }

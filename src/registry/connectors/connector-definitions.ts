@@ -105,8 +105,12 @@ export class ConnectorDefinitions {
     const reach = contentHash([withoutUnsetProvider(route), tenantHeaders, identity]);
     const isShared = !identityHeaders && !needsTenantsCredentials({ definition, tenantHeaders });
     const { deployedAt } = this;
-    // Stored installations hold revisions from before `approvers` existed.
-    const { approvers, ...others } = definition;
+    // Stored installations hold revisions from before these fields existed.
+    const { approvers, forwardMeta, ...others } = definition;
+    const newer = {
+      ...(approvers !== 'Operator' && { approvers }),
+      ...(forwardMeta.length > 0 && { forwardMeta }),
+    };
     const connector = {
       name,
       title,
@@ -116,10 +120,7 @@ export class ConnectorDefinitions {
       definition,
       reach,
       deployedAt,
-      revision: contentHash([
-        withoutUnsetProvider(approvers === 'Operator' ? others : definition),
-        reach,
-      ]),
+      revision: contentHash([withoutUnsetProvider({ ...others, ...newer }), reach]),
       sharedCopy: undefined,
     };
     return isShared

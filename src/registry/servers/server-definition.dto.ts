@@ -91,6 +91,7 @@ export class ServerDefinitionDto implements Partial<McpServerInput> {
   @Omittable() @IsTextMap() headerConfigurationKeys?: Record<string, string>;
   @Omittable() @IsTextMap() queryConfigurationKeys?: Record<string, string>;
   @Omittable() @IsTextList(MAX_MAP_ENTRIES, 128) userHeaders?: string[];
+  @Omittable() @IsTextList(MAX_MAP_ENTRIES, 128) forwardMeta?: string[];
 
   @Omittable() @IsBoolean() requiresApproval?: boolean;
   @Omittable() @IsApprovers() approvers?: McpApprovers;

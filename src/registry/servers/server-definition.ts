@@ -38,6 +38,8 @@ export interface McpServerDefinition {
   queryConfigurationKeys: Record<string, string>;
   /** The names of headers whose values each user enters for themselves. Default none. */
   userHeaders: string[];
+  /** The keys of a caller's own `_meta` that are passed on to the server. Default none. */
+  forwardMeta: string[];
   /** Whether a call waits for a person's approval. Default true. */
   requiresApproval: boolean;
   /** Who may approve or reject its calls. Default `"Operator"`. */
@@ -141,6 +143,7 @@ export const FIELDS: {
   headerConfigurationKeys: { default: {}, changesDestination: true },
   queryConfigurationKeys: { default: {}, changesDestination: true },
   userHeaders: { default: [], changesDestination: true },
+  forwardMeta: { default: [], changesDestination: false },
   requiresApproval: { default: true, changesDestination: false },
   approvers: { default: 'Operator', changesDestination: false },
   pinTools: { default: false, changesDestination: false },

@@ -183,7 +183,9 @@ export class CatalogBuilder {
     const { requiresApproval } = entry.server.definition;
     const mask = toolMasker(entry.server);
     entry.listed = listed;
-    return turns.each(this.choose(entry, listed, pinned), ({ name, tool }) => {
+    const { chosen, instructions } = this.choose(entry, listed, pinned);
+    entry.instructions = instructions && mask(instructions).definition.description;
+    return turns.each(chosen, ({ name, tool }) => {
       const kind = tool === READ_RESOURCE ? 'resource' : 'remote';
       const { definition, version, maskedHash }: MaskedTool = kind === 'remote' ? mask(tool) : tool;
       entry.tools.push({
@@ -198,7 +200,7 @@ export class CatalogBuilder {
     });
   }
 
-  /** The tools that a server offers under their catalog names. It also completes the server's status. */
+  /** The tools that a server offers under their catalog names, and its instructions. It also completes its status. */
   private choose<Tool extends ToolOutline>(
     { server, status, capabilities }: CatalogServer,
     listed: readonly Tool[],
@@ -213,26 +215,27 @@ export class CatalogBuilder {
       else status.warnings.push(`The tool ${name} is hidden by a code tool of the same name.`);
     };
 
-    const { selected, warnings, admits } = selectTools(
+    const { selected, instructions, warnings, admits } = selectTools(
       server,
       listed,
       this.settings.maxToolsPerServer,
     );
     const accepted = new Set(pinned.map((tool) => tool.version));
-    const served = selected.filter(
-      (tool) => !server.definition.pinTools || accepted.has(tool.version),
-    );
+    const isServed = (tool: Tool) => !server.definition.pinTools || accepted.has(tool.version);
+    const served = selected.filter(isServed);
     served.forEach(add);
     status.toolCount = chosen.length;
     status.warnings.push(...warnings);
     const held = selected.length - served.length;
-    if (held > 0) {
-      const who = isPersonal(server) ? 'you' : 'an admin';
+    const who = isPersonal(server) ? 'you' : 'an admin';
+    if (held > 0)
       status.warnings.push(`New or changed tools that wait for ${who} to accept them: ${held}.`);
-    }
+    const holdsInstructions = instructions && !isServed(instructions);
+    if (holdsInstructions)
+      status.warnings.push(`Its new or changed instructions wait for ${who} to accept them.`);
 
     const reader = READ_RESOURCE.definition.name;
     if (capabilities.resources && !originals.includes(reader) && admits(reader)) add(READ_RESOURCE);
-    return chosen;
+    return { chosen, instructions: holdsInstructions ? undefined : instructions };
   }
 }

@@ -2,6 +2,7 @@ import type { JsonObject } from '../../core/common/json/json';
 import type { CodeTool } from '../../core/options/code-tool';
 import type { McpServerStatus } from '../../registry/servers/server-definition';
 import type { ConnectionTarget, ServerProfile } from '../connections/connection';
+import { isForModel } from './app-tools';
 import type { MaskedTool } from './masked-tools';
 import type { ListedTool } from './tool-checks';
 
@@ -12,6 +13,8 @@ export interface CatalogServer extends ConnectionTarget {
   /** What the server supports. Empty while the catalog has no usable listing of it. */
   capabilities: ServerProfile['capabilities'];
   tools: CatalogTool[];
+  /** What it tells a model about its use. Missing while `pinTools` holds that back. */
+  instructions?: string;
   /** All that it lists. Keeping the list lets other catalogs share it. */
   listed?: readonly ListedTool[];
   /** Set if its tools do not fit in the catalog, and says so. */
@@ -44,6 +47,8 @@ export interface McpToolInfo {
   requiresApproval: boolean;
   /** Changes whenever the tool's definition does. */
   version: string;
+  /** True for a tool that only its server's MCP App may call. It is listed only with `includeAppOnly`. */
+  appOnly?: boolean;
 }
 
 export function presentTool(tool: CatalogTool): McpToolInfo {
@@ -59,6 +64,7 @@ export function presentTool(tool: CatalogTool): McpToolInfo {
     annotations,
     requiresApproval: tool.requiresApproval,
     version: tool.version,
+    ...(!isForModel(tool) && { appOnly: true }),
   };
 }
 

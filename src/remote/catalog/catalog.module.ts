@@ -11,6 +11,7 @@ import { Catalogs } from './catalogs';
 import { CodeTools } from './code-tools';
 import { StoredListing } from './listing.entity';
 import { ListingRepository } from './listing.repository';
+import { ModelSchemas } from './models/model-schemas';
 import { SchemaChecks } from './schemas/schema-checks';
 import { StoredToolList } from './stored-tool-list.entity';
 import { ToolListRepository } from './tool-list.repository';
@@ -31,6 +32,7 @@ import { ToolLists } from './tool-lists';
     Catalogs,
     CodeTools,
     ListingRepository,
+    ModelSchemas,
     SchemaChecks,
     ToolListRepository,
     ToolLists,
@@ -39,6 +41,7 @@ import { ToolLists } from './tool-lists';
     CatalogBuilder,
     Catalogs,
     ListingRepository,
+    ModelSchemas,
     SchemaChecks,
     ToolListRepository,
     ToolLists,

@@ -1,6 +1,7 @@
 import { globMatcher, isGlob } from '../../core/common/globs';
 import { excerpt } from '../../core/common/text';
 import type { Server } from '../../registry/servers/server.entity';
+import { isInstructions } from './instructions-entry';
 import { READ_RESOURCE } from './read-resource-tool';
 import type { ToolOutline } from './tool-list';
 import { toolNamer } from './tool-names';
@@ -10,12 +11,15 @@ const MAX_NAMED_ENTRIES = 10;
 /**
  * The tools that a server's filters and then the cap let in, with warnings of entries that match
  * nothing and of tools that the cap dropped. `admits` also answers for `read_resource`.
+ * `tracked` is all that is audited and pinned: those tools, and the server's instructions.
  */
 export function selectTools<Tool extends ToolOutline>(
   server: Server,
-  listed: readonly Tool[],
+  entries: readonly Tool[],
   maxTools: number,
 ) {
+  const listed = entries.filter((entry) => !isInstructions(entry));
+  const instructions = entries.findLast(isInstructions);
   const { admits, warnings } = toolFilter(server, listed);
   const selected = listed.filter((tool) => admits(tool.definition.name));
   const dropped = selected.splice(maxTools).length;
@@ -24,7 +28,8 @@ export function selectTools<Tool extends ToolOutline>(
       `The server offers ${maxTools + dropped} tools, and only the first ${maxTools} are used. Choose among them with allowedTools, or raise maxToolsPerServer.`,
     );
   }
-  return { selected, warnings, admits };
+  const tracked = instructions ? [...selected, instructions] : selected;
+  return { selected, instructions, tracked, warnings, admits };
 }
 
 function toolFilter({ name, definition }: Server, listed: readonly ToolOutline[]) {

@@ -3,8 +3,17 @@ import { PRODUCT } from '../../core/common/product';
 /** How we introduce ourselves to servers. */
 export const CLIENT_INFO = PRODUCT;
 
-/** No sampling and no roots: a remote server gets neither a model nor a view of any files. */
-export const CLIENT_CAPABILITIES = { elicitation: { form: {}, url: {} } };
+/** The extension for MCP Apps, in which a tool comes with a page for the client to show. */
+export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
+
+/**
+ * No sampling and no roots: a remote server gets neither a model nor a view of any files. Servers
+ * offer their apps only to a client that says it can show them, as the gateway's clients may.
+ */
+export const CLIENT_CAPABILITIES = {
+  elicitation: { form: {}, url: {} },
+  extensions: { [APPS_EXTENSION]: { mimeTypes: ['text/html;profile=mcp-app'] } },
+};
 
 /** We check schemas elsewhere. Without this, each SDK client would build an Ajv of its own. */
 export const NO_VALIDATOR = {

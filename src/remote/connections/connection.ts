@@ -62,7 +62,16 @@ export interface ServerProfile {
   };
 }
 
+/** What a server tells a model about its use. */
+export interface ServerInstructions {
+  text: string;
+  /** Set if the text was cut. */
+  warning?: string;
+}
+
 export interface RequestOptions extends McpRequestHooks {
+  /** The caller's own keys for the request's `_meta`. */
+  meta?: JsonObject;
   /** In milliseconds. Progress from the server restarts it, up to ten times its length. */
   timeout: number;
 
@@ -93,6 +102,7 @@ export interface Listed {
 /** What one listing for the catalog found. */
 export interface Discovered extends Listed {
   profile: ServerProfile;
+  instructions?: ServerInstructions;
   /** Tells the session which versions it has listed, so that a call in it need not list again. */
   remember: (versions: ReadonlySet<string>) => void;
 }

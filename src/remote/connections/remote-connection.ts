@@ -102,7 +102,7 @@ export class RemoteConnection implements Connection {
       const call = new RemoteCall(options, true);
       call.onlyReads = true;
       return this.channels.run(this.user, call, async (session) => {
-        const send = () => session.request(method, { ...params, _meta: metaOf(trace) }, call);
+        const send = () => session.request(method, { ...params, _meta: metaOf(call, trace) }, call);
         const result = await send().catch((error: unknown) => retryAfterLinks(error, call, send));
         return withoutCredentials(result, this.channels.plan.endpoint, options);
       });
@@ -203,13 +203,18 @@ export class RemoteConnection implements Connection {
     const { sessions, seenTools } = this.channels.main;
     return RemoteCall.within({ timeout }, (call) => {
       const work = async (session: Session) => {
-        if (session === existing) await session.revisit?.(call);
+        if (session === existing) await session.revisit(call);
         // Listening comes first, so that no change falls between the list and the stream.
         if (!sessions.retired) await call.wait(session.listen());
         const remember = seenTools.beginListing(session);
         const listed = await listAll(session, 'tools', call, trace);
         this.channels.onReached();
-        return { ...listed, profile: session.profile, remember };
+        return {
+          ...listed,
+          profile: session.profile,
+          instructions: session.instructions,
+          remember,
+        };
       };
       return sessions.run(call, work, true);
     });
@@ -223,7 +228,7 @@ function sendCall(
   call: RemoteCall,
   trace: JsonObject | undefined,
 ): Promise<JsonObject> {
-  const params = { name: tool.name, arguments: args, _meta: metaOf(trace) };
+  const params = { name: tool.name, arguments: args, _meta: metaOf(call, trace) };
   const { capabilities, dialect } = session.profile;
   const isTask =
     tool.execution?.taskSupport === 'required' && capabilities.tasks && dialect !== 'stateless';
@@ -238,8 +243,8 @@ function isUnstarted({ profile }: Session, call: RemoteCall): boolean {
 }
 
 /** A request's `_meta`. The transport replaces the progress token with the request's id. */
-function metaOf(trace: JsonObject | undefined): JsonObject {
-  return { progressToken: 0, ...trace };
+function metaOf({ options }: RemoteCall, trace: JsonObject | undefined): JsonObject {
+  return { ...options.meta, progressToken: 0, ...trace };
 }
 
 function spanAttributes({ tenantId, name, definition }: Server) {

@@ -1,4 +1,5 @@
 import { McpCatalogError } from '../../core/common/errors';
+import { withInstructions } from '../catalog/instructions-entry';
 import { checkTools } from '../catalog/tool-checks';
 import type { Connection } from '../connections/connection';
 import type { ListingResult } from './listing-transition';
@@ -20,9 +21,13 @@ export async function findTools<Outcome>(
     if (error instanceof McpCatalogError && error.code !== 'unavailable') return use({ error });
     throw error;
   }
-  const { items, profile, warnings, remember, memory } = found;
+  const { items, profile, instructions, warnings, remember, memory } = found;
   return memory.keepDuring(async (turns) => {
-    const { list, bytes, ...checked } = await checkTools(items.splice(0), turns);
+    const tools = await checkTools(items.splice(0), turns);
+    const { list, bytes, ...checked } = instructions
+      ? withInstructions(tools, instructions.text)
+      : tools;
+    if (instructions?.warning) warnings.push(instructions.warning);
     if (versionSets) remember(versionSets.of(list));
     const cost = memory.size;
     return use({ list, bytes, cost, profile, warnings: [...warnings, ...checked.warnings] });

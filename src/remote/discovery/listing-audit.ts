@@ -4,6 +4,7 @@ import { hasCode } from '../../core/common/errors';
 import { MemoryBudget } from '../../core/memory/memory-budget';
 import { Turns } from '../../core/memory/turns';
 import { Settings } from '../../core/options/settings';
+import { isInstructions, shownEntry } from '../catalog/instructions-entry';
 import { toolMasker } from '../catalog/masked-tools';
 import { MAX_LIST_SIZE } from '../catalog/tool-checks';
 import { diffTools } from '../catalog/tool-diff';
@@ -34,12 +35,12 @@ export class ListingAudit {
   ): Promise<NewAuditEntry[]> {
     const { tenantId } = server;
     const select = <Tool extends ToolOutline>(tools: readonly Tool[] = []) =>
-      selectTools(server, tools, this.settings.maxToolsPerServer).selected;
+      selectTools(server, tools, this.settings.maxToolsPerServer);
     const entry = { tenantId, userId: null, target: server.name };
     const whose = owner.type === 'user' ? { owner: owner.id } : {};
     const old = (await this.toolLists.sizes({ tenantId }, [oldHash])).get(oldHash);
     if (!old) {
-      const tools = select(list.tools).map((tool) => tool.definition.name);
+      const tools = select(list.tools).selected.map((tool) => tool.definition.name);
       return [{ ...entry, action: 'tools.discovered', details: { ...whose, tools } }];
     }
 
@@ -51,7 +52,7 @@ export class ListingAudit {
     const mask = toolMasker(server);
     const masked = (version: string | null) => {
       const tool = version === null ? undefined : definitions.get(version);
-      return tool && mask(tool);
+      return tool && shownEntry(mask(tool));
     };
     let room = MAX_DIFF_BYTES;
     const diffOf = (before: string | null, after: string | null) => {
@@ -63,12 +64,15 @@ export class ListingAudit {
       return { diff };
     };
     return Turns.of(this.memory, tenantId, list.size + old.size).map(
-      toolChanges(select(oldTools), select(list.tools)),
-      ({ kind, previous, ...change }) => ({
-        ...entry,
-        action: `tool.${kind}`,
-        details: { ...whose, ...change, ...diffOf(previous, change.version) },
-      }),
+      toolChanges(select(oldTools).tracked, select(list.tools).tracked),
+      ({ kind, previous, tool, version }) => {
+        const isTool = !isInstructions({ definition: { name: tool } });
+        return {
+          ...entry,
+          action: `${isTool ? 'tool' : 'instructions'}.${kind}`,
+          details: { ...whose, ...(isTool && { tool }), version, ...diffOf(previous, version) },
+        };
+      },
     );
   }
 

@@ -67,10 +67,11 @@ export class HeldTools {
       const entry = { tenantId, userId, action: 'tool.accepted', target: name };
       await this.audit.record(
         tx,
-        ...chosen.map(({ originalName: tool, version, diff }) => ({
-          ...entry,
-          details: { tool, version, diff },
-        })),
+        ...chosen.map(({ originalName: tool, isInstructions, version, diff }) =>
+          isInstructions
+            ? { ...entry, action: 'instructions.accepted', details: { version, diff } }
+            : { ...entry, details: { tool, version, diff } },
+        ),
       );
       await this.feed.publish(tx, [
         'tools.changed',

@@ -1,5 +1,6 @@
 import { Turns } from '../../core/memory/turns';
 import type { Server } from '../../registry/servers/server.entity';
+import { isInstructions, shownEntry } from '../catalog/instructions-entry';
 import { toolMasker } from '../catalog/masked-tools';
 import type { ListedTool } from '../catalog/tool-checks';
 import { diffTools } from '../catalog/tool-diff';
@@ -32,11 +33,15 @@ export function heldTools(
   const waiting = [...held.values()].filter((tool) => !versions.has(tool.version));
   return turns.map(waiting, (tool) => {
     const { name, version } = tool;
-    const { definition } = mask(tool);
-    const before = latest.get(definition.name);
+    const originalName = tool.definition.name;
+    const { definition } = shownEntry(mask(tool));
+    const before = latest.get(originalName);
     const kind = before ? 'changed' : 'added';
-    const diff = diffTools(before && mask(before), { definition });
-    return { name, originalName: definition.name, kind, version, definition, diff };
+    const diff = diffTools(before && shownEntry(mask(before)), { definition });
+    const named = isInstructions(tool)
+      ? { name: `${server.name} instructions`, isInstructions: true }
+      : { name };
+    return { ...named, originalName, kind, version, definition, diff };
   });
 }
 

@@ -71,7 +71,7 @@ export class PinStore {
 
       const fresh = new Set<string>();
       for (const { version } of selectTools(server, outline, this.settings.maxToolsPerServer)
-        .selected) {
+        .tracked) {
         if (acceptedVersions.has(version)) state.served.add(version);
         else if (!state.held.has(version)) fresh.add(version);
       }

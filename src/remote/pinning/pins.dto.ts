@@ -7,8 +7,10 @@ const MAX_VERSIONS = 10_000;
 
 /** A version of a tool that `pinTools` keeps out of the catalog until an admin accepts it. */
 export interface McpHeldTool {
-  /** The name that it will have in the catalog. */
+  /** The name that it will have in the catalog, or `{server} instructions`. */
   name: string;
+  /** True if this is no tool but the server's instructions. Its `definition` is then `{ instructions }`. */
+  isInstructions?: boolean;
   originalName: string;
   kind: 'added' | 'changed';
   /** What to send in order to accept it. */

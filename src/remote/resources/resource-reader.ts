@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { McpCatalogError } from '../../core/common/errors';
 import { isObject } from '../../core/common/json/json';
 import { excerpt } from '../../core/common/text';
+import { appUrisOf, isAppUri } from '../catalog/app-tools';
 import type { RequestOptions } from '../connections/connection';
 import { invalidReply } from '../connections/transport/refusal';
 import { GivenLinks } from './given-links';
@@ -71,6 +72,8 @@ export class ResourceReader {
     requireReadable(access.readable, uri);
     const { caller, source } = access;
     if (this.links.has(caller, source, uri)) return;
+    // A server need not list the page of an MCP App, since a tool names it.
+    if (isAppUri(uri) && source.tools.some((tool) => appUrisOf(tool).includes(uri))) return;
     const isOffered = (newerThan?: number) => this.isOffered(access, uri, newerThan);
     const isLinked = () => this.links.hasAnywhere(caller, source, uri);
     try {

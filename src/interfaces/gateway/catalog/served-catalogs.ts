@@ -2,23 +2,25 @@ import { Injectable } from '@nestjs/common';
 import { Restrictions } from '../../../calls/restrictions/restrictions';
 import type { ToolView } from '../../../calls/restrictions/tool-view';
 import { ToolViews } from '../../../calls/restrictions/tool-views';
-import type { ToolFormat } from '../../../calls/tools/tool-formats';
+
 import type { McpCaller } from '../../../core/common/caller';
 import { noSuch } from '../../../core/common/errors';
 import { type JsonObject, contentHash } from '../../../core/common/json/json';
 import { TimeSlices } from '../../../core/common/time-slices';
+import { isForModel } from '../../../remote/catalog/app-tools';
 import {
   type CatalogServer,
   type CatalogTool,
   serverNameOf,
 } from '../../../remote/catalog/catalog-tool';
 import { toolForModel } from '../../../remote/catalog/models/model-names';
-import { schemaForModel } from '../../../remote/catalog/models/model-schema';
+import { ModelSchemas } from '../../../remote/catalog/models/model-schemas';
 import { SchemaChecks } from '../../../remote/catalog/schemas/schema-checks';
-import { isAnyReadable } from '../../../remote/resources/readable';
+import { isToolName } from '../../../remote/catalog/tool-names';
 import { OutputSchemas } from './output-schemas';
+import { type ServedApps, servedApps, visibleOnlyTo } from './served-apps';
 import { strictTool } from './strict-shapes';
-import type { UrlTarget } from './url-target';
+import { type UrlTarget, withPublicPage } from './url-target';
 
 /**
  * The tools and servers that one caller sees at one gateway URL. It is cached until the catalog or
@@ -26,8 +28,11 @@ import type { UrlTarget } from './url-target';
  */
 export interface ServedCatalog {
   tenantId: string;
-  /** The tools, by the name that each has at this URL. */
+  /** The tools for a model, by the name that each has at this URL. */
   tools: ReadonlyMap<string, CatalogTool>;
+  /** The names of the tools that no model may call, with the aliases that the call path would take for them. */
+  appOnlyNames: ReadonlySet<string>;
+  apps: ServedApps;
   servers: ReadonlyMap<string, CatalogServer>;
   /** The resources that a toolset names. */
   readableUris: string[];
@@ -51,6 +56,7 @@ export class ServedCatalogs {
   constructor(
     private readonly views: ToolViews,
     private readonly restrictions: Restrictions,
+    private readonly modelSchemas: ModelSchemas,
     schemas: SchemaChecks,
   ) {
     this.outputSchemas = new OutputSchemas(schemas);
@@ -84,24 +90,34 @@ export class ServedCatalogs {
   /** A hash that changes whenever the list of tools does. */
   fingerprint(served: ServedCatalog): string {
     return (served.fingerprint ??= contentHash(
-      [...served.tools].map(([name, { version }]) => name + version),
+      [...served.tools, ...served.apps.tools].map(([name, { version }]) => name + version),
     ));
   }
 
   async list(
-    { tenantId, tools }: ServedCatalog,
-    { withOutputSchemas, format }: { withOutputSchemas: boolean; format?: ToolFormat },
+    { tenantId, tools, apps }: ServedCatalog,
+    target: UrlTarget,
+    { withOutputSchemas, showsApps }: { withOutputSchemas: boolean; showsApps: boolean },
   ): Promise<JsonObject[]> {
     const listed: JsonObject[] = [];
     const isUsable = this.outputSchemas.forList(tenantId);
-    await new TimeSlices().each(tools, ([name, tool]) => {
+    const isAmongApps = showsApps && apps.servers.size > 0;
+    // Some clients refuse a whole list over one odd name. An app can still call by such a name.
+    const forApps = showsApps
+      ? [...apps.tools].filter(([name]) => target.server ?? isToolName(name))
+      : [];
+    await new TimeSlices().each([...tools, ...forApps], ([name, tool]) => {
       const entry: JsonObject = { ...this.definitionOf(tool), name };
       listed.push(entry);
-      if (format)
-        entry.inputSchema = schemaForModel(
-          tool.definition.inputSchema,
-          format === 'gemini' ? format : 'any',
-        );
+      const { source, definition } = tool;
+      const meta =
+        definition._meta && withPublicPage(target, source?.server.name, definition._meta);
+      if (!tools.has(name)) entry._meta = visibleOnlyTo('app', meta);
+      // A client takes the gateway for one server, and would let any app call any tool.
+      else if (isAmongApps && !(source && apps.servers.has(source)))
+        entry._meta = visibleOnlyTo('model', meta);
+      else if (meta) entry._meta = meta;
+      if (target.format) entry.inputSchema = this.modelSchemas.of(tool, target.format);
       if (!withOutputSchemas) entry.outputSchema = undefined;
       if (!entry.outputSchema) return undefined;
       return isUsable(entry.outputSchema as JsonObject).then((usable) => {
@@ -120,22 +136,27 @@ export class ServedCatalogs {
 
 function servedCatalogOf(
   tenantId: string,
-  { tools, catalog, restriction }: ToolView,
+  view: ToolView,
   only: string | undefined,
   hasAliases: boolean,
 ): ServedCatalog {
-  const withTools = new Set(tools.map(serverNameOf));
-  const isVisible = (name: string) =>
-    (only ?? name) === name && (withTools.has(name) || isAnyReadable(restriction.readable(name)));
   const named = only
-    ? tools
+    ? view.allTools
         .filter((tool) => tool.kind === 'remote' && serverNameOf(tool) === only)
         .map((tool) => [tool.definition.name, tool] as const)
-    : tools.map((tool) => [tool.name, tool] as const);
+    : view.allTools.map((tool) => [tool.name, tool] as const);
+  const forModel = named.filter(([, tool]) => isForModel(tool));
+  const servers = view.servers().map((source) => [source.server.name, source] as const);
   return {
     tenantId,
-    tools: new Map(hasAliases ? named.map(([name, tool]) => [toolForModel(name), tool]) : named),
-    servers: new Map([...catalog.servers].filter(([name]) => isVisible(name))),
-    readableUris: restriction.mcpResourceUris,
+    tools: new Map(
+      hasAliases ? forModel.map(([name, tool]) => [toolForModel(name), tool]) : forModel,
+    ),
+    appOnlyNames: new Set(
+      named.flatMap(([name, tool]) => (isForModel(tool) ? [] : [name, toolForModel(name)])),
+    ),
+    apps: servedApps(named, view, !only),
+    servers: new Map(servers.filter(([name]) => (only ?? name) === name)),
+    readableUris: view.restriction.mcpResourceUris,
   };
 }

@@ -1,7 +1,9 @@
 import type { ToolFormat } from '../../../calls/tools/tool-formats';
-import { isObject } from '../../../core/common/json/json';
+import { type JsonObject, isObject } from '../../../core/common/json/json';
+import { APP_SCHEME, OLDER_URI_KEYS, isAppUri, uiOf } from '../../../remote/catalog/app-tools';
 
 const RESOURCE = /^mcp:\/\/([\w-]+)\/(.+)$/s;
+const APP_PAGE = /^ui:\/\/catalog\/([\w-]+)\/(.+)$/s;
 const WEB_LINK = /^https?:\/\//i;
 
 /**
@@ -24,10 +26,13 @@ export interface UrlTarget {
 
 /**
  * The URI that a client sees. Two servers may use the same URI, so it includes the server's name
- * unless the URL serves only one.
+ * unless the URL serves only one. The page of an MCP App keeps its scheme, which clients check.
  */
 export function publicUri(target: UrlTarget, server: string, uri: string): string {
-  return target.server ? uri : `mcp://${server}/${uri}`;
+  if (target.server) return uri;
+  return isAppUri(uri)
+    ? `ui://catalog/${server}/${uri.slice(APP_SCHEME.length)}`
+    : `mcp://${server}/${uri}`;
 }
 
 export function resolveUri(
@@ -35,8 +40,28 @@ export function resolveUri(
   uri: string,
 ): { server: string; uri: string } | undefined {
   if (target.server) return { server: target.server, uri };
-  const [, server, own] = RESOURCE.exec(uri) ?? [];
-  return server && own ? { server, uri: own } : undefined;
+  const [, server, own] = (isAppUri(uri) ? APP_PAGE : RESOURCE).exec(uri) ?? [];
+  if (!server || !own) return undefined;
+  return { server, uri: isAppUri(uri) ? APP_SCHEME + own : own };
+}
+
+/** The `_meta` of a tool or result, in which the page of an MCP App has the URI that the client can read. */
+export function withPublicPage(
+  target: UrlTarget,
+  server: string | undefined,
+  meta: JsonObject,
+): JsonObject {
+  if (!server || target.server) return meta;
+  const renamed = (holder: JsonObject, keys: string[]) => {
+    const copy = { ...holder };
+    for (const key of keys)
+      if (isAppUri(copy[key])) copy[key] = publicUri(target, server, copy[key]);
+    return copy;
+  };
+  return {
+    ...renamed(meta, OLDER_URI_KEYS),
+    ...(isObject(meta.ui) && { ui: renamed(uiOf(meta), ['resourceUri']) }),
+  };
 }
 
 /**

@@ -6,10 +6,14 @@ import type {
   Tool,
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
+import { tooManyTools } from '../../../calls/tools/tool-formats';
 import { isExactNumber } from '../../../core/common/json/exact-number';
 import type { JsonObject } from '../../../core/common/json/json';
+import type { RequestId } from '../../../core/common/mcp-types';
+import { isForModel } from '../../../remote/catalog/app-tools';
 import { LIST_KINDS } from '../../../remote/connections/sessions/session';
 import { RequestRelay } from '../relay/request-relay';
+import { asSent } from '../rpc/long-ids';
 import type { RpcRequest } from '../rpc/rpc-request';
 import type { SharedServer } from '../rpc/shared-server';
 import { MAX_SUBSCRIPTIONS } from '../sessions/gateway-session.repository';
@@ -37,9 +41,20 @@ export class GatewayMethods {
   install(server: SharedServer): void {
     const { tools, resources, relay, sessions } = this;
 
+    for (const handshake of ['initialize', 'server/discover'] as const)
+      server.addTo(handshake, async (rpc) => ({ instructions: await tools.instructions(rpc) }));
+
     server.on('tools/list', async (rpc, { params }) => {
       if (params?.cursor) throw unknownCursor();
-      return { tools: (await tools.list(rpc)) as Tool[] };
+      const listed = (await tools.list(rpc)) as Tool[];
+      const { format } = rpc.target;
+      const warning =
+        format &&
+        tooManyTools(format, listed.filter((definition) => isForModel({ definition })).length);
+      return {
+        tools: listed,
+        ...(warning && { _meta: { 'nestjs-mcp-catalog/warning': warning } }),
+      };
     });
     server.on('tools/call', async (rpc, { params }, mcpReq) => {
       const { run, outputSchema } = await tools.prepare(rpc, params);
@@ -75,8 +90,8 @@ export class GatewayMethods {
       );
       return (await result) as GetPromptResult;
     });
-    server.on('completion/complete', (rpc, { params }, { signal }) =>
-      resources.complete(rpc, params, signal),
+    server.on('completion/complete', (rpc, { params }, { signal, _meta }) =>
+      resources.complete(rpc, params, { signal, _meta }),
     );
 
     server.on('logging/setLevel', (rpc, { params }) =>
@@ -103,7 +118,7 @@ export class GatewayMethods {
     const uris = search ? [] : [...new Set(filter.resourceSubscriptions)];
     if (uris.length > MAX_SUBSCRIPTIONS) throw tooManySubscriptions();
 
-    const _meta = { [SUBSCRIPTION_ID]: rpc.id };
+    const _meta = { [SUBSCRIPTION_ID]: asSent(rpc.id) as RequestId };
     const send = (method: string, params?: JsonObject) =>
       rpc.send({ method, params: { ...params, _meta } });
     const ended = new AbortController();

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { McpRequestOptions } from '../../../calls/call-path/call';
 import { McpResourcesService } from '../../../calls/resources/mcp-resources.service';
 import type { McpCaller } from '../../../core/common/caller';
 import { SECOND } from '../../../core/common/duration';
@@ -8,12 +9,16 @@ import type { McpRequestHooks } from '../../../core/common/mcp-types';
 import { RPC } from '../../../core/common/rpc-codes';
 import { excerpt } from '../../../core/common/text';
 import { within } from '../../../core/common/waiting';
+import { appUrisOf } from '../../../remote/catalog/app-tools';
+import type { CatalogServer } from '../../../remote/catalog/catalog-tool';
 import { Catalogs } from '../../../remote/catalog/catalogs';
 import {
   type McpCompletionRequest,
   type McpList,
   listOf,
 } from '../../../remote/resources/resource';
+import { isUri } from '../../../remote/resources/resource-entries';
+import { matchesTemplate } from '../../../remote/resources/uri-template';
 import { ServedCatalogs } from '../catalog/served-catalogs';
 import {
   strictBlock,
@@ -82,12 +87,14 @@ export class ResourceMethods {
     );
   }
 
-  async read({ caller, target }: RpcRequest, requested: string, hooks: McpRequestHooks) {
+  async read(rpc: RpcRequest, requested: string, hooks: McpRequestHooks) {
+    const { caller, target } = rpc;
     try {
-      const { server, uri } = locate(target, requested);
+      const { server, uri } =
+        resolveUri(target, requested) ?? (await this.locateForApp(rpc, requested));
       const { contents } = await this.resources.read(caller, server, uri, askingAs(server, hooks));
       const strict = ({ uri: own, mimeType, text, blob, _meta }: JsonObject) => ({
-        uri: publicUri(target, server, typeof own === 'string' ? own : uri),
+        uri: typeof own === 'string' && own !== uri ? publicUri(target, server, own) : requested,
         ...(typeof mimeType === 'string' && { mimeType }),
         ...(typeof text === 'string' ? { text } : { blob }),
         ...(isObject(_meta) && { _meta }),
@@ -138,7 +145,7 @@ export class ResourceMethods {
   async complete(
     { caller, target }: RpcRequest,
     request: McpCompletionRequest,
-    signal: AbortSignal,
+    options: McpRequestOptions,
   ) {
     const { ref } = request;
     const { server, ...own } =
@@ -146,10 +153,31 @@ export class ResourceMethods {
         ? await this.locatePrompt(caller, target, ref.name)
         : locate(target, ref.uri);
     const requested = { ...request, ref: { ...ref, ...own } };
-    const { completion } = await this.resources.complete(caller, server, requested, { signal });
+    const { completion } = await this.resources.complete(caller, server, requested, options);
     if (completion.values.length <= MAX_COMPLETIONS) return { completion };
     const values = completion.values.slice(0, MAX_COMPLETIONS);
     return { completion: { ...completion, values, hasMore: true } };
+  }
+
+  /** An app reads by its server's own URIs. One is served if just one server with an app offers it. */
+  private async locateForApp({ caller, target, client }: RpcRequest, uri: string) {
+    if (!client.showsApps || !isUri(uri)) throw noSuchResource(uri);
+    const sources = [...(await this.servedCatalogs.of(caller, target)).apps.servers];
+    const offers = async ({ server, tools }: CatalogServer) => {
+      if (tools.some((tool) => appUrisOf(tool).includes(uri))) return true;
+      const listed = await this.resources.list(caller, server.name).catch(nothingIfExpected);
+      const templates = listed.flatMap((item) => ('uriTemplate' in item ? item.uriTemplate : []));
+      return (
+        listed.some((item) => 'uri' in item && item.uri === uri) || matchesTemplate(uri, templates)
+      );
+    };
+    if (sources.length > SERVERS_PER_PAGE) throw noSuchResource(uri);
+    const offered = await Promise.all(
+      sources.map((source) => within(SLOW_SERVER_WAIT, offers(source), () => false)),
+    );
+    const [only, another] = sources.filter((_, index) => offered[index]);
+    if (!only || another) throw noSuchResource(uri);
+    return { server: only.server.name, uri };
   }
 
   private async locatePrompt(caller: McpCaller, target: UrlTarget, name: string) {
@@ -196,8 +224,12 @@ export class ResourceMethods {
 function locate(target: UrlTarget, uri: string): { server: string; uri: string } {
   const found = resolveUri(target, uri);
   if (found) return found;
+  throw noSuchResource(uri);
+}
+
+function noSuchResource(uri: string): McpCatalogError {
   const message = `There is no resource "${excerpt(uri, 200)}". Here a URI is mcp://{server}/{the server's own URI}.`;
-  throw new McpCatalogError('not_found', message);
+  return new McpCatalogError('not_found', message);
 }
 
 function nothingIfExpected(error: unknown): McpList<never> {

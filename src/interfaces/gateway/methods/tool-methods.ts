@@ -10,6 +10,7 @@ import { alreadyCounted } from '../../../core/memory/counted-arguments';
 import { Settings } from '../../../core/options/settings';
 import { hasRole } from '../../../core/tenancy/roles';
 import { RoutePrefix } from '../../../core/tenancy/route-prefix';
+import { hasApp } from '../../../remote/catalog/app-tools';
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import { type ServedCatalog, ServedCatalogs } from '../catalog/served-catalogs';
 import { type UrlTarget, resolveUri } from '../catalog/url-target';
@@ -48,14 +49,19 @@ export class ToolMethods {
     private readonly settings: Settings,
   ) {}
 
-  async list({ caller, target }: RpcRequest): Promise<JsonObject[]> {
+  /** One server's as it wrote them, or those of all that the URL serves. */
+  async instructions({ caller, target }: RpcRequest): Promise<string | undefined> {
+    return (await this.tools.instructions(caller, { server: target.server })).text || undefined;
+  }
+
+  async list({ caller, target, client }: RpcRequest): Promise<JsonObject[]> {
     if (target.search) return [SEARCH_TOOLS, CALL_TOOL];
     // A strict client refuses a result without the structured content that a schema promises, and a
     // budget may leave that out.
     const withOutputSchemas = this.budgetOf(target) === Infinity;
-    return this.servedCatalogs.list(await this.servedCatalogs.of(caller, target), {
+    return this.servedCatalogs.list(await this.servedCatalogs.of(caller, target), target, {
       withOutputSchemas,
-      format: target.format,
+      showsApps: client.showsApps,
     });
   }
 
@@ -69,7 +75,7 @@ export class ToolMethods {
       // which the model can see and correct.
       return { run: (hooks) => this.inSearchMode(rpc, served, call, hooks).catch(toolError) };
     }
-    const tool = served.tools.get(name);
+    const tool = toolNamed(rpc, served, name);
     // A schema for a model does not say which arguments to repeat as headers.
     if (tool && rpc.isModern && !target.format) {
       checkMirroredHeaders(rpc.http.request, 'tools/call', { ...call }, tool.definition);
@@ -112,11 +118,15 @@ export class ToolMethods {
     hooks: ClientHooks,
   ): Promise<JsonObject> {
     const { caller, target } = rpc;
-    const tool = served.tools.get(name);
-    if (!tool && target.server) {
-      const { status, server } = served.servers.get(target.server) ?? {};
-      const error = noSuchTool(name, status?.error);
-      const address = { kind: 'tool', name: `${target.server}_${name}` } as const;
+    const tool = toolNamed(rpc, served, name);
+    const why = tool ? undefined : whyNotServed(rpc, served, name);
+    if (why !== undefined) {
+      const server = served.servers.get(target.server ?? '')?.server;
+      const error = noSuchTool(name, why);
+      const address = {
+        kind: 'tool',
+        name: target.server ? `${target.server}_${name}` : name,
+      } as const;
       this.refused.record(
         {
           request: {
@@ -146,12 +156,33 @@ export class ToolMethods {
     }
     const result = resultForClient(rpc, tool, answer.result);
     const budget = this.budgetOf(target);
-    return budget === Infinity ? result : withinBudget(result, budget);
+    // The budget is for what a model reads. An app needs its data whole.
+    if (budget === Infinity || (tool && !served.tools.has(name))) return result;
+    if (!tool || !servesApps(rpc) || !hasApp(tool)) return withinBudget(result, budget);
+    const { structuredContent, _meta, ...forModel } = result;
+    return { ...withinBudget(forModel, budget), structuredContent, _meta };
   }
 
   private budgetOf({ maxOutputBytes = Infinity }: UrlTarget): number {
     return Math.min(maxOutputBytes, this.settings.gatewayMaxOutputBytes ?? Infinity);
   }
+}
+
+function servesApps({ client, target }: RpcRequest): boolean {
+  return client.showsApps && !target.search;
+}
+
+function toolNamed(rpc: RpcRequest, { tools, apps }: ServedCatalog, name: string) {
+  return tools.get(name) ?? (servesApps(rpc) ? apps.tools.get(name) : undefined);
+}
+
+/** Undefined where the call path knows better why there is no such tool. */
+function whyNotServed(rpc: RpcRequest, served: ServedCatalog, name: string): string | undefined {
+  if (served.appOnlyNames.has(name)) return "Only its server's app may call it.";
+  if (servesApps(rpc) && served.apps.unclearNames.has(name))
+    return 'Several servers with an app have a tool of this name. Connect to gateway/servers/{name}, or to a toolset with only one of them.';
+  const { server } = rpc.target;
+  return server && (served.servers.get(server)?.status.error ?? '');
 }
 
 /**
@@ -164,7 +195,7 @@ function ownUri(tool: CatalogTool | undefined, args: JsonObject): JsonObject {
   return resolved?.server === tool.source.server.name ? { ...args, uri: resolved.uri } : args;
 }
 
-function noSuchTool(name: string, why?: string | null): McpCatalogError {
-  const message = `There is no tool named "${excerpt(name, 64)}". ${why ?? ''}`;
+function noSuchTool(name: string, why = ''): McpCatalogError {
+  const message = `There is no tool named "${excerpt(name, 64)}". ${why}`;
   return new McpCatalogError('tool_not_found', message.trim());
 }

@@ -5,7 +5,7 @@ import { type McpToolResult, errorResult } from '../../../core/common/mcp-types'
 import { RPC } from '../../../core/common/rpc-codes';
 import type { CatalogTool } from '../../../remote/catalog/catalog-tool';
 import { strictBlock } from '../catalog/strict-shapes';
-import { withPublicUri } from '../catalog/url-target';
+import { withPublicPage, withPublicUri } from '../catalog/url-target';
 import { APPROVAL_KEY } from '../relay/approval-wait';
 import type { RpcRequest } from '../rpc/rpc-request';
 
@@ -30,7 +30,7 @@ export function resultForClient(
     content: blocks,
     structuredContent: structured,
     isError: isError === undefined ? undefined : Boolean(isError),
-    _meta: isObject(_meta) ? withoutProtocolKeys(_meta) : undefined,
+    _meta: isObject(_meta) ? withPublicPage(target, server, withoutProtocolKeys(_meta)) : undefined,
   };
 }
 

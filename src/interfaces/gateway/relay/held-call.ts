@@ -76,10 +76,17 @@ export class HeldCall {
     this.controller.abort();
   }
 
-  private async start({ onProgress, onLog, context, client }: ClientHooks): Promise<HeldCallStep> {
+  private async start({
+    onProgress,
+    onLog,
+    context,
+    client,
+    _meta,
+  }: ClientHooks): Promise<HeldCallStep> {
     const result = await this.work({
       context,
       client,
+      _meta,
       signal: this.controller.signal,
       onProgress: onProgress && ((progress) => this.clientHooks?.onProgress?.(progress)),
       onLog: onLog && ((message) => this.clientHooks?.onLog?.(message)),

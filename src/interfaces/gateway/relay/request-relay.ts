@@ -7,6 +7,7 @@ import type { JsonObject } from '../../../core/common/json/json';
 import { LoggingLevelSchema } from '../../../core/common/mcp-sdk';
 import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/mcp-types';
 import { contextOf } from '../../../core/http/call-context';
+import { asSent } from '../rpc/long-ids';
 import type { RpcRequest } from '../rpc/rpc-request';
 import { Cancellations } from '../sessions/cancellations';
 import type { ClientHooks, RelayedWork } from './held-call';
@@ -87,12 +88,18 @@ function clientHooksOf(rpc: RpcRequest, { signal, _meta }: SdkRequest): ClientHo
     onWaiting: () => rpc.dependOnClient(),
     context: contextOf(rpc.http.request),
     client: rpc.client.clientName ?? undefined,
+    _meta,
   };
   const progressToken = _meta?.progressToken;
   if (progressToken !== undefined) {
     const rising = risingProgress();
     clientHooks.onProgress = ({ progress, total, message }) => {
-      const params = { progressToken, progress: rising(progress), total, message };
+      const params = {
+        progressToken: asSent(progressToken),
+        progress: rising(progress),
+        total,
+        message,
+      };
       rpc.send({ method: 'notifications/progress', params });
     };
   }

@@ -16,20 +16,25 @@ import { isObject } from '../../../core/common/json/json';
 import { RPC } from '../../../core/common/rpc-codes';
 import { excerpt } from '../../../core/common/text';
 import { parseBody } from '../../../core/http/body-json';
-import { EventStream } from '../../../core/http/event-stream';
-import { rawRequest, rawResponse, send } from '../../../core/http/platform';
+import { EventStream, acceptsEventStream } from '../../../core/http/event-stream';
+import { rawRequest, rawResponse, send, sendJson } from '../../../core/http/platform';
 import { STATELESS_VERSION } from '../../../remote/connections/sessions/stateless-session';
 import type { GatewayRequest } from '../http/gateway-request';
 import { checkMirroredHeaders, headerMismatch } from '../http/mirrored-header-check';
+import { plainHeader } from '../http/plain-header';
 import type { GatewayMethods } from '../methods/gateway-methods';
 import type { SessionHandler } from '../sessions/session-handler';
+import { markLongIds } from './long-ids';
+import { isNotification, plainMessages } from './plain-message';
 import { RpcError } from './rpc-error';
 import {
   type ClientProfile,
   type ReplyStream,
   RpcRequest,
+  acceptsJson,
   clientNameOf,
   questionModesOf,
+  showsApps,
 } from './rpc-request';
 import { SharedServer } from './shared-server';
 
@@ -61,8 +66,8 @@ export class RpcDispatcher {
 
   async post(http: GatewayRequest): Promise<void> {
     const { headers } = rawRequest(http.request);
-    const version = headers['mcp-protocol-version'] as string | undefined;
-    const body = parseBody(http.request, notJson);
+    const version = plainHeader(http.request, 'mcp-protocol-version');
+    const body = plainMessages(parseBody(http.request, notJson, markLongIds));
     if (isPlainlyLegacy(body, version)) return this.postLegacy(http, body, version);
     if (isPlainlyModernCall(body, version)) return this.serveModern(http, body);
     const route = classifyInboundRequest({
@@ -81,9 +86,8 @@ export class RpcDispatcher {
 
   /** For a GET or a DELETE. Without a session it has no meaning in any version, and gets a 405. */
   checkVersion({ request }: GatewayRequest): void {
-    const { headers } = rawRequest(request);
-    const version = headers['mcp-protocol-version'];
-    if (version !== undefined && 'mcp-session-id' in headers) requireLegacy(String(version));
+    const version = plainHeader(request, 'mcp-protocol-version');
+    if (version && plainHeader(request, 'mcp-session-id')) requireLegacy(version);
   }
 
   private postModern(http: GatewayRequest, route: InboundModernRoute, version?: string) {
@@ -101,6 +105,7 @@ export class RpcDispatcher {
     const client: ClientProfile = {
       protocolVersion: STATELESS_VERSION,
       questionModes: questionModesOf(params._meta?.[CLIENT_CAPABILITIES_META_KEY]),
+      showsApps: showsApps(params._meta?.[CLIENT_CAPABILITIES_META_KEY]),
       logLevel: (params._meta?.[LOG_LEVEL_META_KEY] ?? null) as ClientProfile['logLevel'],
       clientName: clientNameOf(params._meta?.[CLIENT_INFO_META_KEY]),
     };
@@ -121,11 +126,15 @@ export class RpcDispatcher {
       return send(http.reply, 202, {});
     }
     const client = session ?? sessionlessClient(version);
-    this.legacy.serve(new RpcRequest(http, message.id, false, client, session), message);
+    const rpc = new RpcRequest(http, message.id, false, client, session);
+    if (!isNotification(message.method)) return this.legacy.serve(rpc, message);
+    // Some clients give every message an id, and then wait for its answer.
+    await this.sessions.receive(http, session, message);
+    rpc.answer({ result: {} });
   }
 
   /**
-   * Serves a JSON-RPC batch. All its answers go to one stream, which ends after the last of them.
+   * Serves a JSON-RPC batch.
    */
   private async postBatch(
     http: GatewayRequest,
@@ -147,15 +156,10 @@ export class RpcDispatcher {
     for (const message of messages) {
       if (!isRequest(message)) await this.sessions.receive(http, session, message);
     }
-    let unanswered = requests.length;
-    if (unanswered === 0) return send(http.reply, 202, {});
+    if (requests.length === 0) return send(http.reply, 202, {});
 
     setMaxListeners(0, rawResponse(http.reply));
-    const stream = new EventStream(http.reply);
-    const shared: ReplyStream = {
-      send: (event, data) => stream.send(event, data),
-      end: () => --unanswered === 0 && stream.end(),
-    };
+    const shared = batchReply(http, requests.length);
     for (const request of requests) {
       this.legacy.serve(new RpcRequest(http, request.id, false, client, session, shared), request);
     }
@@ -170,12 +174,26 @@ export class RpcDispatcher {
       const token = await this.sessions.start(http, {
         protocolVersion: version,
         questionModes: questionModesOf(capabilities),
+        showsApps: showsApps(capabilities),
         clientName: clientNameOf(clientInfo),
       });
       rawResponse(http.reply).setHeader('mcp-session-id', token);
     }
     this.legacy.serve(new RpcRequest(http, id, false, sessionlessClient(UNNAMED_VERSION)), request);
   }
+}
+
+/** One stream for all of a batch's answers, or one list for a client that takes only JSON. */
+function batchReply({ request, reply }: GatewayRequest, unanswered: number): ReplyStream {
+  const answers: unknown[] = [];
+  const whole: ReplyStream =
+    acceptsJson(request) && !acceptsEventStream(request)
+      ? { send: (_, answer) => answers.push(answer), end: () => sendJson(reply, 200, answers) }
+      : new EventStream(reply);
+  return {
+    send: (event, data) => whole.send(event, data),
+    end: () => --unanswered === 0 && whole.end(),
+  };
 }
 
 function notJson(): RpcError {
@@ -218,7 +236,7 @@ function requireLegacy(version: string): void {
 }
 
 function sessionlessClient(protocolVersion: string): ClientProfile {
-  return { protocolVersion, questionModes: [], logLevel: null, clientName: null };
+  return { protocolVersion, questionModes: [], showsApps: false, logLevel: null, clientName: null };
 }
 
 function unsupported(version = '', supported: string[]): RpcError {

@@ -5,10 +5,12 @@ import type { RequestId } from '../../../core/common/mcp-types';
 import { RPC } from '../../../core/common/rpc-codes';
 import { excerpt } from '../../../core/common/text';
 import { EventStream, acceptsEventStream } from '../../../core/http/event-stream';
-import { rawResponse, sendJson } from '../../../core/http/platform';
+import { type HttpRequest, rawRequest, rawResponse, sendJson } from '../../../core/http/platform';
+import { APPS_EXTENSION } from '../../../remote/connections/client-info';
 import type { UrlTarget } from '../catalog/url-target';
 import type { GatewayRequest } from '../http/gateway-request';
 import type { GatewaySession } from '../sessions/gateway-session.repository';
+import { asSent } from './long-ids';
 
 /**
  * The client's protocol version and abilities. They come from its session or, in 2026-07-28, from
@@ -16,7 +18,7 @@ import type { GatewaySession } from '../sessions/gateway-session.repository';
  */
 export type ClientProfile = Pick<
   GatewaySession,
-  'protocolVersion' | 'questionModes' | 'logLevel' | 'clientName'
+  'protocolVersion' | 'questionModes' | 'showsApps' | 'logLevel' | 'clientName'
 >;
 
 export type ReplyStream = Pick<EventStream, 'send' | 'end'>;
@@ -81,13 +83,14 @@ export class RpcRequest {
   }
 
   answer({ result, error }: { result?: unknown; error?: { code: number } }): void {
-    const message = { jsonrpc: '2.0', id: this.id, result, error };
+    const message = { jsonrpc: '2.0', id: asSent(this.id), result, error };
     if (!this.stream) {
       const status = (this.isModern && error && STATUS_OF_CODE[error.code]) || 200;
-      return sendJson(this.http.reply, status, message);
+      if (status !== 200 || !this.canStream || acceptsJson(this.http.request))
+        return sendJson(this.http.reply, status, message);
     }
-    this.stream.send('message', message);
-    this.stream.end();
+    this.open().send('message', message);
+    this.open().end();
   }
 }
 
@@ -100,6 +103,18 @@ export function questionModesOf(capabilities: unknown): string[] {
   if (!elicitation) return [];
   const modes = ['form', 'url'].filter((mode) => elicitation[mode]);
   return modes.length > 0 ? modes : ['form'];
+}
+
+export function showsApps(capabilities: unknown): boolean {
+  return (
+    isObject(capabilities) &&
+    isObject(capabilities.extensions) &&
+    APPS_EXTENSION in capabilities.extensions
+  );
+}
+
+export function acceptsJson(request: HttpRequest): boolean {
+  return /application\/(json|\*)|\*\/\*/i.test(rawRequest(request).headers.accept ?? '');
 }
 
 /** The name in a client's `clientInfo`, fit to be stored. */

@@ -11,9 +11,10 @@ import {
 } from '@modelcontextprotocol/server';
 import { observe } from '../../../core/common/telemetry';
 import { bodyLease } from '../../../core/http/request-memory.guard';
-import { CLIENT_INFO, NO_VALIDATOR } from '../../../remote/connections/client-info';
+import { APPS_EXTENSION, CLIENT_INFO, NO_VALIDATOR } from '../../../remote/connections/client-info';
 import { rpcErrorOf } from './rpc-error';
 import type { RpcRequest } from './rpc-request';
+import { withoutDump } from './validator-errors';
 
 const CAPABILITIES = {
   tools: { listChanged: true },
@@ -21,6 +22,7 @@ const CAPABILITIES = {
   prompts: { listChanged: true },
   completions: {},
   logging: {},
+  extensions: { [APPS_EXTENSION]: {} },
 };
 
 type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Result>;
@@ -98,6 +100,19 @@ export class SharedServer extends Server {
     });
   }
 
+  /** Adds fields for this caller to the SDK's own answer to a method. */
+  addTo(method: RequestMethod, fieldsFor: (rpc: RpcRequest) => Promise<object>): void {
+    this.use(method, async (request, context, next) => {
+      const rpc = this.unanswered.get(context.mcpReq.id)!;
+      const result = await next(request, context);
+      try {
+        return { ...result, ...(await fieldsFor(rpc)) };
+      } catch (error) {
+        throw rpcErrorOf(error);
+      }
+    });
+  }
+
   /**
    * Skips the SDK's wrapper for tool calls, which would validate the request a second time, and the
    * result as well.
@@ -110,6 +125,6 @@ export class SharedServer extends Server {
     if ('method' in message) return;
     const rpc = this.unanswered.get(message.id);
     this.unanswered.delete(message.id);
-    rpc?.answer(message);
+    rpc?.answer('error' in message ? { error: withoutDump(message.error) } : message);
   }
 }

@@ -20,6 +20,9 @@ export class StoredGatewaySession {
   @Column({ type: 'text', name: 'question_modes', array: true })
   questionModes!: string[];
 
+  @Column({ type: 'boolean', name: 'shows_apps' })
+  showsApps!: boolean;
+
   @Column({ type: 'text', name: 'log_level', nullable: true })
   logLevel!: McpLogMessage['level'] | null;
 

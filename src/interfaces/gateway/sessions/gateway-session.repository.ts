@@ -20,6 +20,8 @@ export interface GatewaySession {
   protocolVersion: string;
   /** The kinds of elicitation that the client can show: `form`, `url`. */
   questionModes: string[];
+  /** Whether the client has declared the extension for MCP Apps. */
+  showsApps: boolean;
   logLevel: McpLogMessage['level'] | null;
   subscriptions: string[];
   /** What the client calls itself. */
@@ -42,8 +44,8 @@ export class GatewaySessionRepository {
          DELETE FROM mcp.gateway_sessions WHERE tenant_id = $1 AND id IN (
            SELECT id FROM mcp.gateway_sessions WHERE tenant_id = $1 AND user_id = $2
            ORDER BY used_at DESC OFFSET ${MAX_SESSIONS_PER_USER - 1}))
-       INSERT INTO mcp.gateway_sessions (tenant_id, user_id, id, protocol_version, question_modes, client_name)
-       VALUES ($1, $2, $3, $4, $5, $6)`,
+       INSERT INTO mcp.gateway_sessions (tenant_id, user_id, id, protocol_version, question_modes, client_name, shows_apps)
+       VALUES ($1, $2, $3, $4, $5, $6, $7)`,
       [
         tenantId,
         userId,
@@ -51,6 +53,7 @@ export class GatewaySessionRepository {
         session.protocolVersion,
         session.questionModes,
         session.clientName,
+        session.showsApps,
       ],
     );
   }
@@ -60,7 +63,7 @@ export class GatewaySessionRepository {
     const [session] = await this.database.query<GatewaySession>(
       `UPDATE mcp.gateway_sessions SET used_at = now() WHERE tenant_id = $1 AND id = $2
        RETURNING id, protocol_version AS "protocolVersion", question_modes AS "questionModes",
-         log_level AS "logLevel", subscriptions, client_name AS "clientName"`,
+         log_level AS "logLevel", subscriptions, client_name AS "clientName", shows_apps AS "showsApps"`,
       [tenantId, id],
     );
     return session;

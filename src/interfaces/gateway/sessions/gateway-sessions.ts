@@ -59,7 +59,7 @@ export class GatewaySessions {
   /** Returns the token for `Mcp-Session-Id`. */
   async start(
     caller: McpCaller,
-    client: Pick<GatewaySession, 'protocolVersion' | 'questionModes' | 'clientName'>,
+    client: Omit<GatewaySession, 'id' | 'logLevel' | 'subscriptions'>,
   ) {
     const token = randomSecret();
     const id = this.idOf(caller, token);

@@ -7,10 +7,11 @@ import type { McpLogMessage } from '../../../core/common/mcp-types';
 import { RPC } from '../../../core/common/rpc-codes';
 import { isText } from '../../../core/common/validation';
 import { EventStream } from '../../../core/http/event-stream';
-import { rawRequest, rawResponse, send } from '../../../core/http/platform';
+import { rawResponse, send } from '../../../core/http/platform';
 import { LIST_KINDS } from '../../../remote/connections/sessions/session';
 import { MAX_URI_LENGTH } from '../../../remote/resources/resource-entries';
 import type { GatewayRequest } from '../http/gateway-request';
+import { plainHeader } from '../http/plain-header';
 import { ResourceMethods } from '../methods/resource-methods';
 import { RpcError } from '../rpc/rpc-error';
 import type { ClientProfile, RpcRequest } from '../rpc/rpc-request';
@@ -49,8 +50,8 @@ export class SessionHandler {
    * without one.
    */
   of({ caller, request }: GatewayRequest): Promise<GatewaySession> | undefined {
-    const token = rawRequest(request).headers['mcp-session-id'];
-    return token === undefined ? undefined : this.sessions.require(caller, String(token));
+    const token = plainHeader(request, 'mcp-session-id');
+    return token === undefined ? undefined : this.sessions.require(caller, token);
   }
 
   /**

@@ -35,7 +35,9 @@ function translate(entry: Fields, dropped: string[]): Fields {
 function oauthOf(entry: Fields) {
   const oauth = Object.fromEntries(tableOf(entry, 'oauth'));
   const scopes = entry.list('scopes');
-  if (scopes?.length) return { ...oauth, scopes };
+  const resource = entry.text('oauth_resource');
+  if (scopes?.length) oauth.scopes = scopes;
+  if (resource) oauth.resource = resource;
   return Object.keys(oauth).length > 0 ? oauth : undefined;
 }
 

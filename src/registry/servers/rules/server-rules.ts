@@ -28,6 +28,7 @@ import {
   withEnteredKeys,
 } from './entered-values';
 import { headerProblems } from './header-rules';
+import { metaKeyProblems } from './meta-keys';
 import { oauthProblems } from './oauth-rules';
 import { foreignResourceProblems, providerProblems } from './provider-rules';
 
@@ -194,6 +195,7 @@ export function inspectDefinition(body: unknown): { changes: Changes; problems: 
       problems.push({ field: map, message: 'has the same name twice, ignoring spaces' });
     }
   }
+  problems.push(...metaKeyProblems(tidied.forwardMeta));
   const { secretHeaders, secretQuery, oauthClientSecret, ...fields } = tidied;
   const entered = enteredValuesOf({ secretHeaders, secretQuery, oauthClientSecret });
   for (const value of entered) {

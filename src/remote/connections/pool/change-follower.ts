@@ -93,6 +93,7 @@ export class ChangeFollower implements SessionListener {
   }
 
   onOpened(session: Session): void {
+    if (this.isPersonal) session.instructions = undefined;
     if (this.sessions.retired) return;
     this.reopener.cancel();
     this.reopener.opened();

@@ -1,7 +1,7 @@
 import { SECOND } from '../../../core/common/duration';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
-import type { ServerProfile } from '../connection';
+import type { ServerInstructions, ServerProfile } from '../connection';
 import type { RemoteCall } from '../remote-call';
 import type { HttpTransport } from '../transport/http-transport';
 
@@ -24,6 +24,8 @@ export interface SessionListener {
 export interface Session {
   readonly transport: HttpTransport;
   readonly profile: ServerProfile;
+  /** Kept only in the session that discovery uses. */
+  instructions?: ServerInstructions;
   /** Whether we would find out if the server were replaced: by a lost session or a broken stream. */
   readonly noticesRestart: boolean;
   /** Operations under way. A session that has been replaced is closed when the last one ends. */
@@ -35,8 +37,8 @@ export interface Session {
     call: RemoteCall,
     tool?: McpToolDefinition,
   ): Promise<JsonObject>;
-  /** Reads the server's capabilities again. It exists where a restart would not end the session. */
-  revisit?(call: RemoteCall): Promise<void>;
+  /** Reads again what the server says of itself, where a restart would not end the session. */
+  revisit(call: RemoteCall): Promise<void>;
   /** Starts to receive `list_changed`, if the server advertises it. It never rejects. */
   listen(): Promise<void>;
   /** Resolves to the function that unsubscribes. */

@@ -9,14 +9,15 @@ import {
   McpError,
 } from '../../../core/common/mcp-sdk';
 import { scrubJson } from '../../../core/common/scrub';
-import { CLIENT_INFO, CLIENT_OPTIONS } from '../client-info';
-import type { ServerProfile } from '../connection';
+import { CLIENT_CAPABILITIES, CLIENT_INFO, CLIENT_OPTIONS } from '../client-info';
+import type { ServerInstructions, ServerProfile } from '../connection';
 import { RemoteCall } from '../remote-call';
 import type { HttpTransport } from '../transport/http-transport';
 import { LegacySseStream } from '../transport/legacy-sse-stream';
 import { RELATED_TASK, relatedTaskId } from '../transport/running-tasks';
 import { StandingStream } from '../transport/standing-stream';
 import { elicit } from './elicitation';
+import { instructionsOf } from './instructions';
 import { CALL, type OfCall, SdkTransport, unwrap } from './sdk-transport';
 import { type Session, type SessionListener, capabilitiesOf, changingLists } from './session';
 
@@ -31,6 +32,7 @@ const QUESTION_MODES: unknown[] = ['form', 'url'];
 /** Protocol versions up to 2025-11-25, over Streamable HTTP or legacy SSE, on the SDK's `Client`. */
 export class StatefulSession implements Session {
   profile!: ServerProfile;
+  instructions?: ServerInstructions;
   operations = 0;
   /**
    * Whether the server pings on the GET stream. Some end the session at the first ping that is not
@@ -66,13 +68,31 @@ export class StatefulSession implements Session {
     }
     adapter.handshake = call;
     await this.client.connect(adapter, NO_TIMEOUT).catch(unwrap);
-    const { protocolVersion, capabilities } = adapter.initializeResult as JsonObject;
+    const { protocolVersion, capabilities, instructions } = adapter.initializeResult as JsonObject;
     adapter.handshake = adapter.initializeResult = undefined;
     this.profile = {
       dialect: transport.dialect,
       protocolVersion: protocolVersion as string,
       capabilities: capabilitiesOf(capabilities),
     };
+    this.instructions = instructionsOf(instructions, transport.endpoint);
+  }
+
+  async revisit(call: RemoteCall): Promise<void> {
+    if (this.noticesRestart) return;
+    const { adapter, transport } = this;
+    const { protocolVersion } = this.profile;
+    const params = { protocolVersion, capabilities: CLIENT_CAPABILITIES, clientInfo: CLIENT_INFO };
+    // A server may take only one handshake. If it has failed altogether, the listing will show it.
+    await this.send('initialize', params, call).then(
+      () =>
+        (this.instructions = instructionsOf(
+          adapter.initializeResult?.instructions,
+          transport.endpoint,
+        )),
+      () => {},
+    );
+    adapter.initializeResult = undefined;
   }
 
   /** Goes on from a handshake that was made elsewhere. It sends nothing. */

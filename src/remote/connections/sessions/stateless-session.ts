@@ -5,12 +5,13 @@ import type { McpToolDefinition } from '../../../core/common/mcp-types';
 import { RPC } from '../../../core/common/rpc-codes';
 import { scrubJson } from '../../../core/common/scrub';
 import { CLIENT_CAPABILITIES, CLIENT_INFO } from '../client-info';
-import type { ServerProfile } from '../connection';
+import type { ServerInstructions, ServerProfile } from '../connection';
 import type { RemoteCall } from '../remote-call';
 import type { HttpTransport } from '../transport/http-transport';
 import { mirroredHeaders } from '../transport/mirrored-headers';
 import { invalidReply, remoteCode } from '../transport/refusal';
 import { MAX_QUESTIONS_PER_CALL, elicit } from './elicitation';
+import { instructionsOf } from './instructions';
 import { type Session, type SessionListener, capabilitiesOf, changingLists } from './session';
 import type { Subscriptions } from './subscriptions';
 import { TASKS_EXTENSION, resultOfTask } from './task-extension';
@@ -25,7 +26,7 @@ const ENVELOPE = {
   'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
   'io.modelcontextprotocol/clientCapabilities': {
     ...CLIENT_CAPABILITIES,
-    extensions: { [TASKS_EXTENSION]: {} },
+    extensions: { ...CLIENT_CAPABILITIES.extensions, [TASKS_EXTENSION]: {} },
   },
 };
 const LOGGED_ENVELOPE = { ...ENVELOPE, 'io.modelcontextprotocol/logLevel': 'debug' };
@@ -36,6 +37,7 @@ const LOGGED_ENVELOPE = { ...ENVELOPE, 'io.modelcontextprotocol/logLevel': 'debu
  */
 export class StatelessSession implements Session {
   profile!: ServerProfile;
+  instructions?: ServerInstructions;
   operations = 0;
 
   private nextId = 0;
@@ -58,17 +60,20 @@ export class StatelessSession implements Session {
 
   async open(call: RemoteCall): Promise<void> {
     const discover = () => this.request('server/discover', {}, call);
-    const { supportedVersions, capabilities } = await discover().catch((error: unknown) => {
-      // During a rolling upgrade, a server may refuse the very version that it offers.
-      if (offersStateless(error)) return discover();
-      throw error;
-    });
+    const { supportedVersions, capabilities, instructions } = await discover().catch(
+      (error: unknown) => {
+        // During a rolling upgrade, a server may refuse the very version that it offers.
+        if (offersStateless(error)) return discover();
+        throw error;
+      },
+    );
     if (!includesOurs(supportedVersions)) throw invalidReply('it offers no version that we speak');
     this.profile = {
       dialect: 'stateless',
       protocolVersion: STATELESS_VERSION,
       capabilities: capabilitiesOf(capabilities),
     };
+    this.instructions = instructionsOf(instructions, this.transport.endpoint);
   }
 
   revisit(call: RemoteCall): Promise<void> {

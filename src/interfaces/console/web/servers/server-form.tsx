@@ -8,7 +8,7 @@ import { navigate } from '../shell/router';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { ConflictNotice } from '../ui/conflict-notice';
-import { SelectField, TextField } from '../ui/fields';
+import { ListField, SelectField, TextField } from '../ui/fields';
 import { Form, FormError, errorFor } from '../ui/form';
 import { toast } from '../ui/toasts';
 import { AccessFields } from './access-fields';
@@ -107,6 +107,12 @@ export function ServerForm({ kind, latest }: { kind: ServerKind; latest?: McpSer
           <SelectField label="Transport" options={TRANSPORTS} {...bind('transport')} />
         </div>
         <HeadersField stored={Object.keys(stored?.headers ?? {})} {...bind('headers')} />
+        <ListField
+          label="Forwarded _meta keys"
+          placeholder="openai/locale"
+          hint="One key a line. The server gets these from a caller's _meta, and no others."
+          {...bind('forwardMeta')}
+        />
       </Card>
       <CredentialFields {...{ values, bind, errorAt, stored, isPersonal }} />
       {!isPersonal && <AccessFields stored={stored?.access} {...bind('access')} />}

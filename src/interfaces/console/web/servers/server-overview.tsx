@@ -54,6 +54,7 @@ function Connection({ server }: { server: McpServer }) {
         OAuth:
           oauthEnabled && oauthAuthorizationMode === 'ClientCredentials' && 'Client credentials',
         Headers: Object.keys(server.headers).join(', '),
+        'Forwarded _meta': server.forwardMeta.join(', '),
         'Entered keys': kindOf(server).isPersonal && entered.join(', '),
       };
   return (

@@ -31,6 +31,7 @@ export function valuesOf(server?: McpServer) {
     /** Null keeps the stored headers, whose values the API never gives back. */
     headers: (pairs(server?.headers).length > 0 ? null : []) as Pair[] | null,
     userHeaders: server?.userHeaders.join('\n') ?? '',
+    forwardMeta: server?.forwardMeta.join('\n') ?? '',
     ...keyValuesOf(server),
     ...policyValuesOf(server),
     oauthEnabled: server?.oauthEnabled ?? false,
@@ -55,6 +56,7 @@ export function definitionOf(values: ServerValues, stored?: McpServer): McpServe
     enabled: stored?.enabled ?? true,
     headers: headers ? Object.fromEntries(filledIn(headers)) : undefined,
     userHeaders: splitList(values.userHeaders),
+    forwardMeta: splitList(values.forwardMeta),
   };
 }
 

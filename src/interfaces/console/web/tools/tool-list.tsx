@@ -13,7 +13,8 @@ import { type Column, LongTable } from '../ui/table';
 /** Long enough to go from the list to a tool and back without loading thousands of tools again. */
 const FRESH_FOR = 30_000;
 
-export const useTools = () => useApi<McpToolInfo[]>('tools', { staleTime: FRESH_FOR });
+export const useTools = () =>
+  useApi<McpToolInfo[]>('tools', { query: { includeAppOnly: 'true' }, staleTime: FRESH_FOR });
 
 export function ToolBadges({ tool }: { tool: McpToolInfo }) {
   return (

@@ -61,6 +61,7 @@ function Definition({ tool }: { tool: McpToolInfo }) {
         facts={{
           Server: server ? <ServerLink name={server} /> : 'None: it is defined in code',
           'Its own name': server && <code>{tool.originalName}</code>,
+          'Offered to': tool.appOnly && "Its server's app, and no model",
           Activity: can('operator') && <a href={`#/activity/calls?tool=${name}`}>See its calls</a>,
         }}
       />

@@ -1,0 +1,3 @@
+export const apps = `
+ALTER TABLE mcp.gateway_sessions ADD shows_apps boolean NOT NULL DEFAULT false;
+`;
