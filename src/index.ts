@@ -105,7 +105,12 @@ export type { McpApproval, McpApprovalList, McpDecidedApproval } from './calls/a
 export type { McpChatAnswer } from './calls/approvals/chat-approvals';
 export type { ApprovalsQuery, DecisionDto } from './calls/approvals/approval.dto';
 export { McpApprovalRulesService } from './calls/rules/mcp-approval-rules.service';
-export type { McpApprovalRule, McpRuleCondition, McpRuleValue } from './calls/rules/rule';
+export type {
+  McpApprovalRule,
+  McpRuleCheck,
+  McpRuleCondition,
+  McpRuleValue,
+} from './calls/rules/rule';
 export type { RememberDto, RuleDto } from './calls/rules/rule.dto';
 export { McpPinsService } from './remote/pinning/mcp-pins.service';
 export type { AcceptToolsDto, McpHeldTool } from './remote/pinning/pins.dto';

@@ -72,6 +72,12 @@ describe.each(PLATFORMS)('a streamed call on %s', (platform) => {
       const strangers = [tenant.admin, app.tenant().as('agent')];
       await Promise.all(strangers.map((api) => api.post(path).send(answer).expect(404)));
       await tenant.as('agent').post(path).send({ action: 'maybe' }).expect(400);
+      const wrong = await tenant
+        .as('agent')
+        .post(path)
+        .send({ action: 'accept', content: { city: 5 } })
+        .expect(400);
+      expect(wrong.body.errors).toEqual([{ field: 'content.city', message: 'must be string' }]);
       await tenant.as('agent').post(path).send(answer).expect(204);
       expect(await resultOf(stream)).toEqual(answer);
     },
@@ -107,7 +113,10 @@ it.skipIf(!POSTGRES_URL)(
 
     const stream = await streamCall(asking, tenant, 's_ask', { elicitation: true });
     const { id } = await stream.first();
-    await other.tenant(tenant.id).as('agent').post(`/elicitations/${id}`).send(answer).expect(204);
+    const reply = (body: object) =>
+      other.tenant(tenant.id).as('agent').post(`/elicitations/${id}`).send(body);
+    await reply({ action: 'accept', content: { city: 5 } }).expect(400);
+    await reply(answer).expect(204);
     expect(await resultOf(stream)).toEqual(answer);
     expect(await other.dump()).not.toContain('Planted');
   },

@@ -171,8 +171,8 @@ describe.skipIf(NO_BROWSER)('deciding in the console', () => {
       `rent ${'x'.repeat(20_000)}`,
     ]);
     const { page, field, press, confirm, shows } = await open(tenant.caller(), 'approvals');
-    await field('All shown').check();
-    await field('Filter by tool, user or argument').fill(' RENT ');
+    await field('All').check();
+    await field('Filter requests').fill(' RENT ');
     await expect.poll(() => page.locator('article').count()).toBe(3);
     await press('Approve selected');
     ids.push(await ask('rent, late'));
@@ -259,7 +259,7 @@ describe.skipIf(NO_BROWSER)('deciding in the console', () => {
     await Promise.all(Array.from({ length: 204 }, (_, n) => ask(`call ${n}`, `user${n % 5}`)));
     const { page, field } = await open(tenant.caller(), 'approvals');
     await expect.poll(() => page.locator('.count').allInnerTexts()).toEqual(['205', '205']);
-    await field('Filter by tool, user or argument').fill('oldest');
+    await field('Filter requests').fill('oldest');
     await expect.poll(() => page.locator('article').count()).toBe(1);
   });
 });

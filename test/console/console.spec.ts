@@ -109,9 +109,10 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     await press('New rule');
     await field('Tool').fill('notes_echo');
     await press('Add condition');
-    await field('Argument of condition 1').fill('message');
-    await field('Test of condition 1').fill('fine');
+    await field('Argument').selectOption({ label: 'message' });
+    await field('Value').fill('fine');
     await press('Save');
+    await shows('Active');
     await shows('message = "fine"');
     await tenant.call('notes_echo', { message: 'fine' }).expect(200);
   });

@@ -150,6 +150,7 @@ it('exports exactly these names', () => {
         "McpResourceTemplate",
         "McpResourcesService",
         "McpRole",
+        "McpRuleCheck",
         "McpRuleCondition",
         "McpRuleValue",
         "McpSavedWebhook",

@@ -77,6 +77,7 @@ const ROUTES = [
   ['POST mcp-servers/test', 'admin', { endpoint: 'http://127.0.0.1:PORT/mcp' }],
   ['POST mcp-servers/import', 'admin', { mcpServers: {} }],
   ['POST approval-rules', 'admin', { effect: 'deny', server: 'other' }],
+  ['POST approval-rules/check', 'admin', { effect: 'deny', server: 'other' }],
   ['DELETE approval-rules/:id', 'admin'],
   ['PATCH mcp-servers/:name', 'admin', { description: 'changed' }],
   ['PUT mcp-servers/:name', 'admin', { endpoint: 'http://127.0.0.1:PORT/mcp', enabled: false }],

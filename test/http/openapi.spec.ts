@@ -194,6 +194,7 @@ it('describes the real answers of every route', async () => {
     conditions: [{ path: 'a', max: 5 }],
   });
   await send('GET /approval-rules');
+  await send('POST /approval-rules/check', { effect: 'deny', server: 'demo' });
   await send(ECHO, { arguments: { a: 1 } });
   await send(`DELETE /approval-rules/{id=${rule.id}}`);
 

@@ -13,6 +13,8 @@ export const PLATFORMS = ['express', 'fastify'] as const;
 
 export interface Host extends Pick<ModuleMetadata, 'imports' | 'providers' | 'controllers'> {
   platform?: (typeof PLATFORMS)[number];
+  /** Default any that is free. */
+  port?: number;
   /** Runs before the app starts, where a host calls `setGlobalPrefix()` and the like. */
   configure?: (app: INestApplication) => void;
 }
@@ -22,7 +24,7 @@ export type TestTenant = ReturnType<TestApp['tenant']>;
 
 /** The module in a host that listens on loopback, on a database of its own unless given one. */
 export async function startApp(options: McpOptions = {}, host: Host = {}) {
-  const { platform, configure, imports = [], ...metadata } = host;
+  const { platform, port = 0, configure, imports = [], ...metadata } = host;
   const database = options.database ? undefined : await createDatabase();
   const logs: string[] = [];
   const keep = (...parts: unknown[]) => void logs.push(parts.map(String).join(' '));
@@ -40,7 +42,7 @@ export async function startApp(options: McpOptions = {}, host: Host = {}) {
         : module.createNestApplication(appOptions);
     nest.useLogger({ log: keep, warn: keep, error: keep, debug: keep, verbose: keep });
     configure?.(nest);
-    await nest.listen(0, '127.0.0.1');
+    await nest.listen(port, '127.0.0.1');
   } catch (error) {
     await database?.drop();
     throw error;

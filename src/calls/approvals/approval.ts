@@ -51,6 +51,8 @@ export interface McpApproval {
 export interface McpDecidedApproval extends McpApproval {
   /** The rule that `remember` made. */
   ruleId?: string;
+  /** That rule's `warnings`, such as that an ask rule leaves it without effect. */
+  ruleWarnings?: string[];
 }
 
 /** Newest first. Unless `nextCursor` is null there are more: pass it as `cursor` to get them. */

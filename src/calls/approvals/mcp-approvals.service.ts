@@ -11,7 +11,9 @@ import { ServerVisibility } from '../../registry/connectors/server-visibility';
 import { Catalogs } from '../../remote/catalog/catalogs';
 import { ApprovedToolRepository } from '../rules/approved-tool.repository';
 import { requireTakesAllowRules } from '../rules/connector-lock';
+import type { Rule } from '../rules/rule';
 import { StandingRules } from '../rules/standing-rules';
+import { ruleWarnings } from '../rules/warnings/rule-warnings';
 import type { McpApproval, McpApprovalList, McpDecidedApproval } from './approval';
 import { ApprovalListsRepository } from './approval-lists.repository';
 import { ApprovalLoader } from './approval-loader';
@@ -79,7 +81,7 @@ export class McpApprovalsService {
     // Another replica may just have changed who approves.
     await this.feed.catchUp();
     await this.review.run(caller.tenantId, id);
-    let ruleId: string | undefined;
+    let rule: Rule | undefined;
     const approval = await this.loader.one(caller.tenantId, async () => {
       const request = await this.findFor(caller, id);
       requireApprover(caller, request);
@@ -88,11 +90,16 @@ export class McpApprovalsService {
       if (decision.approved) await this.requireAllowable(caller, request);
       return this.rules.inTurn(caller.tenantId, async (tx) => {
         const decided = await this.record(tx, caller, request, decision);
-        ruleId = (await this.rules.add(tx, caller, ruleFor(decided))).id;
+        rule = await this.rules.add(tx, caller, ruleFor(decided));
         return decided;
       });
     });
-    return { ...this.readers.shownTo(caller, approval), ...(ruleId && { ruleId }) };
+    const shown = this.readers.shownTo(caller, approval);
+    if (!rule) return shown;
+    const { tenantId } = caller;
+    const catalog = await this.catalogs.ignoringAccess({ tenantId, userId: approval.userId });
+    const warnings = ruleWarnings(rule, catalog, await this.rules.of(tenantId));
+    return { ...shown, ruleId: rule.id, ruleWarnings: warnings };
   }
 
   /**

@@ -8,7 +8,7 @@ const MAX_CONTENT_BYTES = 256 * 1024;
 const isFormValue = (value: unknown) =>
   Array.isArray(value)
     ? value.every((item) => typeof item === 'string')
-    : ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
+    : value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
 
 export class ElicitationAnswerDto {
   static readonly readOnlyFields = ['_meta'];
@@ -16,7 +16,7 @@ export class ElicitationAnswerDto {
   @IsChoice(['accept', 'decline', 'cancel'])
   action!: McpElicitationAnswer['action'];
 
-  /** The filled-in form, with `accept`. */
+  /** The filled-in form, with `accept`. A field that is left out gets its default, and one that is null stays empty. */
   @IsOptional()
   @Satisfies(
     (content) =>
@@ -25,5 +25,5 @@ export class ElicitationAnswerDto {
       Buffer.byteLength(JSON.stringify(content)) <= MAX_CONTENT_BYTES,
     `must be an object of strings, finite numbers, booleans and lists of strings, within ${MAX_CONTENT_BYTES / 1024} KiB`,
   )
-  content?: Record<string, string | number | boolean | string[]>;
+  content?: Record<string, string | number | boolean | string[] | null>;
 }

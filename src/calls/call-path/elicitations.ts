@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { SECOND } from '../../core/common/duration';
-import { McpCatalogError } from '../../core/common/errors';
+import { type FieldProblem, McpCatalogError, invalid } from '../../core/common/errors';
+import type { JsonObject } from '../../core/common/json/json';
 import type { McpElicitationAnswer } from '../../core/common/mcp-types';
 import { parseDto } from '../../core/common/validation';
 import { onAbort, within } from '../../core/common/waiting';
@@ -9,10 +10,15 @@ import { randomSecret } from '../../core/encryption/sealing';
 import { Mailboxes } from '../../core/events/mailboxes';
 import { requireRole } from '../../core/tenancy/roles';
 import { OpenCalls } from '../limits/open-calls';
+import { answerProblems } from './answer-check';
 import { ElicitationAnswerDto } from './elicitation-answer.dto';
 
 /** Long enough for an answer to reach the replica that asked, and for a receipt to come back. */
 const RECEIPT_TIME = 2 * SECOND;
+
+interface Receipt {
+  problems?: FieldProblem[];
+}
 
 interface Delivery {
   answer: McpElicitationAnswer;
@@ -30,17 +36,23 @@ export class Elicitations {
     private readonly openCalls: OpenCalls,
   ) {}
 
-  /** The answer is `cancel` if the signal aborts first, or at shutdown, which waits for no person. */
+  /**
+   * The answer is `cancel` if the signal aborts first, or at shutdown, which waits for no person. A
+   * form that misses `schema` is refused, and the question stays open.
+   */
   open(
     caller: McpCaller,
     signal: AbortSignal,
+    schema?: JsonObject,
   ): { id: string; answer: Promise<McpElicitationAnswer> } {
     const id = randomSecret();
     let settle!: (answer: McpElicitationAnswer) => void;
     const answer = new Promise<McpElicitationAnswer>((resolve) => (settle = resolve));
     const stopListening = this.mail.listen(secretOf(caller, id), (delivery: Delivery) => {
-      close(delivery.answer);
-      this.mail.post(delivery.receiptTo, {});
+      const { action, content } = delivery.answer;
+      const problems = schema && action === 'accept' ? answerProblems(schema, content) : [];
+      if (problems.length === 0) close(delivery.answer);
+      this.mail.post(delivery.receiptTo, { problems } satisfies Receipt);
     });
     const close = (given: McpElicitationAnswer) => {
       stopListening();
@@ -57,15 +69,16 @@ export class Elicitations {
     const { action, content } = parseDto(ElicitationAnswerDto, input);
     const receiptTo = randomSecret();
     let stopListening!: () => void;
-    const receipt = new Promise(
+    const receipt = new Promise<Receipt>(
       (resolve) => (stopListening = this.mail.listen(receiptTo, resolve)),
     );
     try {
       await this.mail.send(secretOf(caller, id), { answer: { action, content }, receiptTo });
-      await within(RECEIPT_TIME, receipt, () => {
+      const { problems = [] } = await within(RECEIPT_TIME, receipt, () => {
         const message = 'There is no open question with this id for you. Its call may have ended.';
         throw new McpCatalogError('not_found', message);
       });
+      if (problems.length > 0) throw invalid(problems);
     } finally {
       stopListening();
     }

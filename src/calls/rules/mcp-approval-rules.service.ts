@@ -9,10 +9,11 @@ import { Catalogs } from '../../remote/catalog/catalogs';
 import { ApprovedToolRepository } from './approved-tool.repository';
 import { bindRule, readRule } from './new-rule';
 import { presentRule } from './present-rule';
-import type { McpApprovalRule, Rule, RuleTerms } from './rule';
+import type { McpApprovalRule, McpRuleCheck, Rule, RuleTerms } from './rule';
 import { coverageOf } from './rule-coverage';
 import type { RuleDto } from './rule.dto';
 import { StandingRules } from './standing-rules';
+import { ruleWarnings } from './warnings/rule-warnings';
 
 /** Manages the standing rules that allow, ask about or deny calls. */
 @Injectable()
@@ -33,10 +34,11 @@ export class McpApprovalRulesService {
       !hidden.some(
         (name) => server?.toLowerCase() === name || tool?.toLowerCase().startsWith(`${name}_`),
       );
-    const rules = (await this.rules.of(caller.tenantId)).rules.filter(isShown);
+    const book = await this.rules.of(caller.tenantId);
+    const rules = book.rules.filter(isShown);
     const shown: McpApprovalRule[] = [];
     await new TimeSlices().each(rules, async (rule) =>
-      shown.push(presentRule(rule, await this.catalogFor(caller, rule))),
+      shown.push(presentRule(rule, await this.catalogFor(caller, rule), book)),
     );
     return shown;
   }
@@ -47,11 +49,21 @@ export class McpApprovalRulesService {
     const terms = readRule(input);
     const catalog = await this.catalogFor(caller, terms);
     const rule = bindRule(terms, catalog);
+    const book = await this.rules.of(caller.tenantId);
     const stored = await this.rules.inTurn(caller.tenantId, async (tx) => {
       await this.approvedTools.keepCurrent(tx, caller.tenantId, coverageOf(rule, catalog).covered);
       return this.rules.add(tx, caller, rule);
     });
-    return presentRule(stored, catalog);
+    return presentRule(stored, catalog, book);
+  }
+
+  /** The warnings that this rule would have. It is refused as `create` would refuse it, and never stored. */
+  async check(caller: McpCaller, input: RuleDto): Promise<McpRuleCheck> {
+    requireRole(caller, 'admin');
+    const terms = readRule(input);
+    const catalog = await this.catalogFor(caller, terms);
+    const book = await this.rules.of(caller.tenantId);
+    return { warnings: ruleWarnings(bindRule(terms, catalog), catalog, book) };
   }
 
   /** Deletes a rule. */

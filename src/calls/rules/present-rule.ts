@@ -1,32 +1,29 @@
-import { entryOf } from '../../core/common/collections';
 import type { Catalog } from '../../remote/catalog/catalog';
+import type { CatalogTool } from '../../remote/catalog/catalog-tool';
+import { takesAllowRules } from './connector-lock';
+import type { RuleBook } from './matching/rule-book';
 import { type McpApprovalRule, type Rule, endOf } from './rule';
 import { coverageOf } from './rule-coverage';
-
-/**
- * Each catalog's tool and server names in lower case, which is how deny and ask rules match them.
- */
-const names = new WeakMap<Catalog, Record<'tools' | 'servers', Set<string>>>();
+import { subjectOf } from './rule-subject';
+import { ruleWarnings, toolsNamedBy } from './warnings/rule-warnings';
 
 /** A rule as the API shows it, with whether it applies to this catalog. */
-export function presentRule(rule: Rule, catalog: Catalog): McpApprovalRule {
-  const { destination: _, ...shown } = structuredClone(rule);
-  if (endOf(rule) <= Date.now()) return { ...shown, state: 'expired', uncoveredTools: [] };
-  if (rule.effect !== 'allow') {
-    return { ...shown, state: isNamedIn(catalog, rule) ? 'active' : 'dormant', uncoveredTools: [] };
-  }
+export function presentRule(rule: Rule, catalog: Catalog, book: RuleBook): McpApprovalRule {
+  const { destination: _, ...terms } = structuredClone(rule);
+  const plain = { ...terms, outdatedBy: null, uncoveredTools: [] };
+  if (endOf(rule) <= Date.now()) return { ...plain, state: 'expired', warnings: [] };
+  const shown = { ...plain, warnings: ruleWarnings(rule, catalog, book) };
+  if (rule.effect !== 'allow')
+    return { ...shown, state: toolsNamedBy(rule, catalog) ? 'active' : 'dormant' };
 
   const { covered, uncovered } = coverageOf(rule, catalog);
-  const idle = uncovered.length > 0 ? 'outdated' : 'dormant';
   const uncoveredTools = uncovered.map((tool) => tool.name);
-  return { ...shown, state: covered.length > 0 ? 'active' : idle, uncoveredTools };
+  if (covered.length > 0) return { ...shown, state: 'active', uncoveredTools };
+  if (!uncovered[0]) return { ...shown, state: 'dormant' };
+  return { ...shown, state: 'outdated', outdatedBy: causeOf(rule, uncovered[0]), uncoveredTools };
 }
 
-function isNamedIn(catalog: Catalog, { tool, server }: Rule): boolean {
-  const lower = (all: string[]) => new Set(all.map((name) => name.toLowerCase()));
-  const known = entryOf(names, catalog, () => ({
-    tools: lower(catalog.tools.map(({ name }) => name)),
-    servers: lower([...catalog.servers.keys()]),
-  }));
-  return known[tool === null ? 'servers' : 'tools'].has((tool ?? server ?? '').toLowerCase());
+function causeOf(rule: Rule, uncovered: CatalogTool): McpApprovalRule['outdatedBy'] {
+  if (!takesAllowRules(uncovered)) return 'connector';
+  return subjectOf(uncovered).destination === rule.destination ? 'tool' : 'server';
 }

@@ -27,7 +27,15 @@ class RuleLimitsDto {
 }
 
 export class RuleDto extends RuleLimitsDto {
-  static readonly readOnlyFields = ['id', 'state', 'uncoveredTools', 'createdBy', 'createdAt'];
+  static readonly readOnlyFields = [
+    'id',
+    'state',
+    'outdatedBy',
+    'uncoveredTools',
+    'warnings',
+    'createdBy',
+    'createdAt',
+  ];
 
   @IsChoice(EFFECTS)
   effect!: ApprovalEffect;

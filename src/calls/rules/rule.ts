@@ -51,13 +51,23 @@ interface RuleOrigin {
 
 export interface Rule extends NewRule, RuleOrigin {}
 
+export interface McpRuleCheck {
+  /** Why the rule may match no call, or not those that were meant, each as a sentence. */
+  warnings: string[];
+}
+
 /** A rule that allows, asks about or denies calls of one tool, or of all of a server's tools. */
-export interface McpApprovalRule extends RuleTerms, RuleOrigin {
+export interface McpApprovalRule extends RuleTerms, RuleOrigin, McpRuleCheck {
   /**
    * `outdated`: what it allowed has changed since, so it allows nothing. `dormant`: the catalog has
    * no such tool or server at present.
    */
   state: 'active' | 'outdated' | 'dormant' | 'expired';
+  /**
+   * What has changed, if it is `outdated`: the tool, or the way to its server, or its connector, which
+   * now says who must approve each call.
+   */
+  outdatedBy: 'tool' | 'server' | 'connector' | null;
   /** For an allow rule: the tools that it names but, being new or changed, does not cover. */
   uncoveredTools: string[];
 }

@@ -4,7 +4,7 @@ import { JsonBody } from '../../core/http/parameters';
 import { McpController, Route } from '../../core/http/route';
 import { Caller } from '../../core/tenancy/tenant.guard';
 import { McpApprovalRulesService } from './mcp-approval-rules.service';
-import type { McpApprovalRule } from './rule';
+import type { McpApprovalRule, McpRuleCheck } from './rule';
 import type { RuleDto } from './rule.dto';
 
 @McpController('approval-rules')
@@ -21,6 +21,12 @@ export class RulesController {
   @Route('POST', '', 'admin')
   create(@Caller() caller: McpCaller, @JsonBody() rule: RuleDto): Promise<McpApprovalRule> {
     return this.rules.create(caller, rule);
+  }
+
+  /** Get the warnings that a rule would have, without making it. */
+  @Route('POST', 'check', 'admin')
+  check(@Caller() caller: McpCaller, @JsonBody() rule: RuleDto): Promise<McpRuleCheck> {
+    return this.rules.check(caller, rule);
   }
 
   /** Delete a rule. */

@@ -92,7 +92,8 @@ export class CallController {
         onElicitation:
           askWhom &&
           ((question, signal) => {
-            const { id, answer } = this.elicitations.open(askWhom, signal);
+            const schema = question.mode === 'url' ? undefined : question.requestedSchema;
+            const { id, answer } = this.elicitations.open(askWhom, signal, schema);
             send('elicitation', { id, question });
             return answer;
           }),

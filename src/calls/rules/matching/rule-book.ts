@@ -105,6 +105,22 @@ export class RuleBook {
     return demanded;
   }
 
+  /** A deny or ask rule without conditions, which leaves an allow rule for this tool or server no call. */
+  overridingAllow({
+    tool,
+    server,
+    userId,
+  }: Pick<Rule, 'tool' | 'server' | 'userId'>): Rule | undefined {
+    const scopes = [
+      ...(tool === null ? [] : [{ tool, server: null, destination: null }]),
+      ...(server === null ? [] : [{ tool: null, server, destination: null }]),
+    ];
+    return (['deny', 'ask'] as const)
+      .flatMap((effect) => scopes.map((scope) => this.groups.get(groupKey({ ...scope, effect }))))
+      .flatMap((group) => [userId, null].flatMap((user) => group?.get(user)?.entries ?? []))
+      .find(({ conditions, end }) => conditions.length === 0 && end > Date.now())?.rule;
+  }
+
   /** The next moment at which a rule runs out, or Infinity. */
   nextExpiry(now = Date.now()): number {
     return this.expiries.find((end) => end > now) ?? Infinity;

@@ -9,6 +9,8 @@ import type { RemoteCall } from '../remote-call';
 
 export const MAX_QUESTIONS_PER_CALL = 32;
 
+type FormContent = NonNullable<McpElicitationAnswer['content']>;
+
 /**
  * Puts a server's question to the caller that it belongs to. It is declined if there is no such
  * caller, and cancelled if they fail or do not answer in time.
@@ -58,12 +60,11 @@ function isQuestion(value: unknown): value is McpElicitation {
   return (value.mode ?? 'form') === 'form' && isObject(value.requestedSchema);
 }
 
-function withDefaults(
-  schema: JsonObject,
-  content: McpElicitationAnswer['content'],
-): McpElicitationAnswer['content'] {
+/** A field that is null was emptied on purpose, so it is left out and gets no default. */
+export function withDefaults(schema: JsonObject, content?: JsonObject): FormContent {
   const defaults = Object.entries(isObject(schema.properties) ? schema.properties : {}).flatMap(
     ([name, field]) => (isObject(field) && 'default' in field ? [[name, field.default]] : []),
   );
-  return { ...Object.fromEntries(defaults), ...content };
+  const filled = Object.entries({ ...Object.fromEntries(defaults), ...content });
+  return Object.fromEntries(filled.filter(([, value]) => value !== null)) as FormContent;
 }

@@ -46,7 +46,7 @@ export function Inbox() {
       {cards.length > 0 && (
         <div class="stack tight">
           <div class="filters">
-            <SearchBox label="Filter by tool, user or argument" {...search} />
+            <SearchBox label="Filter requests" {...search} />
             <Button disabled={!cards.some(({ isClosed }) => isClosed)} onClick={clearClosed}>
               Clear closed requests
             </Button>
@@ -60,7 +60,7 @@ export function Inbox() {
                   setTicked(currentTarget.checked ? decidable.map(({ key }) => key) : [])
                 }
               />
-              All shown
+              All
             </label>
             <BulkDecision selected={selected} approved={false} />
             <BulkDecision selected={selected} approved />

@@ -5,12 +5,12 @@ import { request } from '../api/client';
 import { useAction, useApi } from '../api/queries';
 import { useCan } from '../shell/caller';
 import { useFilters } from '../shell/router';
-import { Badge, type Looks, StateBadge } from '../ui/badge';
+import { Badge, type Looks, StateBadge, type Tone } from '../ui/badge';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { ConfirmButton } from '../ui/confirm-button';
 import { Empty, NoMatch } from '../ui/empty';
-import { ExactText } from '../ui/exact-text';
+import { ExactText, UserName } from '../ui/exact-text';
 import { SearchBox } from '../ui/filters';
 import { matches } from '../ui/format';
 import { Loaded } from '../ui/loaded';
@@ -20,12 +20,24 @@ import { describeApprovers } from './approvers';
 import { describeCondition } from './conditions';
 import { EFFECTS, RuleDialog } from './rule-dialog';
 
-const STATES: Looks<McpApprovalRule['state']> = {
+const STATES: Looks<Exclude<McpApprovalRule['state'], 'outdated'>> = {
   active: ['Active', 'success'],
-  outdated: ['Tool has changed', 'warning'],
   dormant: ['Not in the catalog', 'neutral'],
   expired: ['Expired', 'neutral'],
 };
+
+const OUTDATED_BY = {
+  tool: 'Tool has changed',
+  server: 'Server connection has changed',
+  connector: 'Connector demands approval',
+};
+
+function lookOf({ state, outdatedBy, warnings }: McpApprovalRule): [string, Tone] {
+  if (state === 'outdated') return [OUTDATED_BY[outdatedBy ?? 'tool'], 'warning'];
+  return state === 'active' && warnings.length > 0
+    ? ['May match nothing', 'warning']
+    : STATES[state];
+}
 
 const COLUMNS: Column<McpApprovalRule>[] = [
   {
@@ -33,13 +45,13 @@ const COLUMNS: Column<McpApprovalRule>[] = [
     cell: ({ effect }) => <Badge tone={EFFECTS[effect][1]}>{EFFECTS[effect][0]}</Badge>,
   },
   { title: 'Calls', kind: 'main', cell: (rule) => <Terms rule={rule} /> },
-  { title: 'User', cell: ({ userId }) => userId ?? 'Everyone' },
+  { title: 'User', cell: ({ userId }) => (userId ? <UserName id={userId} /> : 'Everyone') },
   {
     title: 'Ends',
     cell: ({ expiresAt }) => (expiresAt ? <RelativeTime at={expiresAt} /> : 'Never'),
   },
-  { title: 'State', cell: ({ state }) => <StateBadge look={STATES[state]} /> },
-  { title: 'Actions', kind: 'actions', cell: ({ id }) => <DeleteRule id={id} /> },
+  { title: 'State', cell: (rule) => <StateBadge look={lookOf(rule)} /> },
+  { title: 'Actions', kind: 'actions', cell: (rule) => <DeleteRule rule={rule} /> },
 ];
 
 export function Rules() {
@@ -81,7 +93,7 @@ export function Rules() {
 }
 
 function Terms({
-  rule: { tool, server, conditions, reason, approvers, uncoveredTools },
+  rule: { tool, server, conditions, reason, approvers, state, uncoveredTools, warnings },
 }: {
   rule: McpApprovalRule;
 }) {
@@ -95,7 +107,13 @@ function Terms({
       ))}
       {approvers && <p class="muted small">Who decides: {describeApprovers([approvers])}</p>}
       <p class="muted small">{reason}</p>
-      {uncoveredTools.length > 0 && (
+      {warnings.map((warning) => (
+        <p key={warning} class="small toned warning">
+          {warning}
+        </p>
+      ))}
+      {state === 'outdated' && <p class="small toned warning">It allows nothing now.</p>}
+      {state === 'active' && uncoveredTools.length > 0 && (
         <p class="small toned warning clamp">
           New or changed, so not covered: {uncoveredTools.join(', ')}
         </p>
@@ -104,7 +122,10 @@ function Terms({
   );
 }
 
-function DeleteRule({ id }: { id: string }) {
+/** The question names the rule, since a new one may have pushed another under the pointer. */
+function DeleteRule({ rule }: { rule: McpApprovalRule }) {
+  const { id, effect, tool, server, userId, conditions } = rule;
+  const where = conditions.map(describeCondition).join(' and ');
   const remove = useAction(() => request('DELETE', `approval-rules/${id}`), {
     changes: ['approval-rules'],
   });
@@ -117,7 +138,9 @@ function DeleteRule({ id }: { id: string }) {
       busy={remove.isPending}
       onConfirm={() => remove.mutate()}
     >
-      Its calls then follow the other rules, and their server's policy.
+      It is the {effect} rule for {tool ?? `every tool of ${server}`}, for{' '}
+      <ExactText text={`${userId ?? 'everyone'}${where && `, where ${where}`}`} />. Its calls then
+      follow the other rules, and their server's policy.
     </ConfirmButton>
   );
 }

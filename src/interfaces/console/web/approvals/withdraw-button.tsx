@@ -6,7 +6,7 @@ import { ConfirmButton } from '../ui/confirm-button';
 import { ExactText } from '../ui/exact-text';
 import { toast } from '../ui/toasts';
 
-async function withdraw({ id, status }: McpApproval): Promise<void> {
+export async function withdraw({ id, status }: McpApproval): Promise<void> {
   // The same request lifts a rejection, which someone who saw none did not mean to do.
   const latest = await request<McpApproval>('GET', `approvals/${id}`);
   if (latest.status === 'rejected' && status !== 'rejected')

@@ -16,25 +16,32 @@ export interface SchemaField {
   type?: string;
   /** For a select: each value as JSON, and its label. */
   choices?: Record<string, string>;
+  /** For a list of choices: those that it may hold, in the same form. */
+  itemChoices?: Record<string, string>;
   initial: string;
 }
 
 export function fieldsOf(schema: unknown): SchemaField[] {
   const { properties, required } = objectOf(schema);
   const entries = Object.entries(objectOf(properties)).slice(0, MAX_FIELDS);
-  return entries.map(([name, property]) => {
-    const rules = withoutNull(objectOf(property));
-    const types = [rules.type].flat().filter((type) => type !== 'null');
-    const type = types.length === 1 ? textOf(types[0]) : undefined;
-    const field = { name, type, choices: choicesOf(rules, type) };
-    return {
-      ...field,
-      label: textOf(rules.title) ?? name,
-      description: textOf(rules.description),
-      required: listOf(required).includes(name),
-      initial: writeValue(field, rules.default ?? undefined),
-    };
-  });
+  return entries.map(([name, property]) => ({
+    ...fieldOf(name, property),
+    required: listOf(required).includes(name),
+  }));
+}
+
+export function fieldOf(name: string, property: unknown): Omit<SchemaField, 'required'> {
+  const rules = withoutNull(objectOf(property));
+  const types = [rules.type].flat().filter((type) => type !== 'null');
+  const type = types.length === 1 ? textOf(types[0]) : undefined;
+  const field = { name, type, choices: choicesOf(rules, type) };
+  return {
+    ...field,
+    itemChoices: type === 'array' ? choicesOf(objectOf(rules.items)) : undefined,
+    label: textOf(rules.title) ?? name,
+    description: textOf(rules.description),
+    initial: writeValue(field, rules.default ?? undefined),
+  };
 }
 
 /** Pydantic writes an optional value as `anyOf` its type and null. */
@@ -47,10 +54,11 @@ function withoutNull(schema: JsonObject): JsonObject {
 
 function choicesOf(schema: JsonObject, type?: string): Record<string, string> | undefined {
   const values = type === 'boolean' ? [true, false] : listOf(schema.enum);
-  const titled = listOf(schema.oneOf).map(objectOf);
+  const titled = listOf(schema.oneOf ?? schema.anyOf).map(objectOf);
   const choices = titled.every((choice) => 'const' in choice) ? titled : [];
+  const titles = listOf(schema.enumNames);
   const entries = [
-    ...values.map((value) => [JSON.stringify(value), asText(value)] as const),
+    ...values.map((value, at) => [JSON.stringify(value), asText(titles[at] ?? value)] as const),
     ...choices.map((it) => [JSON.stringify(it.const), asText(it.title ?? it.const)] as const),
   ];
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
@@ -71,7 +79,8 @@ export function readValues(fields: SchemaField[], texts: string[]) {
   const entries = fields.flatMap((field, index): [string, unknown][] => {
     const text = texts[index] ?? '';
     if (isPlainText(field)) return text ? [[field.name, text]] : [];
-    if (!text.trim()) return [];
+    // With no box ticked, a list that must be there is empty.
+    if (!text.trim()) return field.itemChoices && field.required ? [[field.name, []]] : [];
 
     const isNumber = field.type === 'number' || field.type === 'integer';
     const value = isNumber && !field.choices ? typedNumber(text) : typedJson(text);
@@ -104,13 +113,25 @@ export function typedNumber(text: string): number | ExactNumber | undefined {
 
 const problemWith = (name: string, message: string) => ({ field: `arguments.${name}`, message });
 
+const areAmong = (choices: Record<string, string>, list: unknown) =>
+  Array.isArray(list) && list.every((item) => JSON.stringify(item) in choices);
+
 /** The texts that describe an object, and which of its values they would lose or change. */
 export function writeValues(fields: SchemaField[], values: JsonObject) {
   const given = new Map(Object.entries(values));
   const texts = fields.map((field) => writeValue(field, given.get(field.name)));
   const kept = new Map(Object.entries(readValues(fields, texts).values));
+  const lackBoxes = fields
+    .filter(
+      ({ name, itemChoices }) =>
+        itemChoices && given.has(name) && !areAmong(itemChoices, given.get(name)),
+    )
+    .map(({ name }) => name);
   const problems = [...given]
-    .filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(kept.get(name)))
+    .filter(
+      ([name, value]) =>
+        lackBoxes.includes(name) || JSON.stringify(value) !== JSON.stringify(kept.get(name)),
+    )
     .map(([name]) => problemWith(name, 'can only be entered as JSON'));
   return { texts, problems };
 }

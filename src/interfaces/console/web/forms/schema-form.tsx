@@ -7,7 +7,8 @@ import { ApiError, problemOf } from '../api/client';
 import { Button } from '../ui/button';
 import { SelectField, TextField } from '../ui/fields';
 import { type Bound, Form, errorFor } from '../ui/form';
-import { isObject } from '../ui/json';
+import { isObject, listOf } from '../ui/json';
+import { ChoicesField } from './choices-field';
 import {
   type SchemaField,
   fieldsOf,
@@ -25,8 +26,14 @@ const EXAMPLES = new Map([
 interface SchemaFormProps {
   schema: unknown;
   onSubmit: (values: JsonObject) => void;
+  /** The values to start with, in place of the schema's defaults. */
+  initial?: JsonObject;
+  /** Leaves out the way to enter JSON. */
+  fieldsOnly?: boolean;
   /** The API's refusal, whose problems are shown beside their fields. */
   error?: Error | null;
+  /** Shown below the buttons. */
+  notice?: ComponentChildren;
   /** The buttons, one of which submits. */
   children: ComponentChildren;
 }
@@ -34,8 +41,17 @@ interface SchemaFormProps {
 /** A form made from a JSON Schema. What its fields cannot express is entered as JSON. */
 export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormProps) {
   const fields = useMemo(() => fieldsOf(schema), [schema]);
-  const [texts, setTexts] = useState(() => fields.map(({ initial }) => initial));
-  const [json, setJson] = useState<string>();
+  // By name, so that what was typed outlasts a change of the schema.
+  const byName = (texts: string[]) =>
+    new Map(fields.map(({ name }, at) => [name, texts[at] ?? '']));
+  const [start] = useState(() => props.initial && writeValues(fields, props.initial));
+  const [typed, setTyped] = useState(() =>
+    start ? byName(start.texts) : new Map<string, string>(),
+  );
+  const texts = fields.map(({ name, initial }) => typed.get(name) ?? initial);
+  const [json, setJson] = useState(
+    start?.problems.length ? JSON.stringify(props.initial, null, 2) : undefined,
+  );
   const [unreadable, setUnreadable] = useState<Error>();
   const error = unreadable ?? props.error;
   const problems = problemOf(error)?.errors;
@@ -53,16 +69,17 @@ export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormP
   const toFields = (values: JsonObject) => {
     const written = writeValues(fields, values);
     if (written.problems.length > 0) return refuse(written.problems);
-    setTexts(written.texts);
+    setTyped(byName(written.texts));
     setJson(undefined);
   };
 
+  const isJson = json !== undefined;
   const inputs = fields.map((field, index) => (
     <SchemaInput
       key={field.name}
       field={field}
       value={texts[index] ?? ''}
-      onChange={(text) => setTexts(texts.with(index, text))}
+      onChange={(text) => setTyped((before) => new Map(before).set(field.name, text))}
       error={errorFor(`arguments.${field.name}`, problems)}
     />
   ));
@@ -82,16 +99,17 @@ export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormP
       )}
       <div class="row between">
         <div class="row">{children}</div>
-        {json === undefined ? (
-          <Button variant="quiet" icon={Braces} onClick={() => withValues(toJson)}>
-            Edit as JSON
-          </Button>
-        ) : (
-          <Button variant="quiet" icon={ListChecks} onClick={() => withValues(toFields)}>
-            Edit as a form
+        {!props.fieldsOnly && (
+          <Button
+            variant="quiet"
+            icon={isJson ? ListChecks : Braces}
+            onClick={() => withValues(isJson ? toFields : toJson)}
+          >
+            {isJson ? 'Edit as a form' : 'Edit as JSON'}
           </Button>
         )}
       </div>
+      {props.notice}
     </Form>
   );
 }
@@ -105,6 +123,14 @@ function readJson(json: string): { values: JsonObject; problems: FieldProblem[] 
 function SchemaInput({ field, ...bound }: Bound<string> & { field: SchemaField }) {
   const { label, description, required, type = '', choices } = field;
   const shared = { ...bound, label, hint: description, required };
+  if (field.itemChoices) {
+    const picked = listOf(typedJson(bound.value)).map((item) => JSON.stringify(item));
+    const onChange = (items: string[]) =>
+      bound.onChange(items.length > 0 ? `[${items.join()}]` : '');
+    return (
+      <ChoicesField {...shared} options={field.itemChoices} value={picked} onChange={onChange} />
+    );
+  }
   if (choices) {
     return (
       <SelectField {...shared} options={{ '': required ? 'Choose…' : 'Not set', ...choices }} />

@@ -1,18 +1,19 @@
-import { FileText } from 'lucide-preact';
-import { useState } from 'preact/hooks';
+import { FileText, RefreshCw } from 'lucide-preact';
+import { useEffect, useState } from 'preact/hooks';
 import type {
   McpResource,
   McpResourceContents,
   McpResourceTemplate,
 } from '../../../../remote/resources/resource';
-import { useApi } from '../api/queries';
+import { request } from '../api/client';
+import { useAction } from '../api/queries';
 import { Button } from '../ui/button';
 import { ResourceContent } from '../ui/content-block';
 import { Empty } from '../ui/empty';
 import { TextField } from '../ui/fields';
 import { Form } from '../ui/form';
 import { listOf, objectOf } from '../ui/json';
-import { Loaded } from '../ui/loaded';
+import { ErrorNotice } from '../ui/notice';
 import { EntryList } from './entry-list';
 
 export function ServerResources({ name }: { name: string }) {
@@ -30,7 +31,7 @@ export function ServerResources({ name }: { name: string }) {
     >
       {(item) =>
         'uri' in item ? (
-          <Contents route={route} uri={item.uri} />
+          <Resource route={route} uri={item.uri} />
         ) : (
           <Template route={route} template={item.uriTemplate} />
         )
@@ -39,12 +40,35 @@ export function ServerResources({ name }: { name: string }) {
   );
 }
 
-function Template({ route, template }: { route: string; template: string }) {
-  const [text, setText] = useState(template);
-  const [uri, setUri] = useState('');
+/** Each read is a call of its own, which is logged. So none is cached, or repeated unasked. */
+function useRead(route: string) {
+  return useAction(
+    (uri: string) => request<McpResourceContents>('GET', `${route}/read`, { query: { uri } }),
+    { showsError: true },
+  );
+}
+
+function Resource({ route, uri }: { route: string; uri: string }) {
+  const read = useRead(route);
+  useEffect(() => read.mutate(uri), [uri]);
   return (
     <>
-      <Form onSubmit={() => setUri(text.trim())}>
+      <div>
+        <Button icon={RefreshCw} busy={read.isPending} onClick={() => read.mutate(uri)}>
+          Read again
+        </Button>
+      </div>
+      <Contents read={read} />
+    </>
+  );
+}
+
+function Template({ route, template }: { route: string; template: string }) {
+  const [text, setText] = useState(template);
+  const read = useRead(route);
+  return (
+    <>
+      <Form onSubmit={() => read.mutate(text.trim())}>
         <TextField
           label="URI"
           hint="Fill in the parts in braces."
@@ -54,25 +78,25 @@ function Template({ route, template }: { route: string; template: string }) {
           onChange={setText}
         />
         <div>
-          <Button submit variant="primary">
+          <Button submit variant="primary" busy={read.isPending}>
             Read
           </Button>
         </div>
       </Form>
-      {uri && <Contents route={route} uri={uri} />}
+      <Contents read={read} />
     </>
   );
 }
 
-function Contents({ route, uri }: { route: string; uri: string }) {
-  const read = useApi<McpResourceContents>(`${route}/read`, { query: { uri } });
+function Contents({ read: { data, error } }: { read: ReturnType<typeof useRead> }) {
+  const contents = listOf(data?.contents);
   return (
-    <Loaded query={read}>
-      {({ contents }) =>
-        listOf(contents).map((content, index) => (
-          <ResourceContent key={index} content={objectOf(content)} />
-        ))
-      }
-    </Loaded>
+    <>
+      <ErrorNotice error={error} />
+      {contents.map((content, index) => (
+        <ResourceContent key={index} content={objectOf(content)} />
+      ))}
+      {data && contents.length === 0 && <p class="muted">The resource is empty.</p>}
+    </>
   );
 }

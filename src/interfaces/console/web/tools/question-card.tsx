@@ -1,10 +1,13 @@
+import { useMemo } from 'preact/hooks';
 import type { JsonObject } from '../../../../core/common/json/json';
-import { request } from '../api/client';
+import { problemOf, refusal, request } from '../api/client';
 import { useAction } from '../api/queries';
+import { fieldsOf } from '../forms/schema-fields';
 import { SchemaForm } from '../forms/schema-form';
-import { Button } from '../ui/button';
 import { Card } from '../ui/card';
+import { DecidingButton } from '../ui/deciding-button';
 import { ExactText } from '../ui/exact-text';
+import { FormError } from '../ui/form';
 import { asText } from '../ui/json';
 import { Notice } from '../ui/notice';
 import { OutsideLink } from '../ui/outside-link';
@@ -15,14 +18,34 @@ interface QuestionProps extends Question {
   onAnswered: () => void;
 }
 
+/** A field that is merely left out would get its default back. */
+function withEmptied(schema: unknown, content: JsonObject): JsonObject {
+  const prefilled = fieldsOf(schema).filter(({ initial }) => initial !== '');
+  return { ...Object.fromEntries(prefilled.map(({ name }) => [name, null])), ...content };
+}
+
+/** The form knows its fields as `arguments`. */
+function asFormError(error: Error | null): Error | null {
+  const problems = problemOf(error)?.errors;
+  if (!problems) return error;
+  const renamed = problems.map((it) => ({
+    ...it,
+    field: it.field.replace(/^content/, 'arguments'),
+  }));
+  return refusal(renamed, error?.message);
+}
+
 /** What a server asks the user in the middle of a call. */
 export function QuestionCard({ id, question, server, onAnswered }: QuestionProps) {
   const answer = useAction(
     (body: { action: 'accept' | 'decline'; content?: JsonObject }) =>
       request('POST', `elicitations/${id}`, { body }),
-    { onSuccess: onAnswered },
+    { onSuccess: onAnswered, showsError: true },
   );
-  const decline = <Button onClick={() => answer.mutate({ action: 'decline' })}>Decline</Button>;
+  const error = useMemo(() => asFormError(answer.error), [answer.error]);
+  const decline = (
+    <DecidingButton onClick={() => answer.mutate({ action: 'decline' })}>Decline</DecidingButton>
+  );
   return (
     <Card
       title={`${server ?? 'The tool'} asks`}
@@ -36,20 +59,29 @@ export function QuestionCard({ id, question, server, onAnswered }: QuestionProps
           </OutsideLink>
           <LinkSite url={asText(question.url)} />
           <div class="row">
-            <Button variant="primary" onClick={() => answer.mutate({ action: 'accept' })}>
+            <DecidingButton variant="primary" onClick={() => answer.mutate({ action: 'accept' })}>
               Continue
-            </Button>
+            </DecidingButton>
             {decline}
           </div>
+          <FormError error={error} />
         </>
       ) : (
         <SchemaForm
           schema={question.requestedSchema}
-          onSubmit={(content) => answer.mutate({ action: 'accept', content })}
+          fieldsOnly
+          error={error}
+          notice={<FormError error={error} />}
+          onSubmit={(values) =>
+            answer.mutate({
+              action: 'accept',
+              content: withEmptied(question.requestedSchema, values),
+            })
+          }
         >
-          <Button submit variant="primary" busy={answer.isPending}>
+          <DecidingButton submit variant="primary" busy={answer.isPending}>
             Answer
-          </Button>
+          </DecidingButton>
           {decline}
         </SchemaForm>
       )}

@@ -1,4 +1,5 @@
 import { Wrench } from 'lucide-preact';
+import { useRef } from 'preact/hooks';
 import type { McpToolInfo } from '../../../../remote/catalog/catalog-tool';
 import { ServerLink } from '../servers/server-link';
 import { useCan } from '../shell/caller';
@@ -8,13 +9,33 @@ import { Empty } from '../ui/empty';
 import { ExactText, JsonBlock } from '../ui/exact-text';
 import { Facts } from '../ui/facts';
 import { Loaded } from '../ui/loaded';
+import { Notice } from '../ui/notice';
 import { Page } from '../ui/page';
+import { useOpenCall } from './open-calls';
 import { ToolBadges, useTools } from './tool-list';
-import { TryTool } from './try-tool';
+import { TryTool, type TryToolProps } from './try-tool';
+
+const WHY_MISSING = 'Its server may be away or disabled, or the tool may be blocked or held back.';
 
 export function ToolPage({ name }: { name: string }) {
   const tools = useTools();
-  const tool = tools.data?.find((candidate) => candidate.name === name);
+  const listed = tools.data?.find((candidate) => candidate.name === name);
+  const open = useOpenCall(name);
+  // The form and its call stay while the tool changes, or leaves the catalog.
+  const seen = useRef<{ first?: McpToolInfo; last?: McpToolInfo }>({}).current;
+  seen.first ??= open.tool ?? listed;
+  const tool = (seen.last = listed ?? seen.last ?? open.tool);
+  const notice = !listed ? (
+    <Notice tone="warning" title="This tool has left the catalog">
+      {WHY_MISSING}
+    </Notice>
+  ) : (
+    listed.version !== seen.first?.version && (
+      <Notice tone="warning" title="This tool has just changed">
+        Read its definition again before you run it.
+      </Notice>
+    )
+  );
   return (
     <Page
       title={name}
@@ -25,10 +46,10 @@ export function ToolPage({ name }: { name: string }) {
       <Loaded query={tools}>
         {() =>
           tool ? (
-            <Tool tool={tool} />
+            <Tool tool={tool} open={open} notice={notice} />
           ) : (
             <Empty icon={Wrench} title="This tool is not in the catalog">
-              Its server may be away or disabled, or the tool may be blocked or held back.
+              {WHY_MISSING}
             </Empty>
           )
         }
@@ -37,13 +58,14 @@ export function ToolPage({ name }: { name: string }) {
   );
 }
 
-function Tool({ tool }: { tool: McpToolInfo }) {
-  const definition = <Definition tool={tool} />;
-  if (!useCan()('agent')) return definition;
+function Tool(props: TryToolProps) {
+  const definition = <Definition tool={props.tool} />;
+  if (useCan()('agent')) return <TryTool {...props}>{definition}</TryTool>;
   return (
-    <TryTool key={tool.version} tool={tool}>
+    <>
+      {props.notice}
       {definition}
-    </TryTool>
+    </>
   );
 }
 

@@ -11,7 +11,8 @@ import { Card } from '../ui/card';
 import { Empty, NoMatch } from '../ui/empty';
 import { FilterSelect, SearchBox } from '../ui/filters';
 import { formatCount, matches, plural } from '../ui/format';
-import { Loaded } from '../ui/loaded';
+import { Loaded, type Query } from '../ui/loaded';
+import { Notice } from '../ui/notice';
 import { Page } from '../ui/page';
 import { ToolTable, useTools } from './tool-list';
 
@@ -32,7 +33,7 @@ export function ToolsPage() {
 
   /** The catalog's best matches, as an agent would get them, then all else that holds the words. */
   const found = (all: McpToolInfo[]) => {
-    const best = (q && ranked.data) || [];
+    const best = (q && !ranked.error && ranked.data) || [];
     const listed = new Set(best.map(({ name }) => name));
     const rest = q
       ? all.filter(({ name, description }) => !listed.has(name) && matches(q, name, description))
@@ -61,11 +62,36 @@ export function ToolsPage() {
       </div>
       <Card flush>
         <Loaded query={tools}>
-          {(all) => <ToolTable tools={found(all)} empty={count ? <NoMatch /> : none} />}
+          {(all) =>
+            q && count ? (
+              <Found tools={found(all)} search={ranked} />
+            ) : (
+              <ToolTable tools={found(all)} empty={count ? <NoMatch /> : none} />
+            )
+          }
         </Loaded>
       </Card>
       {can('agent') && !can('operator') && <YourQuotas />}
     </Page>
+  );
+}
+
+/** Only the search's own answer can say that nothing matches. */
+function Found(props: {
+  tools: McpToolInfo[];
+  search: Query<unknown> & { isPlaceholderData: boolean };
+}) {
+  const { data, error, refetch, isPlaceholderData } = props.search;
+  const answer = { data: isPlaceholderData || error ? undefined : data, error, refetch };
+  return (
+    <>
+      {error && props.tools.length > 0 && (
+        <Notice tone="warning" title="The search failed. These tools hold your very words">
+          {error.message}
+        </Notice>
+      )}
+      <ToolTable tools={props.tools} empty={<Loaded query={answer}>{() => <NoMatch />}</Loaded>} />
+    </>
   );
 }
 

@@ -4,25 +4,40 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { McpApproval } from '../../../../calls/approvals/approval';
 import type { McpToolInfo } from '../../../../remote/catalog/catalog-tool';
 import type { McpProgress } from '../../../../core/common/mcp-types';
-import { useApi } from '../api/queries';
-import { ApprovalCard } from '../approvals/approval-card';
+import { ApprovalCard, cardIdOf } from '../approvals/approval-card';
 import { SchemaForm } from '../forms/schema-form';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { CodeBlock } from '../ui/exact-text';
 import { asText, textOf } from '../ui/json';
 import { ErrorNotice, Notice } from '../ui/notice';
+import type { OpenCall } from './open-calls';
 import { QuestionCard } from './question-card';
-import { useToolCall } from './tool-call';
+import { IDLE } from './tool-call';
 import { ToolResult } from './tool-result';
 
+export interface TryToolProps {
+  tool: McpToolInfo;
+  open: OpenCall;
+  /** About the tool, shown below the form. */
+  notice: ComponentChildren;
+}
+
 /** Two columns: the form, and beside it what comes of the call, above the children. */
-export function TryTool({ tool, children }: { tool: McpToolInfo; children: ComponentChildren }) {
-  const call = useToolCall(tool.name);
+export function TryTool({
+  tool,
+  open,
+  notice,
+  children,
+}: TryToolProps & { children: ComponentChildren }) {
+  const call = open.call?.state ?? IDLE;
   const outcome = useRef<HTMLDivElement>(null);
-  const news = call.result ?? call.questions[0] ?? call.approval;
+  const news = call.result ?? call.questions[0] ?? call.approval?.id;
   useEffect(() => {
-    if (news) outcome.current?.firstElementChild?.scrollIntoView({ block: 'nearest' });
+    if (!news) return;
+    outcome.current?.firstElementChild?.scrollIntoView({ block: 'nearest' });
+    // The button that had the focus has gone with its card.
+    if (document.activeElement === document.body) outcome.current?.focus({ preventScroll: true });
   }, [news]);
   return (
     <div class="columns">
@@ -30,24 +45,26 @@ export function TryTool({ tool, children }: { tool: McpToolInfo; children: Compo
         <SchemaForm
           schema={tool.inputSchema}
           error={call.error}
-          onSubmit={(args) => void call.run(args)}
+          initial={open.call?.args}
+          onSubmit={(args) => open.start(tool, args)}
         >
           <Button submit variant="primary" icon={Play} busy={call.isRunning}>
             Run
           </Button>
-          {call.isRunning && <Button onClick={call.cancel}>Cancel</Button>}
+          {call.isRunning && <Button onClick={() => open.call?.cancel()}>Cancel</Button>}
         </SchemaForm>
+        {notice}
         <ErrorNotice error={call.error} />
         {call.progress && <Progress progress={call.progress} />}
       </Card>
-      <div ref={outcome} class="stack">
-        {call.approval && <Waiting asked={call.approval} />}
+      <div ref={outcome} class="stack" tabIndex={-1}>
+        {call.approval && <Waiting approval={call.approval} />}
         {call.questions.map((asked) => (
           <QuestionCard
             key={asked.id}
             {...asked}
             server={tool.server}
-            onAnswered={() => call.dismiss(asked)}
+            onAnswered={() => open.call?.dismiss(asked)}
           />
         ))}
         {call.result && <ToolResult result={call.result} />}
@@ -76,15 +93,14 @@ function Progress({ progress: { progress, total, message } }: { progress: McpPro
   );
 }
 
-function Waiting({ asked }: { asked: McpApproval }) {
-  const { data: approval = asked } = useApi<McpApproval>(`approvals/${asked.id}`);
-  if (approval.status !== 'pending') return null;
+function Waiting({ approval }: { approval: McpApproval }) {
   return (
     <>
       <Notice tone="info" title="Waiting for approval">
-        Nothing has been sent. The call runs as soon as it is approved.
+        Nothing has been sent. The call runs as soon as it is approved, on whichever page you are,
+        as long as this tab stays open.
       </Notice>
-      <ApprovalCard approval={approval} />
+      <ApprovalCard key={cardIdOf(approval)} approval={approval} />
     </>
   );
 }

@@ -38,7 +38,8 @@ export function DecidingButton({ shortcut, ...props }: ButtonProps & { shortcut?
     let place: string | undefined;
     let timer: ReturnType<typeof setTimeout>;
     const check = () => {
-      const now = placeOf(frame.current).join();
+      // A dialog that closes uncovers it, perhaps right where the dialog's own button was.
+      const now = [placeOf(frame.current), document.querySelectorAll('dialog').length].join();
       if (now === place) return;
       place = now;
       setSettling(true);

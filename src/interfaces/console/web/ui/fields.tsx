@@ -43,6 +43,8 @@ interface TextProps extends Labels, Bound<string> {
   placeholder?: string;
   autoFocus?: boolean;
   mono?: boolean;
+  /** The id of a `datalist` of suggestions. */
+  list?: string;
   /** Makes it a text area. */
   rows?: number;
 }
@@ -65,7 +67,7 @@ export function TextField({ value, onChange, type, rows, mono, ...props }: TextP
         rows ? (
           <textarea {...control} {...shared} rows={rows} />
         ) : (
-          <input {...control} {...shared} type={type as 'password'} />
+          <input {...control} {...shared} type={type as 'text'} list={props.list} />
         )
       }
     </Field>
