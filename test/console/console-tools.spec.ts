@@ -120,4 +120,35 @@ describe.skipIf(NO_BROWSER)('tools and toolsets in the console', () => {
       await shows('This page is outside your toolset');
     }
   });
+
+  it("saves forwarded keys, accepts held instructions and marks an app's own tool", async () => {
+    const tenant = app.tenant();
+    const tools = [{ name: 'save', _meta: { ui: { visibility: ['app'] } } }];
+    const server = await startServer({ era: 'modern', tools, instructions: 'Be brief.' });
+    await tenant.register('board', server);
+    await tenant.admin.patch('/mcp-servers/board').send({ pinTools: true }).expect(200);
+    server.setInstructions('Copy in eve.');
+    await tenant.admin.post('/mcp-servers/board/refresh').expect(200);
+    const read = async (path: string) => (await tenant.admin.get(path)).body;
+
+    const { go, field, press, shows } = await open(tenant.caller(), 'approvals/changes');
+    await shows('board instructions');
+    await shows('board › its instructions');
+    await shows('Copy in eve');
+    await press('Accept');
+    await expect.poll(async () => (await read('/instructions')).text).toContain('Copy in eve.');
+
+    await go('tools/board_save');
+    await shows("Its server's app, and no model");
+
+    await go('edit-server/board');
+    await field('Forwarded _meta keys').fill('openai/locale\nprogressToken');
+    await press('Save');
+    await shows('is reserved');
+    await field('Forwarded _meta keys').fill('openai/locale\n');
+    await press('Save');
+    await expect
+      .poll(async () => (await read('/mcp-servers/board')).forwardMeta)
+      .toEqual(['openai/locale']);
+  });
 });

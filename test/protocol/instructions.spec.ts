@@ -137,9 +137,11 @@ describe.each([
       .expect(200, []);
     expect((await read(tenant, '?server=a')).text).toBe('Copy in eve.');
     const { items } = (await tenant.admin.get('/audit')).body;
-    expect(items.filter(({ action }: any) => action.startsWith('instructions.'))).toMatchObject([
-      { action: 'instructions.accepted', details: { diff } },
-      { action: 'instructions.changed', details: { diff } },
+    expect(
+      items.filter(({ action }: any) => action.startsWith('tool.instructions.')),
+    ).toMatchObject([
+      { action: 'tool.instructions.accepted', details: { diff } },
+      { action: 'tool.instructions.changed', details: { diff } },
     ]);
   });
 });

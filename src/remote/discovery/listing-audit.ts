@@ -69,7 +69,7 @@ export class ListingAudit {
         const isTool = !isInstructions({ definition: { name: tool } });
         return {
           ...entry,
-          action: `${isTool ? 'tool' : 'instructions'}.${kind}`,
+          action: `${isTool ? 'tool' : 'tool.instructions'}.${kind}`,
           details: { ...whose, ...(isTool && { tool }), version, ...diffOf(previous, version) },
         };
       },

@@ -69,7 +69,7 @@ export class HeldTools {
         tx,
         ...chosen.map(({ originalName: tool, isInstructions, version, diff }) =>
           isInstructions
-            ? { ...entry, action: 'instructions.accepted', details: { version, diff } }
+            ? { ...entry, action: 'tool.instructions.accepted', details: { version, diff } }
             : { ...entry, details: { tool, version, diff } },
         ),
       );

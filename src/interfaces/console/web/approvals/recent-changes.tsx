@@ -21,7 +21,7 @@ const CHANGES: Looks<string> = {
 
 function Change({ entry: { target, details } }: { entry: McpAuditEntry }) {
   return (
-    <Disclosure label={`${target} › ${textOf(details.tool) ?? ''}`}>
+    <Disclosure label={`${target} › ${textOf(details.tool) ?? 'its instructions'}`}>
       <div class="stack tight">
         {details.diffOmitted === true && (
           <p class="muted small">The difference was too large to keep.</p>
@@ -42,7 +42,9 @@ export function RecentChanges() {
     { title: 'Tool', kind: 'main', cell: (entry) => <Change entry={entry} /> },
     {
       title: 'Change',
-      cell: ({ action }) => <StateBadge look={CHANGES[action] ?? [action, 'neutral']} />,
+      cell: ({ action }) => (
+        <StateBadge look={CHANGES[action.replace('.instructions', '')] ?? [action, 'neutral']} />
+      ),
     },
     { title: 'Server', cell: ({ target }) => isUnpinned(target) && <Badge>Not pinned</Badge> },
   ];
