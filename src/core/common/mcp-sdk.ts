@@ -12,7 +12,6 @@ export {
   ResourceSchema,
   ResourceTemplateSchema,
   ToolSchema,
-  isJSONRPCResultResponse,
   type CallToolResult,
   type CompleteRequest,
   type CompleteResult,

@@ -68,7 +68,7 @@ export class BodyReader {
   }
 }
 
-function readOrPostpone(request: ReadRequest, done: () => void): void {
+export function readOrPostpone(request: ReadRequest, done: () => void): void {
   if (!request.readable) return done();
   const { 'content-length': length, 'transfer-encoding': encoding } = request.headers;
   if (!encoding && Number(length ?? 0) <= MAX_EARLY_BYTES) return read(request, done);

@@ -12,6 +12,8 @@ import { GatewayMethods } from './methods/gateway-methods';
 import type { RpcDispatcher } from './rpc/rpc-dispatcher';
 import { SessionHandler } from './sessions/session-handler';
 
+export const GATEWAY_GUARDS = [OriginGuard, HostGuards, TenantGuard, RequestMemoryGuard];
+
 /**
  * The MCP endpoint, for the caller's whole catalog, one toolset or one server. A request passes the
  * guards in http/, is dispatched in rpc/ and is answered in methods/. Those use catalog/ for what
@@ -24,7 +26,7 @@ import { SessionHandler } from './sessions/session-handler';
 })
 @HiddenFromSwagger()
 @UseFilters(GatewayFilter)
-@UseGuards(OriginGuard, HostGuards, TenantGuard, RequestMemoryGuard)
+@UseGuards(...GATEWAY_GUARDS)
 export class GatewayController {
   private dispatcher?: Promise<RpcDispatcher>;
 

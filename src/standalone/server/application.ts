@@ -17,6 +17,7 @@ import { KeyMover } from '../entered-keys/key-mover';
 import { standaloneModule } from '../standalone.module';
 import { announce } from './announcement';
 import type { Application } from './front-door';
+import { withGatewayShortcut } from './gateway-shortcut';
 import { type Listener, close } from './listener';
 import { type ServeFlags, serverOptions } from './server-options';
 
@@ -39,6 +40,7 @@ export async function startApplication(
       servers.push(await serveControl(dataDir, app.get(Administration)));
     }
     await demo?.register(app);
+    const handle = await withGatewayShortcut(app, app.getHttpAdapter().getInstance());
 
     // The first key is created last, so that a failed start cannot leave a key that was never
     // shown.
@@ -46,7 +48,7 @@ export async function startApplication(
     const demoKey = await demo?.key(app, adminKey);
     announce({ url: listener.url, dataDir, settings, adminKey, demoKey }, flags.logFormat);
     return {
-      handle: app.getHttpAdapter().getInstance(),
+      handle,
       health: app.get(McpHealthIndicator),
       home: settings.console ? `${settings.routePrefix}/console/` : undefined,
       close: () => app.close(),

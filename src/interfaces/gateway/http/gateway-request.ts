@@ -1,4 +1,4 @@
-import { createParamDecorator } from '@nestjs/common';
+import { type ExecutionContext, createParamDecorator } from '@nestjs/common';
 import { TOOL_FORMATS, type ToolFormat } from '../../../calls/tools/tool-formats';
 import type { McpCaller } from '../../../core/common/caller';
 import { invalid } from '../../../core/common/errors';
@@ -23,7 +23,9 @@ export interface ParsedRequest extends GatewayRequest {
 }
 
 /** Gives a route its `ParsedRequest`. */
-export const Parsed = createParamDecorator((_, context): ParsedRequest => {
+export const Parsed = createParamDecorator((_, context) => parsedRequestOf(context));
+
+export function parsedRequestOf(context: ExecutionContext): ParsedRequest {
   const http = context.switchToHttp();
   const request = http.getRequest<HttpRequest & { params: Record<string, string | undefined> }>();
   const { server, toolset } = request.params;
@@ -39,7 +41,7 @@ export const Parsed = createParamDecorator((_, context): ParsedRequest => {
     request,
     reply: http.getResponse<HttpReply>(),
   };
-});
+}
 
 function choicesIn(query: URLSearchParams): Omit<UrlTarget, 'server'> {
   const given = new Map(

@@ -4,14 +4,13 @@ import {
   type JSONRPCMessage,
   McpError,
   type Transport,
-  isJSONRPCResultResponse,
 } from '../../../core/common/mcp-sdk';
 import type { RemoteCall } from '../remote-call';
 import type { HttpTransport, JsonRpcRequest } from '../transport/http-transport';
 import { invalidReply } from '../transport/refusal';
 
 /**
- * The key under which a message carries its call. The SDK copies symbol keys, and JSON leaves them
+ * The key under which a server's request carries its call. The SDK copies symbol keys, and JSON leaves them
  * out.
  */
 export const CALL = Symbol('call');
@@ -20,7 +19,7 @@ export interface OfCall {
   [CALL]?: RemoteCall | undefined;
 }
 
-/** Our transport as the 1.x SDK's `Client` wants it. */
+/** Our transport as the 1.x SDK's `Client` wants it. The only request that it makes is `initialize`. */
 export class SdkTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
@@ -35,20 +34,15 @@ export class SdkTransport implements Transport {
 
   async start(): Promise<void> {}
 
-  async send(message: JSONRPCMessage & OfCall): Promise<void> {
+  async send(message: JSONRPCMessage): Promise<void> {
     if (!('method' in message && 'id' in message)) {
       const sending = this.http.notify(message);
       return this.handshake && 'method' in message ? this.handshake.wait(sending) : sending;
     }
     const { id } = message;
-    const call = message[CALL] ?? (this.handshake as RemoteCall);
     try {
-      const answer = await this.http.request(message as JsonRpcRequest, call);
-      const result = message.method === 'initialize' ? this.keepInitializeResult(answer) : answer;
-      const reply = { jsonrpc: '2.0', id, result } as const;
-      // The SDK ignores a reply whose `_meta` it dislikes, which would leave the call waiting.
-      if ('_meta' in result && !isJSONRPCResultResponse(reply)) throw invalidReply('bad _meta');
-      this.onmessage?.(reply);
+      const answer = await this.http.request(message as JsonRpcRequest, this.handshake!);
+      this.onmessage?.({ jsonrpc: '2.0', id, result: this.keepInitializeResult(answer) });
     } catch (data) {
       // The error is passed as a reply, because the SDK never frees a request whose `send`
       // rejected.

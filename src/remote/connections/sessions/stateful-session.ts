@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { MINUTE, SECOND, timerDelay } from '../../../core/common/duration';
 import type { JsonObject } from '../../../core/common/json/json';
 import {
@@ -23,13 +22,12 @@ import { type Session, type SessionListener, capabilitiesOf, changingLists } fro
 
 /** Turns the SDK's time-out off, because `RemoteCall` keeps the deadline. */
 const NO_TIMEOUT = { timeout: timerDelay(Infinity) };
-/** A result is passed on unchanged, so a schema would only cost time, and refuse too much. */
-const ANY_RESULT = z.unknown();
+
 /** How long a stream that was opened only for a caller's questions outlives the last such call. */
 const QUESTION_STREAM_LINGER = MINUTE;
 const QUESTION_MODES: unknown[] = ['form', 'url'];
 
-/** Protocol versions up to 2025-11-25, over Streamable HTTP or legacy SSE, on the SDK's `Client`. */
+/** Protocol versions up to 2025-11-25, over Streamable HTTP or legacy SSE, on the SDK's `Client`, which makes the handshake and answers the server's requests. */
 export class StatefulSession implements Session {
   profile!: ServerProfile;
   instructions?: ServerInstructions;
@@ -43,6 +41,8 @@ export class StatefulSession implements Session {
   private readonly client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
   private readonly adapter: SdkTransport;
   private stream: StandingStream | LegacySseStream | undefined;
+  /** The SDK gives its `initialize` the id 0. */
+  private lastId = 0;
   private keepStream = false;
   private linger: NodeJS.Timeout | undefined;
 
@@ -147,13 +147,9 @@ export class StatefulSession implements Session {
     this.transport.close();
   }
 
+  /** It bypasses the SDK, which would add only a second timer and a parse of the reply's envelope. */
   private send(method: string, params: JsonObject, call: RemoteCall): Promise<JsonObject> {
-    // The SDK copies the request and sets `jsonrpc` and `id`, which is three times faster if they
-    // exist.
-    const request = { jsonrpc: '2.0', id: 0, method, params, [CALL]: call };
-    return this.client
-      .request(request, ANY_RESULT, NO_TIMEOUT)
-      .catch(unwrap) as Promise<JsonObject>;
+    return this.transport.request({ jsonrpc: '2.0', id: ++this.lastId, method, params }, call);
   }
 
   private async openStream(): Promise<void> {
