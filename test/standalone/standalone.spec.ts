@@ -195,6 +195,44 @@ describe('while the server runs', () => {
     await admin().delete('/mcp-servers/ledger').expect(204);
   });
 
+  it('answers at the gateway as its router would', async () => {
+    await register('direct');
+    onTestFinished(async () => void (await admin().delete('/mcp-servers/direct')));
+    const reader = (await json('keys create --role reader')).key;
+    const call = (name: string, text = '') =>
+      JSON.stringify({
+        jsonrpc: '2.0',
+        id: 1,
+        method: 'tools/call',
+        params: { name, arguments: { text } },
+      });
+    const cases: [number, string, string, object?][] = [
+      [200, '', call('direct_confidential')],
+      [200, '', call('direct_confidential', 'large'.repeat(50_000))],
+      [200, '/servers/direct?maxOutputBytes=500', call('confidential')],
+      [404, '/toolsets/none', call('confidential')],
+      [400, '', '{'],
+      [401, '', '{}', { authorization: 'Bearer wrong' }],
+      [403, '', '{}', { authorization: `Bearer ${reader}` }],
+      [403, '', '{}', { origin: 'https://elsewhere.example' }],
+    ];
+    for (const [status, path, body, headers] of cases) {
+      // The router ignores case, and the way around it does not.
+      const [direct, routed] = await Promise.all(
+        ['gateway', 'Gateway'].map(async (word) => {
+          const sent = { authorization: `Bearer ${adminKey}`, ...headers };
+          const answer = await supertest(server.url)
+            .post(`/mcp/${word}${path}`)
+            .set(sent)
+            .send(body);
+          return { status: answer.status, text: answer.text };
+        }),
+      );
+      expect(direct).toEqual({ ...routed, status });
+      expect(routed.status).toBe(status);
+    }
+  });
+
   it('imports and exports, and reads a secret from its mounted file', async () => {
     const crm = { url: remote.url, headers: { 'X-Api-Key': 'planted' } };
     await writeFile(
