@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { CallRepository } from '../../src/calls/log/call.repository';
 import { HOUR } from '../../src/core/common/duration';
-import { firstIdAt } from '../../src/core/database/history';
+
 import { type TestApp, type TestTenant, startApp, startServer } from '../support/app';
+import { callRow } from '../support/call-rows';
 
 const START = Date.now() - 3 * HOUR;
 const at = (offset: number) => new Date(START + offset).toISOString();
@@ -15,19 +15,7 @@ beforeAll(async () => void (app = await startApp()));
 afterAll(() => app.close());
 
 function record(tenant: TestTenant, calls) {
-  const rows = calls.map(({ offset, ...fields }) => ({
-    tenantId: tenant.id,
-    id: firstIdAt(START + offset).slice(0, 20) + randomUUID().slice(-12),
-    startedAt: START + offset,
-    userId: 'ann',
-    tool: 'crm_find',
-    server: 'crm',
-    approvalId: null,
-    requestBytes: 2,
-    durationMs: 100,
-    outcome: 'ok' as const,
-    ...fields,
-  }));
+  const rows = calls.map(({ offset, ...fields }) => callRow(tenant.id, START + offset, fields));
   return app.get(CallRepository).end(rows);
 }
 

@@ -189,13 +189,13 @@ it('stays level in size while rows come and go, and keeps its statistics', async
       [round],
     );
     const size = async () =>
-      (await app.sql(`SELECT pg_total_relation_size('mcp.calls')::integer AS n`))[0].n;
+      (await app.sql(`SELECT pg_total_relation_size('mcp.calls_first')::integer AS n`))[0].n;
     sizes.push(await size());
     await expect.poll(size).toBeLessThan(MIB);
   }
   expect(sizes[2]).toBeLessThan(sizes[0] * 1.2);
   const kept = `SELECT FROM pg_stat_user_tables, pg_control_checkpoint()
-    WHERE relname = 'calls' AND last_analyze IS NOT NULL AND checkpoint_time > pg_postmaster_start_time()`;
+    WHERE relname = 'calls_first' AND last_analyze IS NOT NULL AND checkpoint_time > pg_postmaster_start_time()`;
   await expect.poll(() => app.sql(kept)).toHaveLength(1);
 });
 

@@ -45,7 +45,7 @@ it('has one entity for each table, with its columns, types, nullability and prim
      FROM pg_class
      JOIN pg_attribute ON attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped
      LEFT JOIN pg_constraint ON conrelid = pg_class.oid AND contype = 'p'
-     WHERE relnamespace = 'mcp'::regnamespace AND relkind IN ('r', 'p')`,
+     WHERE relnamespace = 'mcp'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`,
   );
   const { driver, entityMetadatas } = database.dataSource;
   const declared = entityMetadatas.flatMap(({ tablePath, columns }) =>

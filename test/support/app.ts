@@ -65,7 +65,8 @@ export async function startApp(options: McpOptions = {}, host: Host = {}) {
 
     /** Every row of every table, as text. */
     async dump() {
-      const tables = await sql(`SELECT tablename FROM pg_tables WHERE schemaname = 'mcp'`);
+      const tables = await sql(`SELECT relname AS tablename FROM pg_class
+        WHERE relnamespace = 'mcp'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition`);
       const rows = tables.map(({ tablename }) => sql(`SELECT t::text FROM mcp.${tablename} t`));
       return JSON.stringify(await Promise.all(rows));
     },

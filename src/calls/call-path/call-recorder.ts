@@ -4,6 +4,7 @@ import { stringifyExactJson } from '../../core/common/json/exact-json';
 import { type JsonObject, isObject } from '../../core/common/json/json';
 import type { McpCallOutcome, McpToolResult } from '../../core/common/mcp-types';
 import { excerpt } from '../../core/common/text';
+import { timeOfId } from '../../core/database/history';
 import { isServerName } from '../../registry/servers/rules/server-rules';
 import { Server, isPersonal } from '../../registry/servers/server.entity';
 import { isToolName } from '../../remote/catalog/tool-names';
@@ -69,7 +70,7 @@ export class CallRecorder {
     this.row = {
       tenantId: caller.tenantId,
       id: this.callId,
-      startedAt: Date.now(),
+      startedAt: timeOfId(this.callId),
       userId: caller.userId,
       kind: address.kind === 'tool' ? undefined : address.kind,
       tool: isToolName(name) ? name : excerpt(name, MAX_NAME_LENGTH),

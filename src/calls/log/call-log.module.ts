@@ -21,11 +21,20 @@ import { Payloads } from './payloads/payloads';
 import { McpUsageService } from './usage/mcp-usage.service';
 import { UsageController } from './usage/usage.controller';
 import { UsageRepository } from './usage/usage.repository';
+import { PartitionRepository } from './partitions/partition.repository';
+import { RollupRepository } from './usage/rollup.repository';
+import { Rollups } from './usage/rollups';
+import { UsageCoverage } from './usage/usage-coverage.entity';
+import { UsagePending } from './usage/usage-pending.entity';
+import { UsageRollup } from './usage/usage-rollup.entity';
 
 /** The record of every call, and usage figures from it. */
 @Module({
   imports: [
-    TypeOrmModule.forFeature([Call, CallPayloads, CallWriter], DATA_SOURCE),
+    TypeOrmModule.forFeature(
+      [Call, CallPayloads, CallWriter, UsageCoverage, UsagePending, UsageRollup],
+      DATA_SOURCE,
+    ),
     PeriodicTasksModule,
     EncryptionModule,
     AuditModule,
@@ -42,8 +51,11 @@ import { UsageRepository } from './usage/usage.repository';
     McpCallsService,
     McpUsageService,
     UsageRepository,
+    PartitionRepository,
+    RollupRepository,
+    Rollups,
   ],
-  exports: [CallLog, McpCallsService, McpUsageService],
+  exports: [CallLog, McpCallsService, McpUsageService, PartitionRepository, RollupRepository],
 })
 export class CallLogModule {}
 

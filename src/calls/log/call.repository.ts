@@ -24,6 +24,9 @@ export const CALL_RECORD = `id, ${iso('started_at')} AS "startedAt", user_id AS 
   duration_ms AS "durationMs", request_bytes AS "requestBytes", response_bytes AS "responseBytes",
   json_strip_nulls(json_build_object('agentId', agent_id, 'runId', run_id, 'toolCallId', tool_call_id)) AS context, client`;
 
+/** In the order that `mcp.succeed_calls` takes them. */
+const AT_SUCCESS = ['tenantId', 'id', 'responseBytes', 'durationMs', 'resultIn'] as const;
+
 /** What is committed together before some calls are sent. */
 export interface StartingCalls {
   rows: CallRow[];
@@ -47,14 +50,14 @@ export class CallRepository {
     firstOpenCall,
     counters,
   }: StartingCalls): Promise<number[] | undefined> {
-    const parameters: unknown[] = [JSON.stringify(rows), writerId];
+    const parameters: unknown[] = [JSON.stringify(rows), writerId, earliestOf(rows)];
     const add = (value: unknown) => `$${parameters.push(value)}`;
     const isCounted = counters.length > 0;
     const steps = isCounted
       ? [`spent AS (SELECT mcp.spend_quotas(${add(JSON.stringify(counters))}) AS totals)`]
       : [];
     if (firstOpenCall) steps.push(`writer AS (${renewal('$2', add(firstOpenCall))})`);
-    const writes = ['mcp.start_calls($1, $2)', ...payloadWrites(payloads, add)];
+    const writes = ['mcp.start_calls($1, $2, $3)', ...payloadWrites(payloads, add)];
     const select = isCounted
       ? `SELECT totals, ${writes.map((write) => `CASE WHEN totals IS NULL THEN ${write} END`).join()} FROM spent`
       : `SELECT ${writes.join()}`;
@@ -67,9 +70,22 @@ export class CallRepository {
 
   /** Safe to repeat. A call that never started, such as a denied one, gets its row here. */
   async end(rows: CallRow[], payloads: CallPayloads[] = []): Promise<void> {
-    const parameters: unknown[] = [JSON.stringify(rows)];
-    const writes = payloadWrites(payloads, (value) => `$${parameters.push(value)}`);
-    await this.database.query(`SELECT ${[...writes, 'mcp.end_calls($1)'].join()}`, parameters);
+    const parameters: unknown[] = [];
+    const add = (value: unknown) => `$${parameters.push(value)}`;
+    const [usual, others] = [rows.filter(isUsual), rows.filter((row) => !isUsual(row))];
+    const writes = payloadWrites(payloads, add);
+    if (usual.length > 0) {
+      const arrays = AT_SUCCESS.map((field) => arrayOf(usual.map((row) => row[field])));
+      writes.push(`mcp.succeed_calls(${[earliestOf(usual), ...arrays].map(add).join()}) AS ended`);
+    }
+    if (others.length > 0) writes.push(`mcp.end_calls(${add(JSON.stringify(others))})`);
+    const [row] = await this.database.query<{ ended?: number }>(
+      `SELECT ${writes.join()}`,
+      parameters,
+    );
+    // Some were taken for lost meanwhile, or have been deleted.
+    if ((row?.ended ?? 0) < usual.length)
+      await this.database.query('SELECT mcp.end_calls($1)', [JSON.stringify(usual)]);
   }
 
   async find(tenantId: string, id: string, hidden: HiddenServers) {
@@ -103,6 +119,20 @@ export class CallRepository {
       query,
     );
   }
+}
+
+function isUsual(row: CallRow): boolean {
+  return row.outcome === 'ok' && row.isStored === true && row.warning === undefined;
+}
+
+/** JSON differs from PostgreSQL's arrays only in its brackets and escapes, and is made much faster than the driver makes those. */
+function arrayOf(values: unknown[]): unknown {
+  const json = JSON.stringify(values);
+  return json.includes('\\') ? values : `{${json.slice(1, -1)}}`;
+}
+
+function earliestOf(rows: CallRow[]): number {
+  return Math.min(...rows.map(({ startedAt }) => startedAt));
 }
 
 /** Each ciphertext is a parameter of its own, since an array of them would be escaped and parsed again. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { MINUTE, SECOND } from '../../core/common/duration';
-import { firstIdAt } from '../../core/database/history';
+import { firstIdAt, timeOfId } from '../../core/database/history';
 import { Settings } from '../../core/options/settings';
 import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
 import type { CallRow } from './call-row';
@@ -80,7 +80,7 @@ export class OpenRows implements OnApplicationBootstrap {
   /** A call gets its id a moment before it is added, so this reaches back a little. */
   private firstId(): string {
     const [first = ''] = this.ids;
-    return firstIdAt(parseInt(first.replace('-', '').slice(0, 12), 16) - MINUTE);
+    return firstIdAt(timeOfId(first) - MINUTE);
   }
 
   private async closeLostCalls(): Promise<void> {

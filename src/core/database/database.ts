@@ -47,6 +47,15 @@ export class Transaction implements Sql {
     await this.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [`mcp:${name}`]);
   }
 
+  /** Takes that lock if it is free, and says whether it was. */
+  async tryLock(name: string): Promise<boolean> {
+    const held = await this.query(
+      'SELECT WHERE pg_try_advisory_xact_lock(hashtextextended($1, 0))',
+      [`mcp:${name}`],
+    );
+    return held.length > 0;
+  }
+
   afterCommit(action: () => void): void {
     this.committed.push(action);
   }

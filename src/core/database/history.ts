@@ -39,6 +39,11 @@ export function firstIdAt(time: number): string {
   return milliseconds.padEnd(32, '0');
 }
 
+/** The time that an id begins with, in milliseconds since 1970. */
+export function timeOfId(id: string): number {
+  return parseInt(id.slice(0, 8) + id.slice(9, 13), 16);
+}
+
 export interface HistorySource {
   /** `SELECT ... FROM ...`, on a table whose key is `(tenant_id, id)`. */
   select: string;

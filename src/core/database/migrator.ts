@@ -1,5 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DataSource } from 'typeorm';
 import { messageOf } from '../common/errors';
-import { type Database, type Sql, sqlState } from './database';
+import { Database, type Sql, type Transaction, sqlState } from './database';
+import { EmbeddedDataSource } from './embedded/embedded-data-source';
+import { type MigrationStep, type PreparedMigration, withBriefLocks } from './migration-steps';
 import { catalog } from './migrations/001-catalog';
 import { oauth } from './migrations/002-oauth';
 import { rules } from './migrations/003-rules';
@@ -14,9 +18,11 @@ import { approvers } from './migrations/011-approvers';
 import { feed } from './migrations/012-feed';
 import { remoteSessions } from './migrations/013-remote-sessions';
 import { apps } from './migrations/014-apps';
+import { partitions } from './migrations/015-partitions';
+import { usage } from './migrations/016-usage';
 
 /** Append only: a migration's place in this list is its version. */
-const MIGRATIONS = [
+const MIGRATIONS: (string | PreparedMigration)[] = [
   catalog,
   oauth,
   rules,
@@ -31,6 +37,8 @@ const MIGRATIONS = [
   feed,
   remoteSessions,
   apps,
+  partitions,
+  usage,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
@@ -44,14 +52,40 @@ const NO_PRIVILEGE = '42501';
 const LEDGER = `DO $$ BEGIN IF to_regnamespace('mcp') IS NULL THEN CREATE SCHEMA mcp; END IF; END $$;
 CREATE TABLE mcp.migrations (version integer PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now());`;
 
-/** The SQL that takes a schema from one version to a later one. */
-export function migrationSql(fromVersion: number, toVersion = SCHEMA_VERSION): string {
-  const steps = MIGRATIONS.map(
-    (sql, index) => `${sql.trim()}\nINSERT INTO mcp.migrations (version) VALUES (${index + 1});`,
-  );
-  return [...(fromVersion === 0 ? [LEDGER] : []), ...steps.slice(fromVersion, toVersion)].join(
-    '\n\n',
-  );
+/** The migrations after one version, up to another. Those that need no preparation share a step with the one before. */
+function stepsBetween(from: number, to: number, isLive: boolean): MigrationStep[] {
+  const steps: MigrationStep[] = from === 0 ? [{ sql: LEDGER }] : [];
+  let due: string[] = [];
+  const commit = () => {
+    const sql = due.join('\n\n');
+    if (sql) steps.push({ sql: isLive ? withBriefLocks(sql) : sql });
+    due = [];
+  };
+  MIGRATIONS.slice(from, to).forEach((migration, index) => {
+    if (typeof migration !== 'string') {
+      commit();
+      steps.push(...migration.prepare(isLive));
+    }
+    const sql = typeof migration === 'string' ? migration : migration.sql;
+    due.push(`${sql.trim()}\nINSERT INTO mcp.migrations (version) VALUES (${from + index + 1});`);
+  });
+  commit();
+  return steps;
+}
+
+function allAtOnce(from: number, to: number): string {
+  return stepsBetween(from, to, false)
+    .map(({ sql }) => sql)
+    .join('\n\n');
+}
+
+/** The script that brings a schema of this version up to date. */
+export function migrationScript(from: number): string {
+  const steps: MigrationStep[] =
+    from === 0 ? [{ sql: allAtOnce(0, SCHEMA_VERSION) }] : stepsBetween(from, SCHEMA_VERSION, true);
+  return steps
+    .map(({ sql, isAlone }) => (isAlone ? sql : `BEGIN;\n\n${sql}\n\nCOMMIT;`))
+    .join('\n\n');
 }
 
 /** Zero for an empty database. Throws on a newer schema, which this code could damage. */
@@ -73,22 +107,58 @@ export async function schemaVersion(sql: Sql): Promise<number> {
 
 /** Safe when several processes start together: one migrates, and the others wait for it. */
 export async function migrate(database: Database): Promise<void> {
-  await database.transactionInTurn(SCHEMA_LOCK, (tx) => migrateTo(tx, SCHEMA_VERSION));
+  const isEmbedded = database.dataSource instanceof EmbeddedDataSource;
+  const isDone = await database.transactionInTurn(SCHEMA_LOCK, async (tx) => {
+    const version = await schemaVersion(tx).catch(explainRefusal);
+    if (version > 0 && !isEmbedded) return version === SCHEMA_VERSION;
+    await migrateTo(tx, SCHEMA_VERSION);
+    return true;
+  });
+  if (!isDone) await asOnlyUpgrade(database, () => upgrade(database)).catch(explainRefusal);
 }
 
-/** For a transaction that holds `SCHEMA_LOCK`. */
+/** For a transaction that holds `SCHEMA_LOCK`, in a database that nobody else uses. */
 export async function migrateTo(tx: Sql, target: number): Promise<void> {
-  try {
-    const version = await schemaVersion(tx);
-    if (version < target) await tx.query(migrationSql(version, target));
-  } catch (error) {
-    if (sqlState(error) !== NO_PRIVILEGE) throw error;
-    throw new Error(
-      `This role cannot migrate the "mcp" schema: ${messageOf(error)}. Migrate as the schema's ` +
-        'owner. If there is no schema yet, have an administrator run ' +
-        '`CREATE SCHEMA mcp AUTHORIZATION <role>`.',
-    );
+  const version = await schemaVersion(tx).catch(explainRefusal);
+  if (version < target) await tx.query(allAtOnce(version, target)).catch(explainRefusal);
+}
+
+/** Migrates in steps, while replicas of an earlier version go on. */
+async function upgrade(database: Database): Promise<void> {
+  const steps = stepsBetween(await schemaVersion(database), SCHEMA_VERSION, true);
+  for (const { sql, isAlone } of steps) {
+    if (isAlone) await database.query(sql);
+    else await database.transaction((tx) => tx.query(sql));
   }
+}
+
+/**
+ * Holds a lock across transactions, in a way that works through a pooler: in an idle transaction on
+ * a connection of its own. The others poll, since an index build would wait for a query that waits for it.
+ */
+async function asOnlyUpgrade({ dataSource }: Database, work: () => Promise<void>): Promise<void> {
+  const own = await new DataSource({ ...dataSource.options, entities: [] }).initialize();
+  const attempt = async (tx: Transaction) => {
+    if (!(await tx.tryLock('upgrade'))) return false;
+    // This statement also lets go of the last one's snapshot, which an index build would wait for.
+    await tx.query('SET LOCAL idle_in_transaction_session_timeout = 0');
+    await work();
+    return true;
+  };
+  try {
+    while (!(await new Database(own).transaction(attempt))) await sleep(200);
+  } finally {
+    await own.destroy();
+  }
+}
+
+function explainRefusal(error: unknown): never {
+  if (sqlState(error) !== NO_PRIVILEGE) throw error;
+  throw new Error(
+    `This role cannot migrate the "mcp" schema: ${messageOf(error)}. Migrate as the schema's ` +
+      'owner. If there is no schema yet, have an administrator run ' +
+      '`CREATE SCHEMA mcp AUTHORIZATION <role>`.',
+  );
 }
 
 export async function verifySchema(sql: Sql): Promise<void> {

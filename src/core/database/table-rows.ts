@@ -75,11 +75,12 @@ export function writeContents(
   );
 }
 
+/** A partitioned table counts as one, so a backup does not depend on its partitions. */
 async function dataTables(sql: Sql): Promise<string[]> {
   const tables = await sql.query<{ name: string }>(
-    `SELECT quote_ident(tablename) AS name FROM pg_tables
-     WHERE schemaname = 'mcp' AND tablename <> ALL($1)
-     ORDER BY array_position($2, tablename::text), tablename`,
+    `SELECT quote_ident(relname) AS name FROM pg_class
+     WHERE relnamespace = to_regnamespace('mcp') AND relkind IN ('r', 'p') AND NOT relispartition AND relname <> ALL($1)
+     ORDER BY array_position($2, relname::text), relname`,
     [SKIPPED, PARENTS],
   );
   return tables.map(({ name }) => name);
@@ -125,7 +126,7 @@ async function requireEmpty(tx: Transaction): Promise<void> {
 /** The schema itself stays, since its owner may have no right to make it again. */
 async function dropSchemaObjects(tx: Transaction): Promise<void> {
   const kinds = {
-    TABLE: `oid::regclass::text AS name FROM pg_class WHERE relkind = 'r' AND relnamespace`,
+    TABLE: `oid::regclass::text AS name FROM pg_class WHERE relkind IN ('r', 'p') AND relnamespace`,
     SEQUENCE: `oid::regclass::text AS name FROM pg_class WHERE relkind = 'S' AND relnamespace`,
     FUNCTION: 'oid::regprocedure::text AS name FROM pg_proc WHERE pronamespace',
   };

@@ -17,6 +17,18 @@ export interface SealedKind {
 
 const ANY_VALUE: SealedKind = { name: 'value', remedy: 'save it again' };
 
+export const KEY_ID_BYTES = 6;
+
+/** A ciphertext's bytes in the form that most tables store. */
+export function sealedText(bytes: Buffer): string {
+  return `${bytes.toString('hex', 0, KEY_ID_BYTES)}.${bytes.toString('base64url', KEY_ID_BYTES)}`;
+}
+
+export function sealedBytes(text: string): Buffer {
+  const [id = '', encoded = ''] = text.split('.');
+  return Buffer.concat([Buffer.from(id, 'hex'), Buffer.from(encoded, 'base64url')]);
+}
+
 /** Encrypts with the first of `encryptionKeys`, and decrypts with any of them. */
 @Injectable()
 export class Keyring {
@@ -26,7 +38,13 @@ export class Keyring {
   constructor(settings: Settings) {
     this.keys = settings.encryptionKeys.map((key) => {
       const bytes = Buffer.from(key, 'base64');
-      return { id: createHmac('sha256', bytes).update('key id').digest('hex').slice(0, 12), bytes };
+      return {
+        id: createHmac('sha256', bytes)
+          .update('key id')
+          .digest('hex')
+          .slice(0, 2 * KEY_ID_BYTES),
+        bytes,
+      };
     });
   }
 
@@ -36,13 +54,14 @@ export class Keyring {
   }
 
   seal(value: unknown, context: SealContext): string {
-    return this.sealJson(stringifyExactJson(value), context);
+    return sealedText(this.sealJson(stringifyExactJson(value), context));
   }
 
-  sealJson(json: string, context: SealContext): string {
+  /** As bytes, for large values. `open` takes their `sealedText`. */
+  sealJson(json: string, context: SealContext): Buffer {
     const [key] = this.keys;
     if (!key) throw new McpCatalogError('oauth_not_configured', 'Set the encryptionKeys option.');
-    return `${key.id}.${sealJson(key.bytes, json, context)}`;
+    return Buffer.concat([Buffer.from(key.id, 'hex'), ...sealJson(key.bytes, json, context)]);
   }
 
   /** Throws `server_misconfigured` if the key is missing, or the ciphertext or its context differs. */

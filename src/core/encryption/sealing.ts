@@ -12,15 +12,15 @@ export function randomSecret(): string {
 
 /** Encrypts a JSON value. It opens only with the same key and context, so it cannot be moved. */
 export function seal(key: Uint8Array, value: unknown, context: readonly string[] = []): string {
-  return sealJson(key, stringifyExactJson(value), context);
+  return Buffer.concat(sealJson(key, stringifyExactJson(value), context)).toString('base64url');
 }
 
-/** The same for a value that is JSON text already. */
-export function sealJson(key: Uint8Array, json: string, context: readonly string[]): string {
+/** The same for a value that is JSON text already, as bytes that are yet to be joined. */
+export function sealJson(key: Uint8Array, json: string, context: readonly string[]): Buffer[] {
   const iv = randomBytes(IV_BYTES);
   const cipher = createCipheriv(CIPHER, key, iv).setAAD(bytesOf(context));
   const parts = [cipher.update(json, 'utf8'), cipher.final()];
-  return Buffer.concat([iv, cipher.getAuthTag(), ...parts]).toString('base64url');
+  return [iv, cipher.getAuthTag(), ...parts];
 }
 
 /** Throws if the text was altered, or sealed with another key or context. */

@@ -60,9 +60,14 @@ export class FeedRecordsRepository {
 
   private async select<Row>(source: string, references: FeedReference[]): Promise<Row[]> {
     if (references.length === 0) return [];
-    return this.database.query(`SELECT ${source} WHERE ${WANTED}`, [
+    const ids = references.map(({ recordId }) => recordId);
+    const sorted = ids.toSorted();
+    // The range of ids lets the planner leave other partitions out.
+    return this.database.query(`SELECT ${source} WHERE ${WANTED} AND id BETWEEN $3 AND $4`, [
       references.map(({ tenantId }) => tenantId),
-      references.map(({ recordId }) => recordId),
+      ids,
+      sorted[0],
+      sorted.at(-1),
     ]);
   }
 }

@@ -1,4 +1,8 @@
 import { Injectable } from '@nestjs/common';
+import {
+  PARTITIONED_TABLES,
+  type PartitionedTable,
+} from '../../calls/log/partitions/partition.repository';
 import { Database } from '../../core/database/database';
 import { keepUp } from '../../core/database/embedded/upkeep';
 import { firstIdAt } from '../../core/database/history';
@@ -6,7 +10,7 @@ import { firstIdAt } from '../../core/database/history';
 /** Small enough that each delete holds its locks, or the embedded database, only for a moment. */
 const BATCH = 2000;
 
-export type History = 'calls' | 'call_payloads' | 'approvals' | 'audit';
+export type History = 'approvals' | 'audit';
 
 /** Deletes in batches. Each method returns whether there may be more to delete. */
 @Injectable()
@@ -30,10 +34,14 @@ export class HousekeepingRepository {
     return rows.map((row) => row.tenant_id);
   }
 
-  deleteBefore(table: History, tenantId: string, time: number): Promise<boolean> {
+  deleteBefore(
+    table: History | PartitionedTable,
+    tenantId: string,
+    time: number,
+  ): Promise<boolean> {
     const isClosed = table === 'approvals' ? `(status = 'used' OR expires_at <= now())` : 'true';
-    const condition = `tenant_id = $1 AND id < $2 AND ${isClosed} ORDER BY id`;
-    return this.deleteBatch(table, condition, [tenantId, firstIdAt(time)]);
+    const condition = `tenant_id = $1 AND id < $2 AND ${isClosed}`;
+    return this.deleteBatch(table, condition, [tenantId, firstIdAt(time)], 'ORDER BY id');
   }
 
   /**
@@ -49,6 +57,10 @@ export class HousekeepingRepository {
     );
   }
 
+  deleteRollupsBefore(time: number): Promise<boolean> {
+    return this.deleteBatch('usage_rollups', 'at + span <= $1', [Math.floor(time)]);
+  }
+
   /** The day's grace is for a replica whose clock is behind. */
   deleteEndedQuotaUse(): Promise<boolean> {
     return this.deleteBatch('quota_use', `ends_at < now() - interval '1 day'`);
@@ -59,11 +71,10 @@ export class HousekeepingRepository {
    * cannot be forgotten.
    */
   async tenantTables(): Promise<string[]> {
-    // The calls come first, since one that ends while its row is there writes to other tables too.
-    const rows = await this.database.query<{
-      name: string;
-    }>(`SELECT quote_ident(table_name) AS name FROM information_schema.columns
-       WHERE table_schema = 'mcp' AND column_name = 'tenant_id' ORDER BY table_name <> 'calls', table_name`);
+    const rows = await this.database.query<{ name: string }>(
+      `SELECT quote_ident(relname) AS name FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
+       WHERE relnamespace = 'mcp'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition AND attname = 'tenant_id' ORDER BY 1`,
+    );
     return rows.map(({ name }) => name);
   }
 
@@ -76,13 +87,15 @@ export class HousekeepingRepository {
     return keepUp(this.database);
   }
 
-  private async deleteBatch(table: string, condition: string, parameters?: unknown[]) {
-    const deleted = await this.database.query(
-      `DELETE FROM mcp.${table} WHERE ctid = ANY(ARRAY(
-         SELECT ctid FROM mcp.${table} WHERE ${condition} LIMIT ${BATCH} FOR UPDATE SKIP LOCKED
-       )) RETURNING 1`,
-      parameters,
-    );
+  private async deleteBatch(table: string, condition: string, parameters?: unknown[], order = '') {
+    const take = `LIMIT ${BATCH} FOR UPDATE SKIP LOCKED`;
+    // A `ctid` names a row in every partition, so those tables go by id, within the tenant that their condition names.
+    const statement = PARTITIONED_TABLES.some((name) => name === table)
+      ? `WITH batch AS (SELECT ARRAY(SELECT id FROM mcp.${table} WHERE ${condition} ORDER BY id ${take}) AS ids)
+         DELETE FROM mcp.${table} WHERE ${condition} AND id = ANY((SELECT ids FROM batch)::uuid[])
+           AND id BETWEEN (SELECT ids[1] FROM batch) AND (SELECT ids[cardinality(ids)] FROM batch)`
+      : `DELETE FROM mcp.${table} WHERE ctid = ANY(ARRAY(SELECT ctid FROM mcp.${table} WHERE ${condition} ${order} ${take}))`;
+    const deleted = await this.database.query(`${statement} RETURNING 1`, parameters);
     return deleted.length === BATCH;
   }
 }

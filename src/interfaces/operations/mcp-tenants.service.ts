@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { CallLog } from '../../calls/log/call-log';
+import { RollupRepository } from '../../calls/log/usage/rollup.repository';
 import type { McpCaller } from '../../core/common/caller';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { requireRole } from '../../core/tenancy/roles';
@@ -16,6 +17,7 @@ export class McpTenantsService {
     private readonly log: CallLog,
     private readonly feed: ChangeFeed,
     private readonly feedOrder: FeedOrderRepository,
+    private readonly rollups: RollupRepository,
   ) {}
 
   /**
@@ -29,6 +31,9 @@ export class McpTenantsService {
     // issuer, and their entered keys leave the secret store.
     await this.servers.removeAll(caller);
     await this.log.flush();
+    // The calls come first, since one that ends while its row is there writes to other tables too.
+    while (await this.repository.deleteOfTenant('calls', tenantId));
+    await this.rollups.forget(tenantId);
     // Otherwise a row could move from the feed's backlog into a table that is already emptied.
     await this.feedOrder.catchUp();
     for (const table of await this.repository.tenantTables()) {

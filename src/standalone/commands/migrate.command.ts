@@ -3,7 +3,7 @@ import type { Database } from '../../core/database/database';
 import {
   SCHEMA_VERSION,
   migrate,
-  migrationSql,
+  migrationScript,
   schemaVersion,
   verifySchema,
 } from '../../core/database/migrator';
@@ -54,7 +54,7 @@ async function act(database: Database, { sql, verify }: MigrateFlags): Promise<s
 function script(from: number): string {
   return from === SCHEMA_VERSION
     ? `-- The schema is up to date, at version ${SCHEMA_VERSION}.`
-    : `BEGIN;\n\n${migrationSql(from)}\n\nCOMMIT;`;
+    : migrationScript(from);
 }
 
 function parseVersion(text: string): number {

@@ -10,6 +10,6 @@ export class CallPayloads {
   id!: string;
 
   /** Each call's `Payload` by its id, encrypted. */
-  @Column({ type: 'text' })
-  sealed!: string;
+  @Column({ type: 'bytea' })
+  sealed!: Buffer;
 }

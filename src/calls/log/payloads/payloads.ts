@@ -8,7 +8,7 @@ import { DATA_SOURCE } from '../../../core/database/data-source';
 import { Database } from '../../../core/database/database';
 import { firstIdAt } from '../../../core/database/history';
 import { KeyRotation } from '../../../core/encryption/key-rotation';
-import { Keyring, type SealedKind } from '../../../core/encryption/keyring';
+import { Keyring, type SealedKind, sealedText } from '../../../core/encryption/keyring';
 import { Settings } from '../../../core/options/settings';
 import { CallPayloads } from './call-payloads.entity';
 
@@ -55,7 +55,12 @@ export class Payloads {
     rotation: KeyRotation,
   ) {
     rotation.register('bundles of captured payloads', [
-      { name: 'call_payloads', primaryKey: ['tenant_id', 'id'], context: ['tenant_id', 'id'] },
+      {
+        name: 'call_payloads',
+        primaryKey: ['tenant_id', 'id'],
+        context: ['tenant_id', 'id'],
+        isBinary: true,
+      },
     ]);
   }
 
@@ -109,9 +114,11 @@ export class Payloads {
       rows.findOneBy({ tenantId, id: rowId }),
     );
     return row
-      ? this.keyring.open<Record<string, StoredPayload>>(row.sealed, [tenantId, rowId], KIND)[
-          callId
-        ]
+      ? this.keyring.open<Record<string, StoredPayload>>(
+          sealedText(row.sealed),
+          [tenantId, rowId],
+          KIND,
+        )[callId]
       : undefined;
   }
 }

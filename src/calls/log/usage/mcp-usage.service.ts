@@ -32,27 +32,22 @@ export class McpUsageService {
     requireRole(caller, 'operator');
     const asked = parseDto(UsageQuery, query);
     const range = usageRange(asked);
-    const { server, tool, userId } = asked;
+    const { server, tool, userId, byTool } = asked;
     const hidden = { names: await this.visibility.hiddenFrom(caller), userId: caller.userId };
-    const filters = { server, tool, userId, hidden };
+    const filters = { server, tool, userId, byTool, hidden };
     // Flushed first, so that a call which has just returned is counted with its outcome.
     await this.log.flush();
-    const [rows, servers, tools] = await this.inTurn(caller.tenantId, () =>
-      Promise.all([
-        this.repository.overTime(caller.tenantId, range, filters),
-        this.repository.byServer(caller.tenantId, range, filters),
-        asked.byTool ? this.repository.byTool(caller.tenantId, range, filters) : undefined,
-      ]),
+    const { points, servers, tools } = await this.inTurn(caller.tenantId, () =>
+      this.repository.read(caller.tenantId, range, filters),
     );
-    const figuresAt = new Map(rows.map(({ at, ...figures }) => [at?.getTime(), figures]));
     return {
       from: new Date(range.from).toISOString(),
       to: new Date(range.to).toISOString(),
       intervalMs: range.interval,
-      total: { ...NO_CALLS, ...figuresAt.get(undefined) },
+      total: { ...NO_CALLS, ...points.get(null) },
       series: Array.from({ length: range.points }, (_, index) => {
         const at = range.from + index * range.interval;
-        return { at: new Date(at).toISOString(), ...NO_CALLS, ...figuresAt.get(at) };
+        return { at: new Date(at).toISOString(), ...NO_CALLS, ...points.get(index) };
       }),
       servers,
       ...(tools && { tools }),

@@ -6,8 +6,6 @@ ALTER TABLE mcp.approvals
   ADD call_hash text COLLATE "C",
   ADD connection_id uuid,
   ADD overrides_allow boolean NOT NULL DEFAULT true;
-CREATE INDEX approvals_open_by_tool ON mcp.approvals (tenant_id, user_id, tool, expires_at)
-  WHERE status IN ('pending', 'approved', 'rejected');
 
 CREATE TABLE mcp.deleted_servers (
   tenant_id text COLLATE "C" PRIMARY KEY,

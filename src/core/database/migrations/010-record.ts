@@ -1,5 +1,4 @@
-// The new indexes leave out calls without a context, which therefore cost what they did. A row of
-// "call_payloads" is the ciphertext of one batch of a tenant's calls.
+// A row of "call_payloads" is the ciphertext of one batch of a tenant's calls.
 export const record = `
 ALTER TABLE mcp.calls
   ADD kind text NOT NULL DEFAULT 'tool',
@@ -12,12 +11,6 @@ ALTER TABLE mcp.calls
   ADD writer uuid,
   ADD arguments_in uuid,
   ADD result_in uuid;
--- No heartbeat will close the calls that an earlier version left open. One that still ends corrects its row.
-UPDATE mcp.calls SET failure = 'unknown' WHERE duration_ms IS NULL AND failure IS NULL;
-CREATE INDEX calls_by_agent ON mcp.calls (tenant_id, agent_id, id) WHERE agent_id IS NOT NULL;
-CREATE INDEX calls_by_run ON mcp.calls (tenant_id, run_id, id) WHERE run_id IS NOT NULL;
-CREATE INDEX calls_by_tool_call ON mcp.calls (tenant_id, tool_call_id, id) WHERE tool_call_id IS NOT NULL;
-CREATE INDEX calls_that_failed ON mcp.calls (tenant_id, id) WHERE failure IS NOT NULL;
 
 CREATE TABLE mcp.call_writers (
   id uuid PRIMARY KEY,

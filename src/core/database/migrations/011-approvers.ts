@@ -9,6 +9,4 @@ ALTER TABLE mcp.approvals
   ADD is_personal boolean NOT NULL DEFAULT false,
   ADD ask_reason text,
   ADD paused_calls text[] NOT NULL DEFAULT '{}';
-
-CREATE INDEX approvals_paused ON mcp.approvals (tenant_id, fingerprint) WHERE paused_calls <> '{}';
 `;

@@ -1,0 +1,38 @@
+/** A part of a migration that commits by itself while other processes use the database. */
+export interface MigrationStep {
+  sql: string;
+  /** For a statement that PostgreSQL refuses in a transaction. */
+  isAlone?: true;
+}
+
+/** A migration whose slow work is done ahead of it, without holding up calls. */
+export interface PreparedMigration {
+  /** Each must be safe to repeat. `isLive` is false where nobody else uses the database, and all is one transaction. */
+  prepare(isLive: boolean): MigrationStep[];
+  sql: string;
+}
+
+/**
+ * Statements queue behind one that waits for a lock. So this gives up after 100 ms, lets go of all
+ * that it holds and tries again, for as long as a backup or a long query is in its way. The first
+ * lock stops no call. Waiting for it ends an autovacuum, and outlasts an abandoned index build.
+ */
+export function withBriefLocks(sql: string): string {
+  return `LOCK TABLE mcp.calls, mcp.approvals IN SHARE UPDATE EXCLUSIVE MODE;
+SET LOCAL lock_timeout = '100ms';
+DO $retry$ BEGIN LOOP BEGIN EXECUTE $statements$
+${sql}
+$statements$; EXIT; EXCEPTION WHEN lock_not_available THEN PERFORM pg_sleep(1); END; END LOOP; END $retry$;`;
+}
+
+/** A build that was cut short leaves an invalid index behind, which is dropped first. */
+export function indexSteps(name: string, definition: string, isLive: boolean): MigrationStep[] {
+  if (!isLive) return [{ sql: `CREATE INDEX IF NOT EXISTS ${name} ON ${definition};` }];
+  const dropInvalid = `DO $$ BEGIN
+  IF EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass('mcp.${name}') AND NOT indisvalid) THEN DROP INDEX mcp.${name}; END IF;
+END $$;`;
+  return [
+    { sql: withBriefLocks(dropInvalid) },
+    { sql: `CREATE INDEX CONCURRENTLY IF NOT EXISTS ${name} ON ${definition};`, isAlone: true },
+  ];
+}
