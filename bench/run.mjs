@@ -17,8 +17,10 @@ import { history } from './scenarios/history.mjs';
 import { linearity } from './scenarios/linearity.mjs';
 import { nginx } from './scenarios/nginx.mjs';
 import { oversight } from './scenarios/oversight.mjs';
+import { retention } from './scenarios/retention.mjs';
 import { soak } from './scenarios/soak.mjs';
 import { sweep, sweepEmbedded } from './scenarios/sweep.mjs';
+import { usage } from './scenarios/usage.mjs';
 
 const SCENARIOS = {
   distant,
@@ -36,6 +38,8 @@ const SCENARIOS = {
   connectors,
   access,
   history,
+  usage,
+  retention,
   soak,
   abuse,
   limits,

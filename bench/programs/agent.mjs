@@ -1,6 +1,7 @@
 // What an agent does most: calls under standing rules, searches and lists.
 import assert from 'node:assert/strict';
 import pg from 'pg';
+import { Retention } from '../../dist/interfaces/operations/retention.js';
 import { boot, callerOf, mcp } from '../harness/app.mjs';
 import { echoOnce, textOf } from '../harness/echo.mjs';
 import { manyRules } from '../harness/many-rules.mjs';
@@ -29,13 +30,19 @@ export async function addRules({ tenant, name }, count, toolCount) {
   assert.equal((await rules.list(caller)).length, count);
 }
 
-export function call({ tenant, name }, { padding = '', ...load }) {
+/** With `during: 'retention'`, the sweep that the schedule would start runs meanwhile, and must end in that time. */
+export async function call({ tenant, name }, { padding = '', during, ...load }) {
   const agent = callerOf(tenant, 'agent');
   const echo = async (args) =>
     textOf(
       (await app.tools.call(agent, `${name}_echo`, padding ? { ...args, padding } : args)).result,
     );
-  return throughput(load, () => echoOnce(echo, padding.length || 10));
+  const calling = throughput(load, () => echoOnce(echo, padding.length || 10));
+  if (during === 'retention') {
+    const first = await Promise.race([calling, app.get(Retention).sweep()]);
+    assert.equal(first, undefined, 'the sweep outlasted the calls');
+  }
+  return calling;
 }
 
 /** The median time of a search, whose first hit must be a tool that the phrase names. */

@@ -1,5 +1,6 @@
 // An application that hosts the module, for scenarios that reach it over HTTP or only watch it.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { Rollups } from '../../dist/calls/log/usage/rollups.js';
 import { Database } from '../../dist/core/database/database.js';
 import { boot, callerOf, mcp } from '../harness/app.mjs';
 import { forEach, latency, milliseconds, timed, until } from '../harness/measure.mjs';
@@ -58,6 +59,9 @@ export async function timeHistory(tenant, query, times) {
   const page = () => app.get(mcp.McpCallsService).list(callerOf(tenant), query);
   return { value: await latency(times, page), rows: (await page()).items.length };
 }
+
+/** Does now what the schedule does within a minute. */
+export const sumUpUsage = () => app.get(Rollups).catchUp();
 
 export const watchEventLoop = () => void delay.enable();
 

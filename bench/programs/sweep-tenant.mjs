@@ -1,3 +1,4 @@
+import { Rollups } from '../../dist/calls/log/usage/rollups.js';
 import { Database } from '../../dist/core/database/database.js';
 import { callerOf, mcp } from '../harness/app.mjs';
 import { fillCallLog } from '../harness/call-history.mjs';
@@ -40,6 +41,7 @@ export async function fillTenant(app, origin, tenant, size) {
     });
   }
   await fillCallLog((sql, values) => app.get(Database).query(sql, values), tenant, size.calls);
+  await app.get(Rollups).catchUp();
 
   const headers = Object.fromEntries(range(size.headers).map((n) => [`X-Field-${n}`, 'value']));
   const definition = { endpoint: url('new'), headers };

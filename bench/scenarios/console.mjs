@@ -29,6 +29,7 @@ export async function* consolePages(bench) {
   const url = await host.start({ database: { url: database.url } });
   await forEach(servers, 8, host.register);
   await fillCallLog(database.query, tenant, calls, 50);
+  await host.sumUpUsage();
 
   const executablePath = process.env.CHROMIUM ?? String(execFileSync('which', ['chromium'])).trim();
   const browser = await chromium.launch({ executablePath });
