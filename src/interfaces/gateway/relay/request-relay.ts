@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { ServerContext } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { Elicitations } from '../../../calls/call-path/elicitations';
 import { OpenCalls } from '../../../calls/limits/open-calls';
@@ -9,13 +8,12 @@ import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/
 import { contextOf } from '../../../core/http/call-context';
 import { asSent } from '../rpc/long-ids';
 import type { RpcRequest } from '../rpc/rpc-request';
+import type { RequestContext } from '../rpc/shared-server';
 import { Cancellations } from '../sessions/cancellations';
 import type { ClientHooks, RelayedWork } from './held-call';
 import { InputRounds } from './input-rounds';
 
 const SEVERITIES: readonly string[] = LoggingLevelSchema.options;
-
-type SdkRequest = ServerContext['mcpReq'];
 
 /** Runs work with the hooks that relay progress, logs, questions and cancellation in either era. */
 @Injectable()
@@ -30,7 +28,7 @@ export class RequestRelay {
   /**
    * `what` identifies the request, so that a different request cannot continue it after a question.
    */
-  async run(rpc: RpcRequest, mcpReq: SdkRequest, what: unknown, relayed: RelayedWork) {
+  async run(rpc: RpcRequest, mcpReq: RequestContext, what: unknown, relayed: RelayedWork) {
     const { caller, target, session } = rpc;
     const { questionModes } = rpc.client;
     const clientHooks = clientHooksOf(rpc, mcpReq);
@@ -82,7 +80,7 @@ export class RequestRelay {
   }
 }
 
-function clientHooksOf(rpc: RpcRequest, { signal, _meta }: SdkRequest): ClientHooks {
+function clientHooksOf(rpc: RpcRequest, { signal, _meta }: RequestContext): ClientHooks {
   const clientHooks: ClientHooks = {
     signal,
     onWaiting: () => rpc.dependOnClient(),

@@ -10,7 +10,6 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
   classifyInboundRequest,
   isInitializeRequest,
-  isJSONRPCRequest,
 } from '@modelcontextprotocol/server';
 import { isObject } from '../../../core/common/json/json';
 import { RPC } from '../../../core/common/rpc-codes';
@@ -204,6 +203,11 @@ function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
   return 'method' in message && 'id' in message;
 }
 
+/** `plainMessages` has checked the shape of the rest. */
+function isOneRequest(body: unknown): body is JSONRPCRequest {
+  return isObject(body) && isRequest(body as JSONRPCMessage);
+}
+
 /**
  * Recognises an ordinary legacy request quickly. The SDK's own classification tries three schemas
  * in turn, which is slow.
@@ -211,7 +215,7 @@ function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
 function isPlainlyLegacy(body: unknown, version = ''): body is JSONRPCRequest {
   return (
     SUPPORTED_PROTOCOL_VERSIONS.includes(version) &&
-    isJSONRPCRequest(body) &&
+    isOneRequest(body) &&
     body.params?._meta?.[PROTOCOL_VERSION_META_KEY] === undefined
   );
 }
@@ -223,7 +227,7 @@ function isPlainlyLegacy(body: unknown, version = ''): body is JSONRPCRequest {
 function isPlainlyModernCall(body: unknown, version?: string): body is JSONRPCRequest {
   return (
     version === STATELESS_VERSION &&
-    isJSONRPCRequest(body) &&
+    isOneRequest(body) &&
     body.method === 'tools/call' &&
     body.params?._meta?.[PROTOCOL_VERSION_META_KEY] === version &&
     isObject(body.params._meta[CLIENT_CAPABILITIES_META_KEY])

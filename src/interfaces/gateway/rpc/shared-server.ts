@@ -1,4 +1,5 @@
 import {
+  type CallToolRequest,
   type HandlerResultTypeMap,
   type JSONRPCMessage,
   type JSONRPCRequest,
@@ -12,6 +13,7 @@ import {
 import { observe } from '../../../core/common/telemetry';
 import { bodyLease } from '../../../core/http/request-memory.guard';
 import { APPS_EXTENSION, CLIENT_INFO, NO_VALIDATOR } from '../../../remote/connections/client-info';
+import { isPlainCall } from './plain-call';
 import { rpcErrorOf } from './rpc-error';
 import type { RpcRequest } from './rpc-request';
 import { withoutDump } from './validator-errors';
@@ -25,6 +27,18 @@ const CAPABILITIES = {
   extensions: { [APPS_EXTENSION]: {} },
 };
 
+/** What a handler may use of the SDK's context for a request. */
+export type RequestContext = Pick<
+  ServerContext['mcpReq'],
+  'method' | 'signal' | '_meta' | 'requestState' | 'inputResponses'
+>;
+
+type MethodHandler<Method extends RequestMethod> = (
+  rpc: RpcRequest,
+  request: RequestTypeMap[Method],
+  context: RequestContext,
+) => Promise<HandlerResultTypeMap[Method]>;
+
 type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Result>;
 
 /**
@@ -35,6 +49,7 @@ type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Resu
 export class SharedServer extends Server {
   private readonly unanswered = new Map<unknown, RpcRequest>();
   private lastId = 0;
+  private callTool!: MethodHandler<'tools/call'>;
   private readonly inProcessTransport: Transport = {
     start: async () => {},
     close: async () => {},
@@ -55,6 +70,9 @@ export class SharedServer extends Server {
   }
 
   serve(rpc: RpcRequest, request: JSONRPCRequest): void {
+    if (rpc.response.destroyed) return;
+    if (isPlainCall(request, rpc.isModern)) return void this.servePlainCall(rpc, request);
+
     const id = ++this.lastId;
     this.unanswered.set(id, rpc);
     rpc.cancel = () => {
@@ -67,37 +85,15 @@ export class SharedServer extends Server {
       });
       rpc.open().end();
     };
-    if (rpc.response.destroyed) this.unanswered.delete(id);
-    else this.inProcessTransport.onmessage?.({ ...request, id });
+    this.inProcessTransport.onmessage?.({ ...request, id });
   }
 
   /** Like `setRequestHandler`, for a handler that needs to know whose request it is. */
-  on<Method extends RequestMethod>(
-    method: Method,
-    handle: (
-      rpc: RpcRequest,
-      request: RequestTypeMap[Method],
-      mcpReq: ServerContext['mcpReq'],
-    ) => Promise<HandlerResultTypeMap[Method]>,
-  ): void {
-    this.setRequestHandler(method, async (request, { mcpReq }) => {
-      const rpc = this.unanswered.get(mcpReq.id)!;
-      const work = () => handle(rpc, request, mcpReq);
-      // A request with a session may outlive its connection, and holds its parsed body until it ends.
-      const lease = bodyLease(rpc.http.request)?.retain();
-      try {
-        // A listen request lasts as long as its connection, so timing it would distort the request
-        // metrics.
-        if (method === 'subscriptions/listen') return await work();
-        const { protocolVersion } = rpc.client;
-        return await observe({ side: 'server', method, protocolVersion, meta: mcpReq._meta }, work);
-      } catch (error) {
-        // The SDK answers nothing to a request that was cancelled.
-        throw mcpReq.signal.aborted ? error : rpcErrorOf(error);
-      } finally {
-        lease?.release();
-      }
-    });
+  on<Method extends RequestMethod>(method: Method, handle: MethodHandler<Method>): void {
+    if (method === 'tools/call') this.callTool = handle as unknown as typeof this.callTool;
+    this.setRequestHandler(method, (request, { mcpReq }) =>
+      run(handle, this.unanswered.get(mcpReq.id)!, request, mcpReq),
+    );
   }
 
   /** Adds fields for this caller to the SDK's own answer to a method. */
@@ -121,6 +117,37 @@ export class SharedServer extends Server {
     return method === 'tools/call' ? handler : super._wrapHandler(method, handler);
   }
 
+  /**
+   * Nearly every request is a tool call in which the SDK would find nothing to check or take out.
+   * Its dispatch costs a fifth of such a call, so only its encoding of the answer is used.
+   */
+  private async servePlainCall(rpc: RpcRequest, request: CallToolRequest): Promise<void> {
+    const controller = new AbortController();
+    const { signal } = controller;
+    let isOver = false;
+    rpc.cancel = () => {
+      if (isOver) return;
+      isOver = true;
+      controller.abort();
+      rpc.open().end();
+    };
+    const { method, params } = request;
+    const codec = this._wireCodec();
+    let answer: Parameters<RpcRequest['answer']>[0];
+    try {
+      const context = { method, signal, _meta: params._meta, requestState: noState };
+      const result = await run(this.callTool, rpc, request, context);
+      answer = { result: codec.encodeResult(method, result, this._outboundServerInfo()) };
+    } catch (error) {
+      if (isOver) return;
+      const failure = rpcErrorOf(error).toJSON();
+      answer = { error: { ...failure, code: codec.encodeErrorCode(failure.code) } };
+    }
+    if (isOver) return;
+    isOver = true;
+    rpc.answer(answer);
+  }
+
   private deliver(message: JSONRPCMessage): void {
     if ('method' in message) return;
     const rpc = this.unanswered.get(message.id);
@@ -128,3 +155,29 @@ export class SharedServer extends Server {
     rpc?.answer('error' in message ? { error: withoutDump(message.error) } : message);
   }
 }
+
+async function run<Method extends RequestMethod>(
+  handle: MethodHandler<Method>,
+  rpc: RpcRequest,
+  request: RequestTypeMap[Method],
+  context: RequestContext,
+): Promise<HandlerResultTypeMap[Method]> {
+  const { method, _meta: meta, signal } = context;
+  const work = () => handle(rpc, request, context);
+  // A request with a session may outlive its connection, and holds its parsed body until it ends.
+  const lease = bodyLease(rpc.http.request)?.retain();
+  try {
+    // A listen request lasts as long as its connection, so timing it would distort the request
+    // metrics.
+    if (method === 'subscriptions/listen') return await work();
+    const { protocolVersion } = rpc.client;
+    return await observe({ side: 'server', method, protocolVersion, meta }, work);
+  } catch (error) {
+    // Nothing is answered to a request that was cancelled.
+    throw signal.aborted ? error : rpcErrorOf(error);
+  } finally {
+    lease?.release();
+  }
+}
+
+function noState(): undefined {}
