@@ -1,6 +1,6 @@
 // An MCP server that costs as little as it can, so that the client is what gets measured. Each URL
 // is a virtual server, and its query says how it behaves:
-//   era=modern  reply=sse  tools=20  list=shared  resources=100  hang=1  watch=1
+//   era=modern  reply=sse  tools=20  list=shared  resources=100  hang=1  watch=1  webhook=1
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { listenFarAway } from '../../scripts/distant-server.mjs';
@@ -23,7 +23,9 @@ const padding = (bytes) => LINE.repeat(bytes / LINE.length + 1).slice(0, bytes);
 const entries = (server, entry) => range(Number(server.resources ?? 0)).map(entry);
 
 function capabilitiesOf(server) {
-  return server.resources ? { tools: {}, resources: {}, prompts: {} } : { tools: {} };
+  return server.resources
+    ? { tools: {}, resources: {}, prompts: {}, completions: {} }
+    : { tools: {} };
 }
 
 const SHARED_METHODS = {
@@ -40,6 +42,7 @@ const SHARED_METHODS = {
     contents: [{ uri, text: padding(Number(server.resourceBytes ?? 100)) }],
   }),
   'prompts/list': (server) => ({ prompts: entries(server, (index) => ({ name: `p${index}` })) }),
+  'completion/complete': () => ({ completion: { values: ['first', 'second'] } }),
   'prompts/get': () => ({ messages: [{ role: 'user', content: { type: 'text', text: LINE } }] }),
 };
 const LEGACY_METHODS = {
@@ -123,6 +126,7 @@ function serve(request, response) {
   requests++;
   const server = serverAt(request.url);
   if (server.hang) return;
+  if (server.webhook) return request.resume().on('end', () => response.writeHead(204).end());
   if (request.method !== 'POST') return response.writeHead(405).end();
   const chunks = [];
   request.on('data', (chunk) => chunks.push(chunk));

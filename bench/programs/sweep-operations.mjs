@@ -1,18 +1,10 @@
 import { mcp } from '../harness/app.mjs';
+import { api, gateway, get, remove, serviceOnly, unique } from './sweep-requests.mjs';
+import { serverChangesOn } from './sweep-servers.mjs';
 
-const MODERN_META = {
-  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
-  'io.modelcontextprotocol/clientCapabilities': {},
-};
-
-let counter = 0;
-const unique = () => `n${++counter}`;
-
-/**
- * Each operation does its untimed preparation, then returns the same work in two forms: a route
- * (`verb`, `path`, `body`), and `method`, as a service, the name of a method and what follows the caller.
- */
-export function operationsOn(app, { caller, url, toolset, definition, configFile, message }) {
+/** Every operation of the sweep, by name. */
+export function operationsOn(app, tenant) {
+  const { caller, url, toolset, definition, configFile, message, webhook } = tenant;
   const [servers, discovery, tools, approvals, rules, pins, resources, toolsets, files] = [
     mcp.McpServersService,
     mcp.McpDiscoveryService,
@@ -24,22 +16,15 @@ export function operationsOn(app, { caller, url, toolset, definition, configFile
     mcp.McpToolsetsService,
     mcp.McpConfigFilesService,
   ].map((service) => app.get(service));
-  const [calls, audit, usage, oauth] = [
+  const [calls, audit, usage, feed, quotas, webhooks] = [
     mcp.McpCallsService,
     mcp.McpAuditService,
     mcp.McpUsageService,
-    mcp.McpOAuthService,
+    mcp.McpFeedService,
+    mcp.McpQuotasService,
+    mcp.McpWebhooksService,
   ].map((service) => app.get(service));
 
-  const api = (verb, path, body, ...method) => ({ verb, path: `api/${path}`, body, method });
-  const get = (path, ...method) => api('GET', path, undefined, ...method);
-  const remove = (path, ...method) => api('DELETE', path, undefined, ...method);
-  const gateway = (method) => ({
-    verb: 'POST',
-    path: 'gateway',
-    headers: { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method },
-    body: { jsonrpc: '2.0', id: 1, method, params: { _meta: MODERN_META } },
-  });
   const change = () => servers.update(caller, 'main', { description: unique() });
   const ask = async () =>
     (await tools.call(caller, 'guarded_echo', { message: unique() })).approval;
@@ -52,10 +37,13 @@ export function operationsOn(app, { caller, url, toolset, definition, configFile
 
   return {
     'Who am I': () => get('me'),
+    'List features': () => get('features'),
+    'Get the OpenAPI document': () => get('openapi.json'),
+    'Open the event stream': () => ({ ...get('events'), isStream: true }),
     'List servers': () => get('mcp-servers', servers, 'list'),
     'Get a server': () => get('mcp-servers/main', servers, 'get', 'main'),
     'Check secrets': () => get('mcp-servers/main/secrets', servers, 'checkSecrets', 'main'),
-    'Get OAuth status': () => get('mcp-servers/main/oauth', oauth, 'status', 'main'),
+
     'Test a server': () =>
       api('POST', 'mcp-servers/test', definition, discovery, 'test', definition),
     'Refresh a server': () =>
@@ -69,7 +57,16 @@ export function operationsOn(app, { caller, url, toolset, definition, configFile
 
     'List tools': list,
     'List tools after a change': () => change().then(list),
-    'List tools for OpenAI': () => get('tools?format=openai'),
+    ...Object.fromEntries(
+      ['OpenAI', 'Anthropic', 'Gemini'].flatMap((vendor) => {
+        const listed = () => get(`tools?format=${vendor.toLowerCase()}`);
+        return [
+          [`List tools for ${vendor}`, listed],
+          [`List tools for ${vendor} after a change`, () => change().then(listed)],
+        ];
+      }),
+    ),
+    'Get instructions': () => get('instructions', tools, 'instructions'),
     'List the tools of a toolset': () =>
       get('tools?toolset=set0', tools, 'list', { toolset: 'set0' }),
     'Search tools': search,
@@ -83,6 +80,14 @@ export function operationsOn(app, { caller, url, toolset, definition, configFile
       ask().then(({ id }) =>
         api('POST', `approvals/${id}/decide`, body, approvals, 'decide', id, body),
       ),
+    'Withdraw an approval': () =>
+      ask().then(({ id }) => remove(`approvals/${id}`, approvals, 'withdraw', id)),
+    'Ask for approval in a chat': () =>
+      serviceOnly(tools, 'requestApproval', 'guarded_echo', { message: unique() }),
+    'Answer in a chat': async (args = { message: unique() }) => {
+      await tools.requestApproval(caller, 'guarded_echo', args);
+      return serviceOnly(tools, 'answerApproval', 'guarded_echo', args, { approved: true });
+    },
     'List rules': () => get('approval-rules', rules, 'list'),
     'Create a rule': (rule = newRule()) =>
       api('POST', 'approval-rules', rule, rules, 'create', rule),
@@ -108,6 +113,12 @@ export function operationsOn(app, { caller, url, toolset, definition, configFile
     'Get a prompt': () =>
       api('POST', 'mcp-servers/main/prompts/p0', {}, resources, 'getPrompt', 'main', 'p0', {}),
 
+    'Complete an argument': () =>
+      serviceOnly(resources, 'complete', 'main', {
+        ref: { type: 'ref/prompt', name: 'p0' },
+        argument: { name: 'topic', value: 'f' },
+      }),
+
     'List toolsets': () => get('toolsets', toolsets, 'list'),
     'Get a toolset': () => get('toolsets/set0', toolsets, 'get', 'set0'),
     'Resolve a toolset': () =>
@@ -122,21 +133,35 @@ export function operationsOn(app, { caller, url, toolset, definition, configFile
     },
 
     'List calls': () => get('calls', calls, 'list'),
+    'Get a call with its payloads': async () => {
+      const { callId } = await tools.call(caller, 'captured_echo', { message });
+      return get(`calls/${callId}`, calls, 'get', callId);
+    },
     'List the audit trail': () => get('audit', audit, 'list'),
     'Get usage': () => get('usage', usage, 'get'),
+    'List quotas': () => get('quotas', quotas, 'list'),
+    'Read the feed': () => get('feed', feed, 'read'),
+
+    'List webhooks': () => get('webhooks', webhooks, 'list'),
+    'Get a webhook': () => get('webhooks/hook0', webhooks, 'get', 'hook0'),
+    'Test a webhook': () => api('POST', 'webhooks/hook0/test', {}, webhooks, 'test', 'hook0'),
+    'Rotate the secret of a webhook': () =>
+      api('POST', 'webhooks/hook0/rotate-secret', {}, webhooks, 'rotateSecret', 'hook0'),
+    'Delete a webhook': async () => {
+      await webhooks.save(caller, 'scratch', webhook);
+      return remove('webhooks/scratch', webhooks, 'remove', 'scratch');
+    },
+    'Save a webhook': (body = { ...webhook, url: `${webhook.url}&${unique()}` }) =>
+      api('PUT', 'webhooks/hook0', body, webhooks, 'save', 'hook0', body),
 
     'Gateway: list tools': () => gateway('tools/list'),
+    'Gateway: list tools after a change': () => change().then(() => gateway('tools/list')),
+    'Gateway: call a tool': () =>
+      gateway('tools/call', { name: 'main_echo', arguments: { message } }),
     'Gateway: list resources': () => gateway('resources/list'),
     'Gateway: list prompts': () => gateway('prompts/list'),
 
     // Last, since the discovery that they start in the background would slow the others.
-    'Change a server': (body = { description: unique() }) =>
-      api('PATCH', 'mcp-servers/main', body, servers, 'update', 'main', body),
-    'Save a server': (name = unique()) =>
-      api('PUT', `mcp-servers/${name}`, definition, servers, 'save', name, definition),
-    'Delete a server': async (name = unique()) => {
-      await servers.save(caller, name, definition);
-      return remove(`mcp-servers/${name}`, servers, 'remove', name);
-    },
+    ...serverChangesOn(app, tenant),
   };
 }

@@ -1,16 +1,30 @@
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { request } from 'undici';
 import { boot } from '../harness/app.mjs';
 import { median, milliseconds, range } from '../harness/measure.mjs';
 import { operationsOn } from './sweep-operations.mjs';
 import { fillTenant } from './sweep-tenant.mjs';
 
+const CONNECTORS = 20;
+
 const tenants = new Map();
 let app;
 
 /** Fills one tenant for each size. Returns the names of the operations. */
 export async function start(options, origin, sizes) {
-  app = await boot(options);
+  app = await boot({
+    ...options,
+    encryptionKeys: [randomBytes(32).toString('base64')],
+    secretStore: 'database',
+    personalServers: true,
+    oauthCallbackBaseUri: 'http://127.0.0.1',
+    quotas: [{ calls: 1e9, per: 'day', scope: 'user', server: 'captured' }],
+    connectors: range(CONNECTORS).map((n) => ({
+      name: `connector${n}`,
+      endpoint: `${origin}/connector${n}?tools=20`,
+    })),
+  });
   let operations;
   for (const [tenant, size] of Object.entries(sizes)) {
     const filled = await fillTenant(app, origin, tenant, size);
@@ -22,7 +36,7 @@ export async function start(options, origin, sizes) {
 
 export const stop = () => app.close();
 
-async function byRoute({ tenantId }, { verb, path, headers, body }) {
+async function byRoute({ tenantId }, { verb, path, headers, body, isStream }) {
   const response = await request(`${app.url}/${path}`, {
     method: verb,
     headers: {
@@ -33,6 +47,8 @@ async function byRoute({ tenantId }, { verb, path, headers, body }) {
     },
     body: JSON.stringify(body),
   });
+  if (isStream && response.statusCode === 200)
+    return void response.body.on('error', () => {}).destroy();
   const text = await response.body.text();
   // The gateway answers a failure with a 200.
   const succeeded = response.statusCode < 300 && (path !== 'gateway' || text.includes('"result"'));
@@ -47,10 +63,11 @@ export async function time(tenant, name, times) {
   const samples = { route: [], service: [] };
   for (const _ of range(times + 1)) {
     const first = await operations[name]();
-    samples.route.push(await milliseconds(() => byRoute(caller, first)));
+    if (first.verb)
+      samples.route.push(await milliseconds(() => byRoute(first.caller ?? caller, first)));
     if (!first.method?.length) continue;
-    const second = await operations[name]();
-    samples.service.push(await milliseconds(() => byService(caller, second)));
+    const second = first.verb ? await operations[name]() : first;
+    samples.service.push(await milliseconds(() => byService(second.caller ?? caller, second)));
   }
   return { route: median(samples.route.slice(1)), service: median(samples.service.slice(1)) };
 }

@@ -6,7 +6,9 @@ import { figure, formatNumber } from '../harness/results.mjs';
 /** What a small tenant and a large one hold. `bytes` is the size of an argument and of a resource. */
 const SIZES = {
   servers: [2, 500],
+  personalServers: [2, 100],
   tools: [5, 99],
+  webhooks: [1, 15],
   resources: [2, 1000],
   rules: [2, 1000],
   toolsets: [2, 400],
@@ -38,7 +40,7 @@ export async function* sweepEmbedded(bench) {
   yield* timeAll(bench, 'embedded', { embedded });
 }
 
-/** The slowest first, by the route's time for the large tenant. */
+/** The slowest first, by the time for the large tenant: the route's, if there is one. */
 async function* timeAll(bench, label, database) {
   const echo = await bench.echoServer();
   const child = await bench.launch('sweep');
@@ -50,11 +52,11 @@ async function* timeAll(bench, label, database) {
     for (const name of names) {
       const small = await child.time('small', name, times);
       const large = await child.time('large', name, times);
-      const note = [`small ${formatNumber(small.route)}`];
+      const note = [large.route ? `small ${formatNumber(small.route)}` : 'no route'];
       if (large.service) {
         note.push(`service ${formatNumber(large.service)}, small ${formatNumber(small.service)}`);
       }
-      const result = figure(`${name}, ${label}`, large.route, 'ms');
+      const result = figure(`${name}, ${label}`, large.route || large.service, 'ms');
       results.push({ ...result, note: note.join('; '), small, large });
     }
   });
