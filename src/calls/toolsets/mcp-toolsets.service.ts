@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../core/audit/audit.repository';
 import type { McpCaller } from '../../core/common/caller';
 import { invalid, limitExceeded, noSuch } from '../../core/common/errors';
+import { copyJson } from '../../core/common/json/json';
 import { type McpWriteOptions, checkPrecondition } from '../../core/common/preconditions';
 import type { Transaction } from '../../core/database/database';
 import { ChangeFeed } from '../../core/events/change-feed';
@@ -39,13 +40,13 @@ export class McpToolsetsService {
   /** The tenant's toolsets, by name. A confined caller sees only its own. */
   async list(caller: McpCaller): Promise<McpToolset[]> {
     requireRole(caller, 'reader');
-    return structuredClone(await this.restrictions.visible(caller));
+    return copyJson(await this.restrictions.visible(caller));
   }
 
   /** One toolset. */
   async get(caller: McpCaller, name: string): Promise<McpToolset> {
     requireRole(caller, 'reader');
-    return structuredClone((await this.restrictions.require(caller, name)).toolset);
+    return copyJson((await this.restrictions.require(caller, name)).toolset);
   }
 
   /** Creates or replaces a toolset. Its tools need not be registered yet. */

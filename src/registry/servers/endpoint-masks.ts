@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { LRUCache } from 'lru-cache';
 import { scrub } from '../../core/common/scrub';
 import { namesCredential, namesIdentifier } from './rules/credential-names';
 import { hasTokenPrefix, readsAsWords } from './rules/token-shapes';
@@ -13,6 +14,13 @@ const PART = /(?<=[/?&#=])[^/?&=#]+/g;
 /** A shortened message may end in the start of a token. From this length on, that start is hidden too. */
 const SHORTEST_TOKEN_START = 4;
 
+/** Endpoints that have nothing to hide. A catalog asks about each of its servers whenever it is built. */
+const plainEndpoints = new LRUCache<string, true>({
+  max: 5000,
+  maxSize: 2 ** 20,
+  sizeCalculation: (_, endpoint) => endpoint.length + 1,
+});
+
 interface HiddenPart {
   /** As the URL has it, so perhaps percent-encoded. */
   text: string;
@@ -24,9 +32,9 @@ interface HiddenPart {
 
 /** An endpoint as roles below admin see it. */
 export function maskedEndpoint(endpoint: string): string {
-  const url = new URL(endpoint);
-  const parts = hiddenParts(url);
+  const parts = hiddenParts(endpoint);
   if (parts.length === 0) return endpoint;
+  const url = new URL(endpoint);
   const masked = parts.reduceRight(
     (rest, { text, upTo }) =>
       rest.slice(0, upTo.length - text.length) + MASK + rest.slice(upTo.length),
@@ -37,7 +45,7 @@ export function maskedEndpoint(endpoint: string): string {
 
 /** Every part that `maskedEndpoint` hides, to be scrubbed from errors. */
 export function endpointSecrets(endpoint: string): string[] {
-  return hiddenParts(new URL(endpoint)).flatMap(({ text }) => spellingsOf(text));
+  return hiddenParts(endpoint).flatMap(({ text }) => spellingsOf(text));
 }
 
 /**
@@ -45,9 +53,9 @@ export function endpointSecrets(endpoint: string): string[] {
  * repository, belongs in answers, and goes only where the answer repeats the endpoint itself.
  */
 export function endpointCredentials(endpoint: string): string[] {
-  const url = new URL(endpoint);
-  return hiddenParts(url).flatMap((part) => {
+  return hiddenParts(endpoint).flatMap((part) => {
     if (mayBeToken(part)) return spellingsOf(part.text);
+    const url = new URL(endpoint);
     // Other URLs may share a path such as `/owner/repository`, but not one that ends in `/mcp`.
     const isOwnPath = /\/(mcp|sse)\/?$/.test(url.pathname) && url.pathname.includes(part.text);
     return spellingsOf(isOwnPath ? url.pathname : url.host + part.upTo);
@@ -73,14 +81,17 @@ function withoutTokenStart(text: string, secret: string): string {
   return text;
 }
 
-function hiddenParts(url: URL): HiddenPart[] {
-  const rest = afterOrigin(url);
-  return [...rest.matchAll(PART)].flatMap(({ 0: text, index }, position, all) => {
+function hiddenParts(endpoint: string): HiddenPart[] {
+  if (plainEndpoints.get(endpoint)) return [];
+  const rest = afterOrigin(new URL(endpoint));
+  const parts = [...rest.matchAll(PART)].flatMap(({ 0: text, index }, position, all) => {
     const name = all[position - 1]?.[0] ?? '';
     const isHidden =
       text.length >= SHORTEST_TOKEN || (rest[index - 1] === '=' && namesCredential(name, text));
     return isHidden ? { text, name, upTo: rest.slice(0, index + text.length) } : [];
   });
+  if (parts.length === 0) plainEndpoints.set(endpoint, true);
+  return parts;
 }
 
 function mayBeToken({ text, name }: HiddenPart): boolean {

@@ -1,4 +1,5 @@
 import type { McpCaller } from '../../core/common/caller';
+import { copyJson } from '../../core/common/json/json';
 import { hasRole } from '../../core/tenancy/roles';
 import { maskedEndpoint } from './endpoint-masks';
 import { isConnectorKey } from './rules/key-space';
@@ -38,8 +39,8 @@ export function maskedDefinition(caller: McpCaller, server: Server): McpServerDe
   const isOwnPersonal = isPersonal(server) && server.userId === caller.userId;
   const definition = isOwnPersonal ? server.definition : definitionForAdmins(server);
   return {
-    // Spread first for the order of its fields, which the database does not keep.
-    ...Object.assign({ endpoint: '' }, structuredClone(DEFAULTS), structuredClone(definition)),
+    // The defaults come first for the order of the fields, which the database does not keep.
+    ...copyJson(Object.assign({ endpoint: '' }, DEFAULTS, definition)),
     ...(!isOwnPersonal &&
       !hasRole(caller, 'admin') && { endpoint: maskedEndpoint(definition.endpoint) }),
     headers: Object.fromEntries(Object.keys(definition.headers).map((header) => [header, MASK])),

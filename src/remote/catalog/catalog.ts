@@ -13,7 +13,7 @@ export class Catalog {
   readonly servers: ReadonlyMap<string, CatalogServer>;
   /** Code tools first, then by server, in the order that each server lists them. */
   readonly tools: readonly CatalogTool[];
-  private readonly byName: ReadonlyMap<string, CatalogTool>;
+  private named?: ReadonlyMap<string, CatalogTool>;
   private byAlias?: ReadonlyMap<string, string>;
 
   constructor(
@@ -23,7 +23,11 @@ export class Catalog {
   ) {
     this.servers = new Map(servers.map((entry) => [entry.server.name, entry]));
     this.tools = [...codeTools, ...servers.flatMap((entry) => entry.tools)];
-    this.byName = new Map(this.tools.map((tool) => [tool.name, tool]));
+  }
+
+  /** Made on first use, since listing the tools does not need it. */
+  private get byName(): ReadonlyMap<string, CatalogTool> {
+    return (this.named ??= new Map(this.tools.map((tool) => [tool.name, tool])));
   }
 
   /** The name in the catalog, given that or the one which a model was shown in its place. */

@@ -16,6 +16,8 @@ import { WeakValues } from './weak-values';
 
 /** One query reads lists of about this size together, or one that is larger. */
 const READ_SIZE = 4 * 2 ** 20;
+/** A text of this length is parsed in well under a millisecond. */
+const SHORT_LIST = 64 * 1024;
 const WAIT_FOR_MEMORY = 10 * SECOND;
 const MAX_CACHED_SIZES = 10_000;
 
@@ -97,8 +99,7 @@ export class ToolLists {
         for (const group of groupsOf(unread, sizeOf)) {
           const hashes = group.map((list) => list.hash);
           for (const { hash, text } of await this.repository.texts(column, hashes, reader.tx)) {
-            const parse = (tool: string) => deepFreeze(JSON.parse(tool) as Tool);
-            const tools = Object.freeze(await turns.map(toolTexts(text), parse));
+            const tools = await parseTools<Tool>(text, turns);
             found.set(
               hash,
               entryOf(held, hash, () => tools),
@@ -161,6 +162,12 @@ export class ToolLists {
       lease.release();
     }
   }
+}
+
+async function parseTools<Tool>(text: string, turns: Turns): Promise<readonly Tool[]> {
+  const pieces = text.length <= SHORT_LIST ? [text] : toolTexts(text);
+  const parsed = await turns.map(pieces, (piece) => deepFreeze(JSON.parse(piece) as Tool | Tool[]));
+  return Object.freeze(parsed.flat() as Tool[]);
 }
 
 /** Returns whether `to` now has the key. */

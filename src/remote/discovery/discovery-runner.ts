@@ -17,6 +17,8 @@ const MAX_STARTING = 48;
  * server, and others must not queue behind a dead one.
  */
 const STARTING_FOR = 100;
+/** Queued listings wait until this many may start, so that they claim their leases together. */
+const MIN_ROOM = 16;
 const MAX_RUNNING = 4096;
 const MAX_RUNNING_PER_TENANT = 512;
 
@@ -93,6 +95,7 @@ export class DiscoveryRunner {
   }
 
   private admit(): Job[] {
+    if (MAX_STARTING - this.starting < MIN_ROOM) return [];
     const room = Math.min(MAX_STARTING - this.starting, MAX_RUNNING - this.running);
     return this.queue.take(room, (tenantId) => {
       if ((this.runningPerTenant.get(tenantId) ?? 0) >= MAX_RUNNING_PER_TENANT) return false;

@@ -40,6 +40,15 @@ export function isDeeperThan(value: unknown, limit: number): boolean {
   return false;
 }
 
+/** A deep copy of plain data. It shares the strings, which `structuredClone` takes long to copy. */
+export function copyJson<Value>(value: Value): Value {
+  if (!isContainer(value)) return value;
+  if (Array.isArray(value)) return value.map(copyJson) as Value;
+  const copy = { ...value } as JsonObject;
+  for (const key in copy) if (isContainer(copy[key])) copy[key] = copyJson(copy[key]);
+  return copy as Value;
+}
+
 /** For values that many tenants share, so that none can change what another sees. */
 export function deepFreeze<Value>(value: Value): Value {
   if (typeof value === 'object' && value !== null) Object.values(value).forEach(deepFreeze);
