@@ -20,7 +20,7 @@ export class ApprovedToolRepository {
     hooks: ServerHooks,
   ) {
     hooks.onWrite('approvedTools', async (tx, before, after) => {
-      if (before && !after) await this.forget(tx, before);
+      if (!after) await this.forget(tx, before);
     });
   }
 

@@ -25,6 +25,8 @@ import { ImportPlan, type ImportStep } from './import-plan';
 import type { McpImportEntry, McpImportReport, McpImportedSecret } from './import-report';
 
 const MAX_SOURCE_LENGTH = 100;
+/** New servers that are saved at the same time share a transaction. */
+const ENTRIES_AT_ONCE = 50;
 const ENTRY_FAULTS = [
   'invalid_request',
   'conflict',
@@ -60,10 +62,18 @@ export class McpConfigFilesService {
     const plan = new ImportPlan(caller.tenantId, stored, this.rules, this.settings);
 
     const entries: McpImportEntry[] = [];
-    for (const entry of fileEntries) {
-      // Let other requests run. Entries that are not saved do no I/O, so a large file would block them.
-      await setImmediate();
-      entries.push(await this.importEntry(caller, entry, plan, { dryRun, overwrite }));
+    for (let start = 0; start < fileEntries.length; start += ENTRIES_AT_ONCE) {
+      const started: Promise<McpImportEntry>[] = [];
+      for (const entry of fileEntries.slice(start, start + ENTRIES_AT_ONCE)) {
+        // Let other requests run. Entries that are not saved do no I/O, so a large file would block them.
+        await setImmediate();
+        const importing = this.importEntry(caller, entry, plan, { dryRun, overwrite });
+        // A failure is thrown below, once no save is under way.
+        importing.catch(() => {});
+        started.push(importing);
+      }
+      await Promise.allSettled(started);
+      entries.push(...(await Promise.all(started)));
     }
     return { dryRun, entries: dryRun ? await this.addresses.annotate(entries) : entries };
   }

@@ -35,10 +35,10 @@ export class SharedCopies implements OnModuleInit {
         copies.map(({ id }) => id),
         KEPT_FOR,
       );
-      for (const copy of copies.filter(({ id }) => !stored.includes(id))) {
-        await this.repository.insert(tx, copy);
-        await this.hooks.runWriteSteps(tx, undefined, copy);
-      }
+      const missing = copies.filter(({ id }) => !stored.includes(id));
+      if (missing.length === 0) return;
+      await this.repository.insert(tx, missing);
+      await this.hooks.runCreateSteps(tx, missing);
     });
   }
 }

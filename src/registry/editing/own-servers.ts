@@ -28,6 +28,12 @@ export interface OwnWrite {
   options: McpWriteOptions;
 }
 
+export interface SavedServer {
+  server: Server;
+  /** True if the save has made it, so that nothing can have been found on it yet. */
+  isNew?: boolean;
+}
+
 /** Checks and stores the servers that a tenant, or one of its users, defines. It checks no role. */
 @Injectable()
 export class OwnServers {
@@ -38,22 +44,25 @@ export class OwnServers {
     private readonly settings: Settings,
   ) {}
 
-  /** Creates or replaces a server. It takes the place of the connector's row with the id `withdrawnId`. */
+  /** Creates or replaces a server. It takes the place of a connector's row that `isWithdrawn`. */
   async save(
     caller: McpCaller,
     { key, body, options }: OwnWrite,
-    withdrawnId?: string,
-  ): Promise<Server> {
+    isWithdrawn: (row: Server) => boolean = () => false,
+  ): Promise<SavedServer> {
     this.requireAllowed(key);
     const changes = await this.read(key, body, false);
     await this.requireNotBanned(key, changes);
+    let isNew = false;
     const change = (row?: Server) => {
-      const stored = row?.id === withdrawnId ? undefined : row;
+      const stored = row?.connector && isWithdrawn(row) ? undefined : row;
+      isNew = !stored;
       checkPrecondition('server', stored, options);
       const next = this.rules.apply(key.tenantId, changes, ownDefinition(stored));
       return stored ? revised(stored, next) : newServer(key, next);
     };
-    return this.editor.write(caller, key, change, changes.entered);
+    const server = await this.editor.write(caller, key, change, changes.entered);
+    return { server, isNew };
   }
 
   /** Changes only the fields given. */

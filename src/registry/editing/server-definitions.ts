@@ -10,10 +10,10 @@ import { McpServerRepository } from '../servers/mcp-server.repository';
 import { isServerName } from '../servers/rules/server-rules';
 import { namesClash } from '../servers/server-access';
 import { McpServerInput } from '../servers/server-definition';
-import { nameClash } from '../servers/server-writer';
+import { nameClash } from '../servers/server-roster';
 import { Server, tenantServerKey } from '../servers/server.entity';
 import { ConnectorInstaller } from './connector-installer';
-import { OwnServers } from './own-servers';
+import { OwnServers, SavedServer } from './own-servers';
 
 /** What admins write about the tenant's servers, whether those are its own or connectors. */
 @Injectable()
@@ -32,17 +32,21 @@ export class ServerDefinitions {
     name: string,
     body: McpServerInput,
     options: McpWriteOptions = {},
-  ): Promise<Server> {
+  ): Promise<SavedServer> {
     requireRole(caller, 'admin');
     const connector = await this.installedAs(caller, name);
-    if (connector)
-      return this.installer.write(caller, { connector, body, options, kind: 'replace' });
+    if (connector) {
+      const write = { connector, body, options, kind: 'replace' } as const;
+      return { server: await this.installer.write(caller, write) };
+    }
     const key = tenantServerKey(caller.tenantId, name);
     this.own.requireAllowed(key);
     await this.requireNoClash(caller, name);
-    // A row of a connector that is not installed is left from an earlier deploy.
-    const row = await this.repository.findByKey(key);
-    return this.own.save(caller, { key, body, options }, row?.connector ? row.id : undefined);
+    // A row of a connector that is not installed is left from an earlier deploy. One of a connector
+    // that is on offer may be installed at any moment, so only the row that is there now gives way.
+    const isOffered = this.connectors.byName.has(name);
+    const left = isOffered ? await this.repository.findByKey(key) : undefined;
+    return this.own.save(caller, { key, body, options }, ({ id }) => !isOffered || id === left?.id);
   }
 
   /** Changes only the fields given. A map is replaced as a whole. */

@@ -4,10 +4,22 @@ import type { Repository } from 'typeorm';
 import { HOST } from '../../core/common/caller';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql, type Transaction } from '../../core/database/database';
-import { DeletedServers } from './deleted-servers.entity';
+
 import { RemovedAccess } from './removed-access.entity';
 import { isServerName } from './rules/server-rules';
-import { Server, ServerKey, tenantServerKey } from './server.entity';
+import { withDefaults } from './server-definition';
+import { type RosterEntry, ServerRoster } from './server-roster';
+import { Server, ServerKey, fieldsOf, tenantServerKey } from './server.entity';
+
+/** A server's fields, from `mcp.servers s`. Pass each row through `serverOf`. */
+export const SERVER_COLUMNS = `s.id, s.tenant_id AS "tenantId", s.name, s.user_id AS "userId",
+  s.disabled_by AS "disabledBy", s.connector, s.definition, s.connection_id AS "connectionId",
+  s.pinned_list_hash AS "pinnedListHash", s.version, s.created_at AS "createdAt",
+  s.updated_at AS "updatedAt"`;
+
+export function serverOf(row: Server): Server {
+  return { ...fieldsOf(row), definition: withDefaults(row.definition) };
+}
 
 const lockOf = (tenantId: string) => `servers:${tenantId}`;
 
@@ -16,18 +28,19 @@ const lockOf = (tenantId: string) => `servers:${tenantId}`;
 export class McpServerRepository {
   constructor(
     @InjectRepository(Server, DATA_SOURCE) private readonly servers: Repository<Server>,
-    @InjectRepository(DeletedServers, DATA_SOURCE)
-    private readonly deleted: Repository<DeletedServers>,
+
     @InjectRepository(RemovedAccess, DATA_SOURCE)
     private readonly removedAccess: Repository<RemovedAccess>,
     private readonly database: Database,
   ) {}
 
   /** Every row of the tenant, by name. `ServerDirectory` says which servers the tenant has. */
-  list(tenantId: string): Promise<Server[]> {
-    return this.database.using(this.servers, (servers) =>
-      servers.find({ where: { tenantId }, order: { name: 'ASC' } }),
+  async list(tenantId: string): Promise<Server[]> {
+    const rows = await this.database.query<Server>(
+      `SELECT ${SERVER_COLUMNS} FROM mcp.servers s WHERE tenant_id = $1 ORDER BY name`,
+      [tenantId],
     );
+    return rows.map(serverOf);
   }
 
   /** Undefined if the tenant has no server of this name. */
@@ -40,10 +53,11 @@ export class McpServerRepository {
     sql: Sql = this.database,
   ): Promise<Server | undefined> {
     if (!isServerName(name)) return undefined;
-    return (
-      (await sql.using(this.servers, (servers) => servers.findOneBy({ tenantId, userId, name }))) ??
-      undefined
+    const [row] = await sql.query<Server>(
+      `SELECT ${SERVER_COLUMNS} FROM mcp.servers s WHERE tenant_id = $1 AND user_id = $2 AND name = $3`,
+      [tenantId, userId, name],
     );
+    return row && serverOf(row);
   }
 
   /** Who could use each of the tenant's deleted servers, where that was not everyone. */
@@ -62,29 +76,26 @@ export class McpServerRepository {
     return this.findByKey(key, tx);
   }
 
-  /**
-   * How many servers the same owner has, how many personal ones the whole tenant has, and a server of
-   * the same owner whose tool names could be mistaken for this one's.
-   */
-  async neighbours(tx: Transaction, { tenantId, userId, name }: ServerKey) {
-    const [row] = await tx.query<{ count: number; personal: number; overlapping: string | null }>(
-      `SELECT count(*) FILTER (WHERE user_id = $3)::int AS count,
-         count(*) FILTER (WHERE user_id <> '')::int AS personal,
-         min(name) FILTER (WHERE user_id = $3
-           AND (starts_with(name, $2 || '_') OR starts_with($2, name || '_'))) AS overlapping
-       FROM mcp.servers WHERE tenant_id = $1 AND connector IS NULL`,
-      [tenantId, name, userId],
+  async roster(tx: Transaction, tenantId: string): Promise<ServerRoster> {
+    const [row] = await tx.query<{ entries: RosterEntry[] | null; highest: number | null }>(
+      `SELECT (SELECT highest_version FROM mcp.deleted_servers WHERE tenant_id = $1) AS highest,
+         json_agg(entry) AS entries
+       FROM (SELECT user_id AS "userId", name, connector IS NOT NULL AS "isConnector"
+         FROM mcp.servers WHERE tenant_id = $1) entry`,
+      [tenantId],
     );
-    return { count: 0, personal: 0, overlapping: null, ...row };
+    return new ServerRoster(row?.entries ?? [], row?.highest ?? 0);
   }
 
-  /** Starts above the version of every deleted server, so that none of their ETags matches it. */
-  async insert(tx: Transaction, server: Server): Promise<void> {
-    const { tenantId } = server;
-    const deleted = await tx.using(this.deleted, (rows) => rows.findOneBy({ tenantId }));
-    // A connector that every tenant has was shown with its version before it had a row.
-    if (server.connector?.isChosen !== false) server.version += deleted?.highestVersion ?? 0;
-    await tx.using(this.servers, (servers) => servers.insert(server));
+  async insert(tx: Transaction, servers: Server[]): Promise<void> {
+    await tx.query(
+      `INSERT INTO mcp.servers (id, tenant_id, name, user_id, disabled_by, connector, definition,
+         connection_id, pinned_list_hash, version, created_at, updated_at)
+       SELECT * FROM json_to_recordset($1) AS given (id uuid, "tenantId" text, name text,
+         "userId" text, "disabledBy" text, connector jsonb, definition jsonb, "connectionId" uuid,
+         "pinnedListHash" text, version integer, "createdAt" timestamptz, "updatedAt" timestamptz)`,
+      [JSON.stringify(servers)],
+    );
   }
 
   /** Marks these of the host's copies as wanted, and deletes those that have long not been. Returns the ids that exist. */

@@ -46,7 +46,8 @@ export function withoutClashes(servers: Server[]): Server[] {
 
 /** Whether the names of two servers' tools could be mistaken for each other. */
 export function namesClash(a: string, b: string): boolean {
-  return a === b || a.startsWith(`${b}_`) || b.startsWith(`${a}_`);
+  const [shorter, longer] = a.length < b.length ? [a, b] : [b, a];
+  return (longer[shorter.length] ?? '_') === '_' && longer.startsWith(shorter);
 }
 
 /** Why the host's options keep this server from being reached, if they do. */

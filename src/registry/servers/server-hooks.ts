@@ -3,7 +3,7 @@ import { Transaction } from '../../core/database/database';
 import { Server } from './server.entity';
 
 /**
- * What follows a change to a server, in this order and in the change's own transaction:
+ * What follows a change to a stored server, in this order and in the change's own transaction:
  *
  * 1. `grants` removes the sign-ins that the new definition must not use.
  * 2. `enteredKeys` keeps the entered keys that the new definition names, and lets go of the others.
@@ -21,12 +21,10 @@ const WRITE_STEPS = [
   'sessions',
 ] as const;
 
-/** `before` is undefined for a new server, and `after` for one that is about to be deleted. */
-type WriteStep = (
-  tx: Transaction,
-  before: Server | undefined,
-  after: Server | undefined,
-) => Promise<void>;
+/** `after` is undefined for a server that is about to be deleted. */
+type WriteStep = (tx: Transaction, before: Server, after: Server | undefined) => Promise<void>;
+
+type CreateStep = (tx: Transaction, servers: Server[]) => Promise<void>;
 
 type GrantStep = (
   tx: Transaction,
@@ -39,10 +37,16 @@ type GrantStep = (
 @Injectable()
 export class ServerHooks {
   private readonly writeSteps = new Map<(typeof WRITE_STEPS)[number], WriteStep>();
+  private readonly createSteps: CreateStep[] = [];
   private readonly grantSteps: GrantStep[] = [];
 
   onWrite(name: (typeof WRITE_STEPS)[number], step: WriteStep): void {
     this.writeSteps.set(name, step);
+  }
+
+  /** For new servers, which come many at a time. No step may depend on another. */
+  onCreate(step: CreateStep): void {
+    this.createSteps.push(step);
   }
 
   /** For when an owner gains or loses credentials for a server, by a sign-in or by entering keys. */
@@ -52,6 +56,10 @@ export class ServerHooks {
 
   async runWriteSteps(...change: Parameters<WriteStep>): Promise<void> {
     for (const name of WRITE_STEPS) await this.writeSteps.get(name)?.(...change);
+  }
+
+  async runCreateSteps(...change: Parameters<CreateStep>): Promise<void> {
+    for (const step of this.createSteps) await step(...change);
   }
 
   async runGrantSteps(...change: Parameters<GrantStep>): Promise<void> {

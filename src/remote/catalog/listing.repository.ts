@@ -1,22 +1,20 @@
 import { Injectable } from '@nestjs/common';
-import { InjectRepository } from '@nestjs/typeorm';
-import { In, type Repository } from 'typeorm';
 import { HOST } from '../../core/common/caller';
-import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql } from '../../core/database/database';
 import { Server, listedAs } from '../../registry/servers/server.entity';
-import { type Listing, StoredListing } from './listing.entity';
+import type { Listing } from './listing.entity';
 
 const MAX_WARNINGS = 60;
+
+/** A listing's fields, from `mcp.listings l`. */
+export const LISTING_COLUMNS = `l.server_id AS "serverId", l.owner, l.tenant_id AS "tenantId",
+  l.connection_id AS "connectionId", l.state, l.error, l.warnings, l.profile,
+  l.list_hash AS "listHash", l.serving, l.listed_at AS "listedAt", l.failures`;
 
 /** Reads what discovery has found. Discovery itself writes through `LeaseRepository`. */
 @Injectable()
 export class ListingRepository {
-  constructor(
-    @InjectRepository(StoredListing, DATA_SOURCE)
-    private readonly listings: Repository<StoredListing>,
-    private readonly database: Database,
-  ) {}
+  constructor(private readonly database: Database) {}
 
   /** The listings that hold these servers' tools, of every owner or of some. */
   find(
@@ -24,13 +22,11 @@ export class ListingRepository {
     { servers, owners }: { servers: Server[]; owners?: string[] },
     sql: Sql = this.database,
   ): Promise<Listing[]> {
-    const serverId = In(servers.map((server) => listedAs(server).serverId));
-    const where = {
-      tenantId: In([tenantId, HOST]),
-      serverId,
-      ...(owners && { owner: In(owners) }),
-    };
-    return sql.using(this.listings, (listings) => listings.findBy(where));
+    return sql.query(
+      `SELECT ${LISTING_COLUMNS} FROM mcp.listings l
+       WHERE tenant_id IN ($1, $2) AND server_id = ANY($3) AND ($4::text[] IS NULL OR owner = ANY($4))`,
+      [tenantId, HOST, servers.map((server) => listedAs(server).serverId), owners ?? null],
+    );
   }
 
   /** Adds a warning unless the listing has it. It is one statement, so that replicas cannot race. */

@@ -7,18 +7,16 @@ import { SECOND } from '../../core/common/duration';
 import type { McpServerState } from '../../core/common/mcp-types';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Transaction, columnsOf } from '../../core/database/database';
-import { isPerUser, withDefaults } from '../../registry/servers/server-definition';
+import { SERVER_COLUMNS, serverOf } from '../../registry/servers/mcp-server.repository';
+import { isPerUser } from '../../registry/servers/server-definition';
 import { type Server, listedAs } from '../../registry/servers/server.entity';
 import { type Listing, StoredListing } from '../catalog/listing.entity';
+import { LISTING_COLUMNS } from '../catalog/listing.repository';
 import type { ConnectionTarget } from '../connections/connection';
 
 /** How long after a replica's death its listings pass to another. The holder keeps renewing. */
 export const LEASE = 15 * SECOND;
 const MAX_DUE_PER_READ = 20_000;
-
-const LISTING_COLUMNS = `l.server_id AS "serverId", l.owner, l.tenant_id AS "tenantId",
-  l.connection_id AS "connectionId", l.state, l.error, l.warnings, l.profile,
-  l.list_hash AS "listHash", l.serving, l.listed_at AS "listedAt", l.failures`;
 
 export interface ListingKey {
   tenantId: string;
@@ -77,15 +75,12 @@ export class LeaseRepository {
          WHERE (l.server_id, l.owner) = (free.server_id, free.owner)
            AND l.connection_id = s.connection_id AND l.due_at IS NOT NULL
          RETURNING l.owner, l.attempt::text, l.profile ->> 'dialect' AS dialect,
-           l.list_hash AS "listHash", s.id, s.name,
-           s.tenant_id AS "tenantId", s.definition, s.connection_id AS "connectionId", s.version,
-           s.pinned_list_hash AS "pinnedListHash", s.user_id AS "userId", s.disabled_by AS "disabledBy", s.connector,
-           s.created_at AS "createdAt", s.updated_at AS "updatedAt"`,
+           l.list_hash AS "listHash", ${SERVER_COLUMNS}`,
         [...columnsOf(keys.map((key) => [key.serverId, key.owner])), LEASE],
       ),
     );
-    return rows.map(({ owner, attempt, dialect, listHash, definition, ...server }) => ({
-      server: { ...server, definition: withDefaults(definition) },
+    return rows.map(({ owner, attempt, dialect, listHash, ...server }) => ({
+      server: serverOf(server),
       owner: ownerWithId(owner),
       attempt,
       dialect,
@@ -165,6 +160,18 @@ export class LeaseRepository {
     );
   }
 
+  /** Gives new servers their listing, unless it is the host's or each user has their own. */
+  startServers(tx: Transaction, servers: Server[]): Promise<void> {
+    const listed = servers.filter(
+      (server) => listedAs(server).serverId === server.id && !isPerUser(server.definition),
+    );
+    return this.reset(
+      tx,
+      listed.map((server) => [server, TENANT_OWNER.id]),
+      'pending',
+    );
+  }
+
   /**
    * Resets a server's listings after its connection has changed. Where users sign in themselves,
    * each user who had a listing keeps one.
@@ -192,14 +199,31 @@ export class LeaseRepository {
     owners: string[],
     state: McpServerState = 'pending',
   ) {
-    const { id, tenantId, connectionId, definition } = server;
+    await this.reset(
+      tx,
+      owners.map((owner) => [server, owner]),
+      state,
+    );
+  }
+
+  private async reset(tx: Transaction, listings: [Server, owner: string][], state: McpServerState) {
+    if (listings.length === 0) return;
+    const rows = listings.map(([{ id, tenantId, connectionId, definition }, owner]) => [
+      id,
+      owner,
+      tenantId,
+      connectionId,
+      definition.enabled,
+    ]);
     await tx.query(
       `INSERT INTO mcp.listings (server_id, owner, tenant_id, connection_id, state, due_at)
-       SELECT $1, unnest($2::text[]), $3, $4, $5, CASE WHEN $6 THEN now() END
+       SELECT id, owner, tenant, connection, $6, CASE WHEN enabled THEN now() END
+       FROM unnest($1::uuid[], $2::text[], $3::text[], $4::uuid[], $5::boolean[])
+         AS given (id, owner, tenant, connection, enabled)
        ON CONFLICT (server_id, owner) DO UPDATE SET connection_id = excluded.connection_id,
          state = excluded.state, error = NULL, warnings = '[]', profile = NULL, serving = false,
          listed_at = NULL, failures = 0, due_at = excluded.due_at, recorded_attempt = excluded.recorded_attempt`,
-      [id, owners, tenantId, connectionId, state, definition.enabled],
+      [...columnsOf(rows), state],
     );
   }
 

@@ -7,8 +7,9 @@ import { LeaseRepository } from './lease.repository';
 @Injectable()
 export class ListingHooks {
   constructor(leases: LeaseRepository, hooks: ServerHooks) {
+    hooks.onCreate((tx, servers) => leases.startServers(tx, servers));
     hooks.onWrite('listings', async (tx, before, after) => {
-      if (after && after.connectionId !== before?.connectionId)
+      if (after && after.connectionId !== before.connectionId)
         await leases.restartServer(tx, after);
     });
     hooks.onGrant((tx, server, owner, connected) =>

@@ -49,10 +49,8 @@ export class McpMyServersService {
     body: McpServerInput,
     options: McpWriteOptions = {},
   ): Promise<McpServer> {
-    return this.presentOne(
-      caller,
-      await this.own.save(caller, { key: keyOf(caller, name), body, options }),
-    );
+    const { server } = await this.own.save(caller, { key: keyOf(caller, name), body, options });
+    return this.presentOne(caller, server);
   }
 
   /** Changes only the fields given. */

@@ -50,7 +50,7 @@ export class McpServersService {
     definition: McpServerInput,
     options: McpWriteOptions = {},
   ): Promise<McpServer> {
-    return this.presenter.one(
+    return this.presenter.saved(
       caller,
       await this.definitions.save(caller, name, definition, options),
     );

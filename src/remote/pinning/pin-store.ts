@@ -31,7 +31,7 @@ export class PinStore {
     hooks: ServerHooks,
   ) {
     hooks.onWrite('pins', async (tx, before, after) => {
-      if (!before || !after || before.definition.pinTools === after.definition.pinTools) return;
+      if (!after || before.definition.pinTools === after.definition.pinTools) return;
       await this.write(tx, after, await this.acceptedOnSwitch(tx, before, after));
     });
   }

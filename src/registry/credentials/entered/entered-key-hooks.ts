@@ -17,6 +17,9 @@ export class EnteredKeyHooks {
     private readonly repository: EnteredKeyRepository,
     private readonly hooks: ServerHooks,
   ) {
+    hooks.onCreate(async (tx, servers) => {
+      for (const server of servers) await keys.attach(tx, server, enteredKeysOf(server));
+    });
     hooks.onWrite('enteredKeys', async (tx, before, after) => {
       const [had, has] = [enteredKeysOf(before), enteredKeysOf(after)];
       if (after)
@@ -25,7 +28,7 @@ export class EnteredKeyHooks {
           after,
           has.filter((key) => !had.includes(key)),
         );
-      if (!before) return;
+
       await keys.detach(
         tx,
         before.tenantId,

@@ -51,7 +51,7 @@ export class VacantSessions implements OnModuleDestroy {
   ) {
     // These run without keys too, since rows may be left from when there were some.
     hooks.onWrite('sessions', async (tx, before, after) => {
-      if (!before || keepsSessions(before, after)) return;
+      if (keepsSessions(before, after)) return;
       const vacant = (await this.endAll(tx, before)).filter(({ seats }) => seats.length === 0);
       tx.afterCommit(() => void this.delete(vacant.flatMap((row) => this.reach(row, [before]))));
     });

@@ -32,7 +32,7 @@ export class GrantWriter {
     private readonly revocation: Revocation,
   ) {
     hooks.onWrite('grants', async (tx, before, after) => {
-      if (!before?.definition.oauthEnabled) return;
+      if (!before.definition.oauthEnabled) return;
       if (after && bindingOf(after) === bindingOf(before)) return;
       const rows = await this.clear(tx, before);
       // The change itself drops the tools and connections, so there is nothing more to announce.
