@@ -197,7 +197,11 @@ describe('while the server runs', () => {
 
   it('answers at the gateway as its router would', async () => {
     await register('direct');
-    onTestFinished(async () => void (await admin().delete('/mcp-servers/direct')));
+    onTestFinished(() =>
+      admin()
+        .delete('/mcp-servers/direct')
+        .then(() => {}),
+    );
     const reader = (await json('keys create --role reader')).key;
     const call = (name: string, text = '') =>
       JSON.stringify({

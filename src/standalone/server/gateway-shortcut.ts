@@ -25,15 +25,12 @@ export async function withGatewayShortcut(
   const guards = await Promise.all(GATEWAY_GUARDS.map((type) => module.create<CanActivate>(type)));
   const filter = await module.create(GatewayFilter);
   const controller = app.get(GatewayController);
+  // oxlint-disable-next-line typescript/unbound-method -- The guards only read its metadata.
+  const handler = controller.post;
   const path = `${app.get(RoutePrefix).path}/gateway`;
 
   const serve = async (request: IncomingMessage, response: ServerResponse) => {
-    // oxlint-disable-next-line typescript/unbound-method -- The guards only read its metadata.
-    const context = new ExecutionContextHost(
-      [request, response],
-      GatewayController,
-      controller.post,
-    );
+    const context = new ExecutionContextHost([request, response], GatewayController, handler);
     try {
       for (const guard of guards) {
         const verdict = guard.canActivate(context);
