@@ -1,8 +1,7 @@
 import { type DynamicModule, Module, type Provider } from '@nestjs/common';
 import { ConfigService } from '@nestjs/config';
-import { TypeOrmModule } from '@nestjs/typeorm';
+import { RouterModule } from '@nestjs/core';
 import { AuditModule } from '../core/audit/audit.module';
-import { DATA_SOURCE } from '../core/database/data-source';
 import { DatabaseModule } from '../core/database/database.module';
 import { EventsModule } from '../core/events/events.module';
 import type { McpOptions } from '../core/options/mcp-options';
@@ -11,18 +10,16 @@ import { McpModule } from '../mcp.module';
 import { ConfigSecretResolver } from '../registry/credentials/configuration/config-secret-resolver';
 import { SecretStoreModule } from '../registry/credentials/store/secret-store.module';
 import { ServersModule } from '../registry/servers/servers.module';
-import { StoredApiKey } from './access/api-key.entity';
-import { ApiKeyRepository } from './access/api-key.repository';
-import { ApiKeysService } from './access/api-keys.service';
+import { ApiKeysModule, ApiKeysRoutesModule } from './access/api-keys.module';
 import { Administration } from './administration';
 import type { Configuration } from './configuration';
 import { withDatabase } from './connect';
 import { FolderSecretResolver } from './folder-secret-resolver';
 
-/** The standalone server as a host of `McpModule`. Its API keys live in the same database. */
+/** The standalone server as a host of `McpModule`. */
 @Module({
   imports: [
-    TypeOrmModule.forFeature([StoredApiKey], DATA_SOURCE),
+    ApiKeysModule,
     DatabaseModule,
     EventsModule,
     AuditModule,
@@ -30,7 +27,7 @@ import { FolderSecretResolver } from './folder-secret-resolver';
     SecretStoreModule,
     ServersModule,
   ],
-  providers: [ApiKeyRepository, ApiKeysService, Administration],
+  providers: [Administration],
 })
 class StandaloneModule {}
 
@@ -45,9 +42,16 @@ export async function standaloneModule(
 
   const variables = new ConfigSecretResolver(new ConfigService());
   const secretResolver = secretsDir ? new FolderSecretResolver(secretsDir, variables) : undefined;
+  const routes = [
+    ApiKeysRoutesModule,
+    RouterModule.register([{ path: settings.routePrefix, module: ApiKeysRoutesModule }]),
+  ];
   return {
     module: StandaloneModule,
-    imports: [McpModule.forRoot({ ...settings, secretResolver, ...options })],
+    imports: [
+      McpModule.forRoot({ ...settings, secretResolver, ...options }),
+      ...(options.http ? routes : []),
+    ],
     providers,
   };
 }

@@ -2,7 +2,13 @@ import { it, onTestFinished } from 'vitest';
 import { startApp } from '../support/app';
 import { newKey } from '../support/oauth';
 
-const OFF = { enteredKeys: false, connectors: false, customServers: false, personalServers: false };
+const OFF = {
+  enteredKeys: false,
+  connectors: false,
+  customServers: false,
+  personalServers: false,
+  apiKeys: false,
+};
 const connectors = [{ name: 'crm', endpoint: 'https://crm.example.com/mcp' }];
 
 it.each([
@@ -10,7 +16,7 @@ it.each([
   [
     'everything on',
     { secretStore: 'database', encryptionKeys: [newKey()], connectors, personalServers: true },
-    { enteredKeys: true, connectors: true, customServers: true, personalServers: true },
+    { ...OFF, enteredKeys: true, connectors: true, customServers: true, personalServers: true },
   ],
   ['personal servers without custom ones', { customServers: false, personalServers: true }, OFF],
 ])('names the features of %s', async (_, options, features) => {

@@ -22,6 +22,7 @@ import type {
 } from '../restrictions/toolset';
 import { readDefinition } from '../restrictions/toolset.dto';
 import { ToolsetRepository } from '../restrictions/toolset.repository';
+import { ToolsetHooks } from './toolset-hooks';
 
 const MAX_TOOLSETS_PER_TENANT = 500;
 
@@ -35,6 +36,7 @@ export class McpToolsetsService {
     private readonly resources: McpResourcesService,
     private readonly audit: AuditRepository,
     private readonly feed: ChangeFeed,
+    private readonly hooks: ToolsetHooks,
   ) {}
 
   /** The tenant's toolsets, by name. A confined caller sees only its own. */
@@ -86,6 +88,7 @@ export class McpToolsetsService {
       checkPrecondition('toolset', stored, options);
       await this.announce(tx, caller, name, { before: readDefinition(stored) });
       await this.repository.delete(tx, caller.tenantId, name);
+      await this.hooks.runDeleteSteps(tx, caller, name);
     });
   }
 

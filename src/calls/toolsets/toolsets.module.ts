@@ -5,13 +5,14 @@ import { HttpModule } from '../../core/http/http.module';
 import { ResourcesModule } from '../resources/resources.module';
 import { RestrictionsModule } from '../restrictions/restrictions.module';
 import { McpToolsetsService } from './mcp-toolsets.service';
+import { ToolsetHooks } from './toolset-hooks';
 import { ToolsetsController } from './toolsets.controller';
 
 /** Managing toolsets, and resolving one into the tools and context that an agent starts with. */
 @Module({
   imports: [EventsModule, AuditModule, RestrictionsModule, ResourcesModule],
-  providers: [McpToolsetsService],
-  exports: [McpToolsetsService],
+  providers: [McpToolsetsService, ToolsetHooks],
+  exports: [McpToolsetsService, ToolsetHooks],
 })
 export class ToolsetsModule {}
 

@@ -1,5 +1,9 @@
+import { Inject, Optional } from '@nestjs/common';
 import { Settings } from '../options/settings';
 import { McpController, Route } from './route';
+
+/** The standalone server provides it, as true, to say that it has the routes for API keys. */
+export const HAS_API_KEYS = Symbol('HAS_API_KEYS');
 
 /** What the host's options allow, so that a page can offer only that. */
 export interface McpFeatures {
@@ -11,11 +15,16 @@ export interface McpFeatures {
   customServers: boolean;
   /** Whether an agent may add servers of their own. It is false without `customServers`. */
   personalServers: boolean;
+  /** Whether an admin manages API keys under `api-keys`, which only the standalone server has. */
+  apiKeys: boolean;
 }
 
 @McpController('features')
 export class FeaturesController {
-  constructor(private readonly settings: Settings) {}
+  constructor(
+    private readonly settings: Settings,
+    @Optional() @Inject(HAS_API_KEYS) private readonly hasApiKeys?: boolean,
+  ) {}
 
   /** Show which optional features are on. */
   @Route('GET', '', 'reader')
@@ -26,6 +35,7 @@ export class FeaturesController {
       connectors: connectors.length > 0,
       customServers,
       personalServers: customServers && personalServers,
+      apiKeys: this.hasApiKeys === true,
     };
   }
 }

@@ -48,6 +48,11 @@ export class ApiKeyVerifier {
     };
   }
 
+  /** The id of the key that an open request was sent with, unless it had a token. */
+  keyIdOf(response: ServerResponse): string | undefined {
+    return this.open.get(response)?.id;
+  }
+
   private async load(hash: string): Promise<ApiKey> {
     const withdrawalsBefore = this.withdrawals;
     const key = await this.repository.findBy('hash', hash);

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
-import { Equal, IsNull, type Repository } from 'typeorm';
+import { Equal, IsNull, Not, type Repository } from 'typeorm';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database, type Sql, type Transaction } from '../../core/database/database';
 import type { ApiKey } from './api-key';
@@ -22,6 +22,21 @@ export class ApiKeyRepository {
     const where = tenantId === undefined ? {} : { tenantId };
     const rows = await this.database.using(this.keys, (keys) =>
       keys.find({ where, order: { id: 'ASC' } }),
+    );
+    return rows.map(apiKeyOf);
+  }
+
+  /** A tenant's working keys, newest first. With `toolset`, only those that are confined to it. */
+  async working(sql: Sql, tenantId: string, toolset?: string): Promise<ApiKey[]> {
+    const where = { tenantId, revokedAt: IsNull(), ...(toolset !== undefined && { toolset }) };
+    const rows = await sql.using(this.keys, (keys) => keys.find({ where, order: { id: 'DESC' } }));
+    return rows.map(apiKeyOf);
+  }
+
+  async lastRevoked(tenantId: string, take: number): Promise<ApiKey[]> {
+    const where = { tenantId, revokedAt: Not(IsNull()) };
+    const rows = await this.database.using(this.keys, (keys) =>
+      keys.find({ where, order: { revokedAt: 'DESC' }, take }),
     );
     return rows.map(apiKeyOf);
   }

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { IsNotEmpty } from 'class-validator';
+import { IsBoolean, IsNotEmpty } from 'class-validator';
 import { type McpRole, ROLES } from '../../core/common/caller';
 import { IsChoice, IsText, IsTextList, Omittable } from '../../core/common/validation';
 
@@ -27,6 +27,11 @@ export interface ApiKey {
   revokedAt: string | null;
 }
 
+export interface ListedApiKey extends ApiKey {
+  /** Whether the request that listed it was sent with this key. */
+  isCurrent: boolean;
+}
+
 /** A new key with its secret, which is shown only this once. */
 export interface CreatedApiKey extends ApiKey {
   key: string;
@@ -36,6 +41,16 @@ export class NewApiKey {
   @Omittable() @IsNotEmpty() @IsText(256) tenant?: string;
   @Omittable() @IsNotEmpty() @IsText(256) user?: string;
   @IsChoice(ROLES) role!: McpRole;
+  @Omittable() @IsNotEmpty() @IsText(256) toolset?: string;
+  @Omittable() @IsTextList(MAX_GROUPS, 256) groups?: string[];
+  @Omittable() @IsText(256) description?: string;
+}
+
+/** What a tenant's admin may ask for. Unlike the command, they name no tenant and no other user. */
+export class TenantKeyRequest {
+  @IsChoice(ROLES) role!: McpRole;
+  /** Makes the key act as the admin. By default it gets a user of its own. */
+  @Omittable() @IsBoolean({ message: 'must be true or false' }) actsAsMe?: boolean;
   @Omittable() @IsNotEmpty() @IsText(256) toolset?: string;
   @Omittable() @IsTextList(MAX_GROUPS, 256) groups?: string[];
   @Omittable() @IsText(256) description?: string;

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { isUUID } from 'class-validator';
 import { uuidv7 } from 'uuidv7';
+import { ToolsetHooks } from '../../calls/toolsets/toolset-hooks';
 import { AuditRepository } from '../../core/audit/audit.repository';
 import { McpCatalogError, invalid } from '../../core/common/errors';
 import { parseDto } from '../../core/common/validation';
@@ -14,8 +15,8 @@ import { ApiKeyRepository } from './api-key.repository';
 export const COMMAND_USER = 'mcp-catalog';
 
 /**
- * Creates, lists and revokes API keys. Its methods take no caller, since only the command reaches
- * them, run by someone with access to the database.
+ * Creates, lists and revokes API keys. Its methods check no role: the command is run by someone with
+ * access to the database, and `TenantKeysService` checks what comes over HTTP.
  */
 @Injectable()
 export class ApiKeysService {
@@ -25,7 +26,14 @@ export class ApiKeysService {
     private readonly audit: AuditRepository,
     private readonly feed: ChangeFeed,
     private readonly settings: Settings,
-  ) {}
+    toolsets: ToolsetHooks,
+  ) {
+    // A key names its toolset, so a later toolset of that name would bring it back to life.
+    toolsets.onDelete(async (tx, { tenantId, userId }, name) => {
+      for (const key of await repository.working(tx, tenantId, name))
+        await this.revokeIn(tx, key, userId);
+    });
+  }
 
   list(tenantId?: string): Promise<ApiKey[]> {
     return this.repository.list(tenantId);
@@ -33,19 +41,14 @@ export class ApiKeysService {
 
   create(input: NewApiKey): Promise<CreatedApiKey> {
     const fields = parseDto(NewApiKey, input);
-    if (fields.toolset && !['reader', 'agent'].includes(fields.role)) {
-      throw invalid([
-        { field: 'role', message: 'must be reader or agent for a key with a toolset' },
-      ]);
-    }
-    return this.database.transaction((tx) => this.insert(tx, fields));
+    return this.database.transaction((tx) => this.createIn(tx, fields, COMMAND_USER));
   }
 
   /** An admin key, if there has never been any key. */
   createFirst(): Promise<CreatedApiKey | undefined> {
     const fields = { user: 'admin', role: 'admin', description: 'First start' } as const;
     return this.database.transaction(async (tx) =>
-      (await this.repository.isEmpty(tx)) ? this.insert(tx, fields) : undefined,
+      (await this.repository.isEmpty(tx)) ? this.createIn(tx, fields, COMMAND_USER) : undefined,
     );
   }
 
@@ -58,16 +61,24 @@ export class ApiKeysService {
     if (!key) {
       throw new McpCatalogError('not_found', 'There is no such key. `keys list` shows their ids.');
     }
-    return this.database.transaction(async (tx) => {
-      const revoked = await this.repository.revoke(tx, key);
-      if (!revoked) return key;
-      await this.record(tx, 'key.revoked', key);
-      await this.feed.publish(tx, ['key.revoked', { tenantId: key.tenantId, keyId: key.id }]);
-      return revoked;
-    });
+    return this.database.transaction((tx) => this.revokeIn(tx, key, COMMAND_USER));
   }
 
-  private async insert(tx: Transaction, fields: NewApiKey): Promise<CreatedApiKey> {
+  /** `by` is the user in the audit trail. */
+  async revokeIn(tx: Transaction, key: ApiKey, by: string): Promise<ApiKey> {
+    const revoked = await this.repository.revoke(tx, key);
+    if (!revoked) return key;
+    await this.record(tx, 'key.revoked', key, by);
+    await this.feed.publish(tx, ['key.revoked', { tenantId: key.tenantId, keyId: key.id }]);
+    return revoked;
+  }
+
+  async createIn(tx: Transaction, fields: NewApiKey, by: string): Promise<CreatedApiKey> {
+    if (fields.toolset && !['reader', 'agent'].includes(fields.role)) {
+      throw invalid([
+        { field: 'role', message: 'must be reader or agent for a key with a toolset' },
+      ]);
+    }
     const [id, key] = [uuidv7(), generateKey()];
     const row: ApiKey = {
       id,
@@ -84,13 +95,13 @@ export class ApiKeysService {
       revokedAt: null,
     };
     await this.repository.insert(tx, row, hashOf(key));
-    await this.record(tx, 'key.created', row);
+    await this.record(tx, 'key.created', row, by);
     return { ...row, key };
   }
 
-  private record(tx: Transaction, action: string, key: ApiKey): Promise<void> {
+  private record(tx: Transaction, action: string, key: ApiKey, by: string): Promise<void> {
     const { id, tenantId, userId, role, toolset, groups, description } = key;
     const details = { userId, role, toolset, groups, description };
-    return this.audit.record(tx, { tenantId, userId: COMMAND_USER, action, target: id, details });
+    return this.audit.record(tx, { tenantId, userId: by, action, target: id, details });
   }
 }

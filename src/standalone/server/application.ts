@@ -6,7 +6,6 @@ import { McpProblemFilter } from '../../core/http/problem.filter';
 import type { McpOptions } from '../../core/options/mcp-options';
 import { Settings } from '../../core/options/settings';
 import { McpHealthIndicator } from '../../interfaces/operations/mcp.health';
-import { ApiKeyVerifier } from '../access/api-key-verifier';
 import { ApiKeysService } from '../access/api-keys.service';
 import { CredentialsGuard } from '../access/credentials.guard';
 import { TokenVerifier } from '../access/token-verifier';
@@ -66,7 +65,6 @@ async function createApp(
   servers: Server[],
 ): Promise<INestApplication> {
   const module = await standaloneModule(configuration, options, [
-    ApiKeyVerifier,
     CredentialsGuard,
     KeyMover,
     { provide: TokenVerifier, useValue: oidc && new TokenVerifier(oidc, configuration.settings) },

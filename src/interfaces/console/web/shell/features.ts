@@ -7,6 +7,7 @@ export const FeaturesContext = createContext<McpFeatures>({
   connectors: false,
   customServers: false,
   personalServers: false,
+  apiKeys: false,
 });
 
 export const useFeatures = () => useContext(FeaturesContext);

@@ -1,0 +1,85 @@
+import { Injectable } from '@nestjs/common';
+import { isUUID } from 'class-validator';
+import { ToolsetRepository } from '../../calls/restrictions/toolset.repository';
+import type { McpCaller } from '../../core/common/caller';
+import { McpCatalogError, invalid, limitExceeded } from '../../core/common/errors';
+import { excerpt } from '../../core/common/text';
+import { parseDto } from '../../core/common/validation';
+import { Database } from '../../core/database/database';
+import { Settings } from '../../core/options/settings';
+import { requireRole } from '../../core/tenancy/roles';
+import { type ApiKey, type CreatedApiKey, TenantKeyRequest } from './api-key';
+import { ApiKeyRepository } from './api-key.repository';
+import { ApiKeysService } from './api-keys.service';
+
+const MAX_KEYS_PER_TENANT = 1000;
+const REVOKED_KEYS_LISTED = 100;
+
+/**
+ * What a tenant's admin may do with its API keys. Being an admin gives no access to another user's
+ * sign-ins or to a group's servers, so a key that they make must not give it either.
+ */
+@Injectable()
+export class TenantKeysService {
+  constructor(
+    private readonly keys: ApiKeysService,
+    private readonly repository: ApiKeyRepository,
+    private readonly toolsets: ToolsetRepository,
+    private readonly database: Database,
+    private readonly settings: Settings,
+  ) {}
+
+  /** The working keys, newest first, and then those that were revoked last. */
+  async list(caller: McpCaller): Promise<ApiKey[]> {
+    requireRole(caller, 'admin');
+    const working = await this.repository.working(this.database, caller.tenantId);
+    const revoked = await this.repository.lastRevoked(caller.tenantId, REVOKED_KEYS_LISTED);
+    return [...working.filter(({ id }) => !revoked.some((key) => key.id === id)), ...revoked];
+  }
+
+  create(caller: McpCaller, input: TenantKeyRequest): Promise<CreatedApiKey> {
+    requireRole(caller, 'admin');
+    const { tenantId, userId } = caller;
+    const request = parseDto(TenantKeyRequest, input);
+    this.requireWithinOwnRights(caller, request);
+    const { actsAsMe, role, groups, description } = request;
+    const toolset = request.toolset?.trim();
+    // In the toolsets' turn, so that the cap holds and the toolset cannot be deleted meanwhile.
+    return this.toolsets.inTurn(tenantId, async (tx) => {
+      if (toolset !== undefined && !(await this.toolsets.find(tx, tenantId, toolset)))
+        throw invalid([{ field: 'toolset', message: 'must be the name of a toolset' }]);
+      if ((await this.repository.working(tx, tenantId)).length >= MAX_KEYS_PER_TENANT) {
+        const message = `This tenant already has ${MAX_KEYS_PER_TENANT} keys. Revoke one first.`;
+        throw limitExceeded(message, 60);
+      }
+      const user = actsAsMe ? userId : undefined;
+      const fields = { tenant: tenantId, user, role, toolset, groups, description };
+      return this.keys.createIn(tx, fields, userId);
+    });
+  }
+
+  /** `currentId` is the key that asks. It stays, so that the last admin cannot lock everyone out. */
+  async revoke(caller: McpCaller, id: string, currentId?: string): Promise<void> {
+    requireRole(caller, 'admin');
+    const key = isUUID(id) ? await this.repository.findBy('id', id) : undefined;
+    if (key?.tenantId !== caller.tenantId)
+      throw new McpCatalogError('not_found', 'There is no key with this id.');
+    if (key.id === currentId)
+      throw new McpCatalogError('conflict', 'A key cannot revoke itself. Use another one.');
+    await this.database.transaction((tx) => this.keys.revokeIn(tx, key, caller.userId));
+  }
+
+  private requireWithinOwnRights(caller: McpCaller, request: TenantKeyRequest): void {
+    const foreign = request.groups?.find((group) => !caller.groups?.includes(group.trim()));
+    if (foreign !== undefined) {
+      const message = `must be groups that you are in, which "${excerpt(foreign, 60)}" is not`;
+      throw invalid([{ field: 'groups', message }]);
+    }
+    // With a second user, one person could both ask for a call and approve it.
+    const guarded = this.settings.connectors.find(({ approvers }) => approvers === 'Other');
+    if (guarded && !request.actsAsMe) {
+      const message = `the key must act as you, since the connector "${guarded.name}" needs a second person's approval`;
+      throw invalid([{ field: 'actsAsMe', message }]);
+    }
+  }
+}
