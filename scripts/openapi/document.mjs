@@ -22,7 +22,12 @@ const PROBLEMS = {
   default: { name: 'Problem', description: 'Any other failure. `code` says which.' },
 };
 
-const controllers = ts.sys.readDirectory(join(ROOT, 'src'), ['.controller.ts']);
+// The document is served by every host, and only the standalone server has that folder's routes.
+const controllers = ts.sys.readDirectory(
+  join(ROOT, 'src'),
+  ['.controller.ts'],
+  [join(ROOT, 'src/standalone')],
+);
 const schemas = new Schemas([...controllers, WIRE_TYPES]);
 
 export function buildDocument() {
@@ -136,7 +141,8 @@ function successesOf({ id, result }) {
     };
   }
   if (!result) return { 204: { description: 'Done.' } };
-  const headers = ['McpServer', 'McpToolset'].includes(result.getText()) ? ETAG : undefined;
+  const versioned = ['McpServer', 'McpToolset', 'McpWebhook', 'McpSavedWebhook'];
+  const headers = versioned.includes(result.getText()) ? ETAG : undefined;
   return { 200: { description: 'OK.', headers, content: json(schemas.of(result)) } };
 }
 

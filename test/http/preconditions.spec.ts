@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { type TestApp, startApp } from '../support/app';
+import { newKey } from '../support/oauth';
 
 let app: TestApp;
-beforeAll(async () => void (app = await startApp({ enabled: false })));
+beforeAll(async () => void (app = await startApp({ enabled: false, encryptionKeys: [newKey()] })));
 afterAll(() => app.close());
 
 it.each([
@@ -33,6 +34,20 @@ it.each([
 ])('refuses what %s %s would ignore', async (method, path, body, field) => {
   const { body: problem } = await app.tenant().admin[method](path).send(body).expect(400);
   expect(problem.errors).toMatchObject([{ field }]);
+});
+
+it('changes a webhook only at the version that was read', async () => {
+  const { admin } = app.tenant();
+  const save = () =>
+    admin.put('/webhooks/w').send({ url: 'http://127.0.0.1:9/', events: ['call.finished'] });
+  const { etag } = (await save().set('if-none-match', '*').expect(200)).headers;
+  await save().set('if-none-match', '*').expect(412);
+  const rotate = () => admin.post('/webhooks/w/rotate-secret').set('if-match', etag);
+  const { version } = (await rotate().expect(200)).body;
+  await rotate().expect(412);
+  await save().set('if-match', etag).expect(412);
+  await admin.delete('/webhooks/w').set('if-match', etag).expect(412);
+  await admin.delete('/webhooks/w').set('if-match', `"${version}"`).expect(204);
 });
 
 it('takes neither an empty toolset for none, nor an ETag in If-None-Match for none', async () => {

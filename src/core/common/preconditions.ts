@@ -13,7 +13,7 @@ export interface McpWriteOptions {
  * the check.
  */
 export function checkPrecondition(
-  kind: 'server' | 'toolset',
+  kind: 'server' | 'toolset' | 'webhook',
   stored: { version: number } | undefined,
   { ifMatch, ifAbsent }: McpWriteOptions,
 ): void {

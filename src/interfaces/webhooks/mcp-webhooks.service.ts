@@ -6,6 +6,7 @@ import type { McpCaller } from '../../core/common/caller';
 import { DAY } from '../../core/common/duration';
 import { invalid, limitExceeded, noSuch } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
+import { type McpWriteOptions, checkPrecondition } from '../../core/common/preconditions';
 import type { Transaction } from '../../core/database/database';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { AddressGuard } from '../../core/outbound/address-guard';
@@ -13,7 +14,7 @@ import { requireRole } from '../../core/tenancy/roles';
 import { isToolName } from '../../remote/catalog/tool-names';
 import { FeedOrderRepository } from '../feed/feed-order.repository';
 import { FeedRepository } from '../feed/feed.repository';
-import { presentWebhook } from './present-webhook';
+import { presentWebhook, versionOf } from './present-webhook';
 import type { McpSavedWebhook, McpWebhook, McpWebhookDefinition, McpWebhookTest } from './webhook';
 import { WebhookSender } from './webhook-sender';
 import { WebhookTargets, newSecret } from './webhook-targets';
@@ -64,6 +65,7 @@ export class McpWebhooksService {
     caller: McpCaller,
     name: string,
     input: McpWebhookDefinition,
+    options: McpWriteOptions = {},
   ): Promise<McpSavedWebhook> {
     requireRole(caller, 'admin');
     if (!isToolName(name)) {
@@ -76,6 +78,7 @@ export class McpWebhooksService {
     const secret = await this.repository.inTurn(tenantId, async (tx) => {
       const all = await this.repository.list(tenantId, tx);
       const stored = all.find((row) => row.name === name);
+      checkVersion(stored, options);
       if (!stored && all.length >= MAX_WEBHOOKS_PER_TENANT) {
         const message = `This tenant already has ${MAX_WEBHOOKS_PER_TENANT} webhooks. Delete one first.`;
         throw limitExceeded(message, 60);
@@ -101,21 +104,27 @@ export class McpWebhooksService {
   }
 
   /** Deletes a webhook. Its pending events are not delivered. */
-  async remove(caller: McpCaller, name: string): Promise<void> {
+  async remove(caller: McpCaller, name: string, options: McpWriteOptions = {}): Promise<void> {
     requireRole(caller, 'admin');
     await this.repository.inTurn(caller.tenantId, async (tx) => {
       const stored = await this.require(caller, name, tx);
+      checkVersion(stored, options);
       await this.repository.delete(tx, stored);
       await this.announce(tx, caller, name, 'deleted', { before: auditedPartOf(stored) });
     });
   }
 
   /** Makes a new `secret`, and returns it this once. For 24 hours, deliveries are signed with the old one too. */
-  async rotateSecret(caller: McpCaller, name: string): Promise<McpSavedWebhook> {
+  async rotateSecret(
+    caller: McpCaller,
+    name: string,
+    options: McpWriteOptions = {},
+  ): Promise<McpSavedWebhook> {
     requireRole(caller, 'admin');
     const secret = newSecret();
     await this.repository.inTurn(caller.tenantId, async (tx) => {
       const stored = await this.require(caller, name, tx);
+      checkVersion(stored, options);
       const old = this.targets.open(stored);
       const previous = { secret: old.secret, until: Date.now() + DAY };
       const sealed = this.targets.seal(stored, { url: old.url, secret, previous });
@@ -171,4 +180,8 @@ export class McpWebhooksService {
 
 function auditedPartOf({ origin, events, enabled }: Webhook) {
   return { origin, events, enabled };
+}
+
+function checkVersion(stored: Webhook | undefined, options: McpWriteOptions): void {
+  checkPrecondition('webhook', stored && { version: versionOf(stored) }, options);
 }

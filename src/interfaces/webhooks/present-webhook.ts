@@ -4,6 +4,8 @@ import type { PendingEvents } from './webhook.repository';
 
 const iso = (time: Date | null) => time?.toISOString() ?? null;
 
+export const versionOf = ({ updatedAt }: Webhook) => updatedAt.getTime();
+
 /** A stored webhook as the API shows it. */
 export function presentWebhook(row: Webhook, events: PendingEvents): McpWebhook {
   return {
@@ -11,6 +13,7 @@ export function presentWebhook(row: Webhook, events: PendingEvents): McpWebhook 
     origin: row.origin,
     events: row.events,
     enabled: row.enabled,
+    version: versionOf(row),
     createdAt: row.createdAt.toISOString(),
     updatedAt: row.updatedAt.toISOString(),
     status: {

@@ -15,7 +15,14 @@ const isEventList = (value: unknown) =>
   value.every((type) => isText(type, 100));
 
 export class WebhookDto implements McpWebhookDefinition {
-  static readonly readOnlyFields = ['name', 'origin', 'createdAt', 'updatedAt', 'status'];
+  static readonly readOnlyFields = [
+    'name',
+    'origin',
+    'version',
+    'createdAt',
+    'updatedAt',
+    'status',
+  ];
 
   /** Needed for a new webhook. It is never shown again, so leave it out to keep it. */
   @Omittable()

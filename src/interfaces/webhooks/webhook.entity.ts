@@ -28,6 +28,7 @@ export class Webhook {
   @Column({ type: 'timestamptz', name: 'created_at' })
   createdAt!: Date;
 
+  /** In milliseconds it is also the version, so it rises with every save. */
   @Column({ type: 'timestamptz', name: 'updated_at' })
   updatedAt!: Date;
 

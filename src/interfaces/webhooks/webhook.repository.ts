@@ -44,7 +44,8 @@ export class WebhookRepository {
     await tx.query(
       `INSERT INTO mcp.webhooks AS stored (id, tenant_id, name, sealed, origin, events, enabled, position)
        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-       ON CONFLICT (id) DO UPDATE SET sealed = $4, origin = $5, events = $6, enabled = $7, updated_at = now(),
+       ON CONFLICT (id) DO UPDATE SET sealed = $4, origin = $5, events = $6, enabled = $7,
+         updated_at = greatest(now(), stored.updated_at + interval '1 millisecond'),
          due_at = CASE WHEN stored.lease IS NULL THEN now() ELSE stored.due_at END`,
       [id, tenantId, name, sealed, origin, events, enabled, position],
     );

@@ -33,6 +33,8 @@ export interface McpWebhook {
   origin: string;
   events: string[];
   enabled: boolean;
+  /** Rises with every save and every new secret, though not by one; the ETag is this number in quotes. */
+  version: number;
   createdAt: string;
   updatedAt: string;
   status: McpWebhookStatus;

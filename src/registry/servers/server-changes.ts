@@ -97,11 +97,21 @@ export function describeChange(before?: Server, after?: Server): JsonObject {
   };
   const fields = before && after && changedFields(before.definition, after.definition);
   const server = after ?? before;
+  const replacedHeaders = before && after ? replacedHeadersOf(before, after) : [];
   return {
     before: shown(before, fields),
     after: shown(after, fields),
+    ...(replacedHeaders.length > 0 && { replacedHeaders }),
     ...(server && isPersonal(server) && { owner: server.userId }),
   };
+}
+
+/** The plain headers that kept their names and got other values. */
+function replacedHeadersOf(before: Server, after: Server): string[] {
+  const old = new Map(Object.entries(before.definition.headers));
+  return Object.entries(after.definition.headers)
+    .filter(([name, value]) => old.has(name) && old.get(name) !== value)
+    .map(([name]) => name);
 }
 
 export function changedFields(before: McpServerDefinition, after: McpServerDefinition): Field[] {

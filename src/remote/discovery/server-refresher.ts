@@ -13,6 +13,8 @@ import { ListingKey } from './lease.repository';
 export interface McpRefreshResult {
   /** The discovered tools that the caller now sees, on the server named or on all. */
   toolCount: number;
+  /** The servers that could not be listed, and why. Left out if there are none. */
+  failures?: { server: string; error: string }[];
 }
 
 /** Lists stored servers on request. It checks no role. */
@@ -34,7 +36,12 @@ export class ServerRefresher {
       await Promise.all(listings.map((listing) => this.list(listing)));
     }
     const statusOf = await this.catalog.statusesOf(caller, servers);
-    return { toolCount: servers.reduce((sum, server) => sum + statusOf(server).toolCount, 0) };
+    const toolCount = servers.reduce((sum, server) => sum + statusOf(server).toolCount, 0);
+    const failures = servers.flatMap((server) => {
+      const { state, error } = statusOf(server);
+      return error && state !== 'disabled' ? [{ server: server.name, error }] : [];
+    });
+    return failures.length > 0 ? { toolCount, failures } : { toolCount };
   }
 
   /** All tenants together can make us list a shared connector only so often. */

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { IsBoolean } from 'class-validator';
 import { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
+import { McpWriteOptions, checkPrecondition } from '../../core/common/preconditions';
 import { parseDto } from '../../core/common/validation';
 import { requireRole } from '../../core/tenancy/roles';
 import { ServerDirectory } from '../../registry/connectors/server-directory';
@@ -31,11 +32,17 @@ export class McpPersonalServersService {
   }
 
   /** Disables the personal server with this id, or enables it again. */
-  async update(caller: McpCaller, id: string, input: PersonalServerSwitch): Promise<McpServer> {
+  async update(
+    caller: McpCaller,
+    id: string,
+    input: PersonalServerSwitch,
+    options: McpWriteOptions = {},
+  ): Promise<McpServer> {
     const found = await this.find(caller, id);
     const { enabled } = parseDto(PersonalServerSwitch, input);
     const server = await this.editor.write(caller, found, (row) => {
       const stored = withId(id, [row]);
+      checkPrecondition('server', stored, options);
       // An admin lifts only an admin's ban, and does not switch on what its user has switched off.
       if (enabled && stored.disabledBy === null) return stored;
       const next = revise(stored, { ...stored.definition, enabled });
@@ -46,8 +53,11 @@ export class McpPersonalServersService {
   }
 
   /** Deletes the personal server with this id, with its sign-in and entered keys. */
-  async remove(caller: McpCaller, id: string): Promise<void> {
-    await this.editor.write(caller, await this.find(caller, id), (row) => void withId(id, [row]));
+  async remove(caller: McpCaller, id: string, options: McpWriteOptions = {}): Promise<void> {
+    await this.editor.write(caller, await this.find(caller, id), (row) => {
+      checkPrecondition('server', withId(id, [row]), options);
+      return undefined;
+    });
   }
 
   private async all(caller: McpCaller): Promise<Server[]> {

@@ -1,7 +1,8 @@
 import { Param } from '@nestjs/common';
 import { McpCaller } from '../../core/common/caller';
+import { McpWriteOptions } from '../../core/common/preconditions';
 import { JsonBody } from '../../core/http/parameters';
-import { withETag } from '../../core/http/preconditions';
+import { Preconditions, withETag } from '../../core/http/preconditions';
 import { Answer, McpController, Route } from '../../core/http/route';
 import { Caller } from '../../core/tenancy/tenant.guard';
 import { McpServer } from '../../registry/servers/server-definition';
@@ -23,13 +24,18 @@ export class PersonalServersController {
     @Caller() caller: McpCaller,
     @Param('id') id: string,
     @JsonBody() body: PersonalServerSwitch,
+    @Preconditions() options: McpWriteOptions,
   ): Promise<Answer<McpServer>> {
-    return withETag(await this.servers.update(caller, id, body));
+    return withETag(await this.servers.update(caller, id, body, options));
   }
 
   /** Delete a user's personal server. */
   @Route('DELETE', ':id', 'admin')
-  remove(@Caller() caller: McpCaller, @Param('id') id: string): Promise<void> {
-    return this.servers.remove(caller, id);
+  remove(
+    @Caller() caller: McpCaller,
+    @Param('id') id: string,
+    @Preconditions() options: McpWriteOptions,
+  ): Promise<void> {
+    return this.servers.remove(caller, id, options);
   }
 }
