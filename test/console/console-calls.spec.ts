@@ -63,7 +63,7 @@ describe.skipIf(NO_BROWSER)('calls in the console', () => {
     await expectAccessible(page, 'a call');
     await follow('run 1&2');
     await lists('s_broken');
-    expect(await field('Exact run').inputValue()).toBe('run 1&2');
+    expect(await field('Run').inputValue()).toBe('run 1&2');
   });
 
   it('follows a captured call to its end, with one audit entry for each look', async () => {

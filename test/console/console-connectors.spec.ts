@@ -70,7 +70,7 @@ describe.skipIf(NO_BROWSER)('connectors in the console', () => {
     await tenant.admin.patch('/mcp-servers/crm').send({ enabled: false }).expect(200);
     await crm.shows('Disabled');
     await confirm('Remove');
-    await page.getByText('has changed since you read it').waitFor();
+    await page.getByText('someone has just changed it').waitFor();
     await crm.press('Remove');
     await confirm('Remove');
     await crm.shows('Not installed');

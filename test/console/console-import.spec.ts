@@ -21,10 +21,27 @@ describe.skipIf(NO_BROWSER)('import in the console', () => {
     await press('Preview');
     await shows('This is a preview');
     expect(await field('Changes').getByRole('listitem').allInnerTexts()).toEqual([
-      'description: not set → "Café"',
-      'headers.X-Team: "***" → not set',
-      'endpoint: "https://old.example.com/" → "https://new.example.com/"',
+      'Description: not set → "Café"',
+      'Plain headers (X-Team): "***" → not set',
+      'Endpoint: "https://old.example.com/" → "https://new.example.com/"',
     ]);
+  });
+
+  it('imports nothing if a server has changed since the preview', async () => {
+    const tenant = app.tenant();
+    const url = 'https://crm.example.com/mcp';
+    const { field, press, shows, page } = await open(tenant.caller(), 'import');
+    await field('Or paste its text').fill(
+      JSON.stringify({ mcpServers: { crm: { url: `${url}?v=2` } } }),
+    );
+    await field('Overwrite servers of the same name').check();
+    await press('Preview');
+    await shows('This is a preview');
+    await tenant.admin.put('/mcp-servers/crm').send({ endpoint: url }).expect(200);
+    await press('Import 1 server');
+    await page.getByText('Nothing was imported').waitFor();
+    await shows('Overwritten');
+    expect((await tenant.admin.get('/mcp-servers/crm')).body.endpoint).toBe(url);
   });
 
   it("previews Codex's TOML, also in UTF-16", async () => {

@@ -67,7 +67,7 @@ describe.skipIf(NO_BROWSER)('entered keys in the console', () => {
     await follow('Activity');
     await follow('Audit trail');
     await page.getByRole('row').filter({ hasText: 'server.created' }).locator('summary').click();
-    await shows('"Authorization": "entered"');
+    await shows('Authorization: entered');
     expect(await traces()).not.toMatch(hidden);
   });
 
@@ -304,7 +304,7 @@ describe.skipIf(NO_BROWSER)('entered keys in the console', () => {
       'servers/crm/tools',
     );
     await member.shows('crm_echo');
-    await (await open(tenant.caller('agent'))).shows('No servers yet');
+    await (await open(tenant.caller('agent'), 'servers')).shows('No servers yet');
 
     await follow('Edit');
     await press('Add me');

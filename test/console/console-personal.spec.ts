@@ -18,6 +18,7 @@ describe.skipIf(NO_BROWSER)('personal servers in the console', () => {
     const { page, field, press, follow, confirm, shows, traces } = await open(
       tenant.caller('agent'),
     );
+    await follow('Servers');
     await follow('My servers');
     await shows('You have no servers of your own');
     await follow('Add server');
@@ -50,7 +51,7 @@ describe.skipIf(NO_BROWSER)('personal servers in the console', () => {
     expect(server.requests.at(-1)?.headers.authorization).toBe('Bearer planted-token');
     await server.stop();
     await press('Refresh');
-    await page.getByText('Not refreshed.').waitFor();
+    await page.getByText('Not refreshed:').waitFor();
 
     await follow('My servers');
     await shows('Need attention');
@@ -84,9 +85,11 @@ describe.skipIf(NO_BROWSER)('personal servers in the console', () => {
 
     await follow('Edit');
     await press('Test connection');
+    await shows('The saved server works with the sign-in.');
+    await field('Endpoint').fill(`${server.url}?v=2`);
+    await shows('Saving removes your sign-in');
+    await press('Test connection');
     await shows('A test cannot use a sign-in');
-    await field('Endpoint').fill(`${server.url}/v2`);
-    await shows('Saving the new endpoint removes your sign-in');
   });
 
   it("lets an admin disable, enable and delete anyone's", async () => {

@@ -25,7 +25,8 @@ describe.skipIf(NO_BROWSER)('quotas in the console', () => {
     await counts('0', '1,000', '0', '2');
     for (const message of ['a', 'b']) await tenant.call('s_echo', { message }).expect(200);
     await counts('2', '998', '0', '2');
-    await field('Exact user').fill(' agent ');
+    await field('User').fill(' Agent ');
+    await page.getByRole('button', { name: 'agent', exact: true }).click();
     await counts('2', '998', '2', 'None left');
     await shows('Shown for agent');
     const { body } = await tenant.admin.get('/quotas');

@@ -54,7 +54,7 @@ describe.skipIf(NO_BROWSER)('signing in to the console, on Fastify under a prefi
     const { page, field, press, follow, shows } = await open(undefined);
     await field('API key or token').fill('good-key');
     await press('Sign in');
-    await shows('No servers yet');
+    await shows('No connectors for you yet');
 
     await page.route('**/api/toolsets', (route) => route.abort());
     await follow('Toolsets');

@@ -31,7 +31,6 @@ describe.skipIf(NO_BROWSER)('tools and toolsets in the console', () => {
     expect(await stored()).toMatchObject({ description: 'Theirs', tools: [] });
     await press('Load their version');
     await expect.poll(() => field('Description').inputValue()).toBe('Theirs');
-    await field('Tools').fill('mine_*');
     await press('Save');
     await page.getByRole('dialog').waitFor({ state: 'detached' });
     expect(await stored()).toMatchObject({ description: 'Theirs', tools: ['mine_*'] });

@@ -37,6 +37,7 @@ describe.skipIf(NO_BROWSER)('webhooks in the console', () => {
     const secretSigns = async () => {
       const secret = await page.locator('dialog code').innerText();
       await expectAccessible(page, 'secret');
+      await page.keyboard.press('Escape');
       await confirm('Done');
       await expect.poll(traces).not.toMatch(/whsec_|planted-token/);
       const count = receiver.requests.length;
@@ -102,6 +103,10 @@ describe.skipIf(NO_BROWSER)('webhooks in the console', () => {
     await press('Edit');
     await field('Enabled').uncheck();
     await put({ events: ['audit.*'] });
+    await press('Save');
+    await shows('Someone changed this webhook');
+    await shows('audit.*');
+    await press('Load their version');
     await press('Save');
     await shows('Disabled');
     expect((await tenant.admin.get('/webhooks/chat')).body.events).toEqual(['audit.*']);

@@ -248,6 +248,8 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     await shows('Misconfigured');
     const download = page.waitForEvent('download');
     await press('Export');
+    await shows('The values of headers, all keys and all sign-ins are left out');
+    await press('Export');
     const exported = await readFile(await (await download).path(), 'utf8');
     expect(JSON.parse(exported)).toEqual((await tenant.admin.get('/export')).body);
   });
@@ -301,6 +303,7 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     const { page, go, shows } = await open(tenant.caller('reader'), 'servers/notes');
     await shows('Connection');
     expect(await page.getByRole('navigation').getByRole('link').allTextContents()).toEqual([
+      'Home',
       'Servers',
       'Tools',
       'Toolsets',

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import axe from 'axe-core';
 import type { Browser, Page } from 'playwright-core';
@@ -32,6 +32,14 @@ async function buildAndMove(): Promise<void> {
     vi.unstubAllEnvs();
     await rm(outDir, { recursive: true, force: true });
   }
+}
+
+/** The compiled command looks for the console in a `dist` beside its own folder. */
+export async function giveConsoleToCommand(): Promise<void> {
+  await buildConsole();
+  const dist = join(BUILDS, 'command/dist');
+  await rm(dist, { recursive: true, force: true });
+  await cp(SERVED, join(dist, 'interfaces/console/web'), { recursive: true });
 }
 
 /** Gives a suite a browser. Returns the function that opens the console in a fresh profile. */

@@ -3,17 +3,27 @@ import type { McpCallRecord } from '../../../../calls/log/call-record';
 import { queryString } from '../api/client';
 import { useServerOptions } from '../servers/server-state';
 import { useFilters } from '../shell/router';
+import { useToolNames } from '../toolsets/pattern-matches';
 import { StateBadge, optionsOf } from '../ui/badge';
 import { Empty } from '../ui/empty';
 import { UserName } from '../ui/exact-text';
-import { FilterSelect, SearchBox } from '../ui/filters';
+import { FilterSelect } from '../ui/filters';
 import { formatBytes, formatDuration } from '../ui/format';
 import type { Column } from '../ui/table';
 import { Timestamp } from '../ui/time';
 import { KINDS, OUTCOMES, nameOf } from './call-looks';
-import { FilteredHistory } from './filtered-history';
+import { FilteredHistory, type NameFilter } from './filtered-history';
 
-const ANY_FAILURE = 'any-failure';
+/** Choices of outcome that are flags in the API. */
+const GROUPS = { anyFailure: 'Any failure', anyError: 'Any error, as Usage counts' };
+
+const namesWith = (tools?: string[]): NameFilter<McpCallRecord>[] => [
+  { parameter: 'tool', label: 'Name or URI', nameOf: ({ tool }) => tool, known: tools },
+  { parameter: 'userId', label: 'User', nameOf: ({ userId }) => userId },
+  { parameter: 'agentId', label: 'Agent', nameOf: ({ context }) => context.agentId },
+  { parameter: 'runId', label: 'Run', nameOf: ({ context }) => context.runId },
+  { parameter: 'toolCallId', label: 'Tool call ID', nameOf: ({ context }) => context.toolCallId },
+];
 
 /** `search` is the list's filters, which a call's page keeps for the way back. */
 const columnsFor = (search: string): Column<McpCallRecord>[] => [
@@ -49,12 +59,14 @@ function notesOn({ kind, approvalId, errorCode, errorMessage, warning }: McpCall
 
 export function CallLog() {
   const { filters, setFilters, bind } = useFilters();
-  const { tool, userId, server, outcome, failed, kind, agentId, runId, toolCallId } = filters;
-  const query = { tool, userId, server, outcome, failed, kind, agentId, runId, toolCallId };
+  const { server, outcome, failed, error, kind } = filters;
+  const group = (error === 'true' && 'anyError') || (failed === 'true' && 'anyFailure') || '';
   const chooseOutcome = (chosen: string) =>
-    setFilters(
-      chosen === ANY_FAILURE ? { failed: 'true', outcome: '' } : { failed: '', outcome: chosen },
-    );
+    setFilters({
+      failed: chosen === 'anyFailure' ? 'true' : '',
+      error: chosen === 'anyError' ? 'true' : '',
+      outcome: chosen in GROUPS ? '' : chosen,
+    });
   const none = (
     <Empty icon={ListChecks} title="No calls yet">
       Every tool call, resource read and prompt is listed here.
@@ -63,21 +75,17 @@ export function CallLog() {
   return (
     <FilteredHistory
       route="calls"
-      query={query}
+      names={namesWith(useToolNames())}
+      query={{ server, outcome, failed, error, kind }}
       columns={columnsFor(queryString(filters))}
       none={none}
     >
-      <SearchBox label="Exact name or URI" {...bind('tool')} />
-      <SearchBox label="Exact user" {...bind('userId')} />
-      <SearchBox label="Exact agent" {...bind('agentId')} />
-      <SearchBox label="Exact run" {...bind('runId')} />
-      <SearchBox label="Exact tool call ID" {...bind('toolCallId')} />
       <FilterSelect label="Server" options={useServerOptions()} {...bind('server')} />
       <FilterSelect label="Kind" options={{ '': 'All kinds', ...KINDS }} {...bind('kind')} />
       <FilterSelect
         label="Outcome"
-        options={{ '': 'All outcomes', [ANY_FAILURE]: 'Any failure', ...optionsOf(OUTCOMES) }}
-        value={outcome ?? (failed === 'true' ? ANY_FAILURE : '')}
+        options={{ '': 'All outcomes', ...GROUPS, ...optionsOf(OUTCOMES) }}
+        value={outcome ?? group}
         onChange={chooseOutcome}
       />
     </FilteredHistory>

@@ -1,15 +1,13 @@
-import type { McpServerUsage, McpUsage } from '../../../../calls/log/usage/usage';
-import { queryString } from '../api/client';
+import type { McpUsage } from '../../../../calls/log/usage/usage';
+import type { Parameters } from '../api/client';
 import { TimeChart } from '../charts/time-chart';
-import { Card } from '../ui/card';
 import { formatCompact, formatCount, formatDuration, formatShare } from '../ui/format';
 import { Stats } from '../ui/stats';
-import { type Column, LongTable } from '../ui/table';
+import { UsageTable, callsHref } from './usage-table';
 
-const SERVERS_AT_A_TIME = 10;
-
-export function UsageCharts({ usage, period }: { usage: McpUsage; period: string }) {
-  const { total, series, servers, intervalMs } = usage;
+/** `filters` are those of the usage, which each link to the calls keeps. */
+export function UsageCharts({ usage, filters }: { usage: McpUsage; filters: Parameters }) {
+  const { total, series, servers, tools = [], intervalMs } = usage;
   const time = { start: Date.parse(usage.from), interval: intervalMs };
   const counts = { ...time, kind: 'bars', format: formatCount, formatTick: formatCompact } as const;
   const errors = {
@@ -25,7 +23,11 @@ export function UsageCharts({ usage, period }: { usage: McpUsage; period: string
           {
             label: 'Error rate',
             value: formatShare(total.errors / total.calls),
-            note: `${formatCount(total.errors)} failed`,
+            note: (
+              <a href={total.errors > 0 ? callsHref({ ...filters, error: true }) : undefined}>
+                {formatCount(total.errors)} failed
+              </a>
+            ),
           },
           { label: 'Median latency', value: formatDuration(total.p50Ms) },
           { label: '95th percentile', value: formatDuration(total.p95Ms) },
@@ -53,45 +55,8 @@ export function UsageCharts({ usage, period }: { usage: McpUsage; period: string
           ]}
         />
       </div>
-      <Card title="By server" flush>
-        <LongTable
-          columns={serverColumns(servers[0]?.calls ?? 1, period)}
-          rows={servers}
-          keyOf={({ server }) => server ?? ''}
-          size={SERVERS_AT_A_TIME}
-        />
-      </Card>
+      <UsageTable by="server" rows={servers} filters={filters} />
+      <UsageTable by="tool" rows={tools} filters={filters} />
     </>
   );
-}
-
-function serverColumns(mostCalls: number, period: string): Column<McpServerUsage>[] {
-  const width = (share: number) => ({ width: `${share * 100}%` });
-  return [
-    {
-      title: 'Server',
-      kind: 'main',
-      cell: ({ server, calls, errors }) => (
-        <>
-          <a
-            class="name"
-            href={server ? `#/activity/calls${queryString({ server, period })}` : undefined}
-          >
-            {server ?? 'Tools in code'}
-          </a>
-          <div class="meter" style={width(calls / mostCalls)}>
-            <i style={width(errors / calls)} />
-          </div>
-        </>
-      ),
-    },
-    { title: 'Calls', kind: 'number', cell: ({ calls }) => formatCount(calls) },
-    { title: 'Errors', kind: 'number', cell: ({ errors }) => formatCount(errors) },
-    {
-      title: 'Error rate',
-      kind: 'number',
-      cell: ({ calls, errors }) => formatShare(errors / calls),
-    },
-    { title: 'Mean latency', kind: 'number', cell: ({ meanMs }) => formatDuration(meanMs) },
-  ];
 }

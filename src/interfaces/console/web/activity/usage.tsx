@@ -9,32 +9,38 @@ import { Card } from '../ui/card';
 import { Empty } from '../ui/empty';
 import { FilterSelect } from '../ui/filters';
 import { Loaded } from '../ui/loaded';
-import { PERIOD_OPTIONS, rangeOf } from './periods';
+import { PeriodFilter } from './period-filter';
+import { isFixed, rangeOf } from './periods';
 import { UsageCharts } from './usage-charts';
 
 const REFETCH_INTERVAL = 30_000;
+const USUAL_PERIOD = '24h';
 
 export function Usage() {
   const { filters, bind } = useFilters();
-  const { period = '24h', server } = filters;
+  const { from, to, server } = filters;
+  const period = isFixed(filters) ? { from, to } : { period: filters.period ?? USUAL_PERIOD };
   const usage = useQuery({
     queryKey: ['usage', period, server],
     // The range is worked out for each request, so that it moves on with the clock.
     queryFn: ({ signal }) =>
-      request<McpUsage>('GET', 'usage', { query: { ...rangeOf(period), server }, signal }),
+      request<McpUsage>('GET', 'usage', {
+        query: { ...rangeOf(period), server, byTool: true },
+        signal,
+      }),
     placeholderData: keepPreviousData,
     refetchInterval: REFETCH_INTERVAL,
   });
   return (
     <>
       <div class="filters">
-        <FilterSelect label="Period" options={PERIOD_OPTIONS} {...bind('period')} value={period} />
+        <PeriodFilter usual={USUAL_PERIOD} />
         <FilterSelect label="Server" options={useServerOptions()} {...bind('server')} />
       </div>
       <Loaded query={usage}>
         {(data) =>
           data.total.calls > 0 ? (
-            <UsageCharts usage={data} period={period} />
+            <UsageCharts usage={data} filters={{ ...period, server }} />
           ) : (
             <Card flush>
               <Empty

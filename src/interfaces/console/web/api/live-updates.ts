@@ -19,7 +19,7 @@ const CHANGED_BY: Record<McpEventType, string[]> = {
   'approval.closed': APPROVALS,
   'call.finished': ['calls', 'quotas'],
   'rules.changed': ['approval-rules', ...APPROVALS],
-  'toolsets.changed': ['toolsets', 'tools', 'audit'],
+  'toolsets.changed': ['toolsets', 'tools', 'audit', 'api-keys'],
 };
 
 const GATHER_FOR = 100;

@@ -8,9 +8,8 @@ import {
   useQuery,
 } from '@tanstack/preact-query';
 import { useEffect, useRef } from 'preact/hooks';
-
 import { toast } from '../ui/toasts';
-import { type Parameters, isRefusal, problemOf, request, requestList } from './client';
+import { type Parameters, isConflict, isRefusal, problemOf, request, requestList } from './client';
 
 const MAX_RETRIES = 2;
 const PAGE_SIZE = 50;
@@ -82,6 +81,12 @@ export function useHistory<Item extends { id: string }>(route: string, filters: 
   });
 }
 
+/** The API's own message for a conflict tells a program to read again and repeat. */
+const toastTextOf = (error: Error) =>
+  isConflict(error)
+    ? 'Nothing was done, since someone has just changed it. Look at it again first.'
+    : error.message;
+
 interface ActionOptions<Answer, Input> {
   /** The routes, by first segment, whose answers this changes. */
   changes?: string[];
@@ -102,7 +107,7 @@ export function useAction<Answer, Input = void>(
   return useMutation({
     mutationFn: async (input: Input) => latest.current(input),
     onSuccess,
-    onError: (error) => (showsError && isShown.current) || toast(error.message, 'danger'),
+    onError: (error) => (showsError && isShown.current) || toast(toastTextOf(error), 'danger'),
     onSettled: () => refetch(...changes),
   });
 }

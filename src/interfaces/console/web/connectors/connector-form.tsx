@@ -5,7 +5,6 @@ import { BLANK_KEY, type TypedKey, headerValueOf } from '../keys/entered-keys';
 import { KeyField } from '../keys/key-field';
 import { StoredKeyField } from '../keys/stored-key-field';
 import { AccessFields } from '../servers/access-fields';
-import { changedFields, useEditedServer } from '../servers/edited-server';
 import { PolicyFields } from '../servers/policy-fields';
 import { policyOf, policyValuesOf } from '../servers/policy-values';
 import { SaveActions } from '../servers/save-actions';
@@ -14,6 +13,7 @@ import { SERVER_ROUTES } from '../servers/server-state';
 import { navigate } from '../shell/router';
 import { Card } from '../ui/card';
 import { ConflictNotice } from '../ui/conflict-notice';
+import { changedFields, useEdited } from '../ui/edited';
 import { Switch } from '../ui/fields';
 import { Form, FormError, errorFor } from '../ui/form';
 import { toast } from '../ui/toasts';
@@ -48,7 +48,7 @@ function changesOf(values: Values, stored: McpServer) {
 
 /** What a tenant may change about a connector. How it is reached is the application's. */
 export function ConnectorForm({ latest }: { latest: McpServer }) {
-  const { stored, values, binder, reload } = useEditedServer(latest, valuesOf);
+  const { stored, values, binder, reload } = useEdited(latest, valuesOf);
   const { title = stored.name, tenantHeaders = [] } = useConnectorOf(stored) ?? {};
   const save = useAction(
     () =>

@@ -2,7 +2,7 @@ import { Download } from 'lucide-preact';
 import type { McpConfigFile } from '../../../../registry/config-files/export-format';
 import { request } from '../api/client';
 import { useAction } from '../api/queries';
-import { Button } from '../ui/button';
+import { ConfirmButton } from '../ui/confirm-button';
 
 function download(file: McpConfigFile): void {
   const blob = new Blob([JSON.stringify(file, null, 2), '\n'], { type: 'application/json' });
@@ -16,13 +16,17 @@ export function ExportButton() {
     onSuccess: download,
   });
   return (
-    <Button
+    <ConfirmButton
       variant="quiet"
       icon={Download}
+      label="Export"
+      question="Export the servers?"
+      isHarmless
       busy={fetchFile.isPending}
-      onClick={() => fetchFile.mutate()}
+      onConfirm={() => fetchFile.mutate()}
     >
-      Export
-    </Button>
+      The file is not a full backup. The values of headers, all keys and all sign-ins are left out,
+      so an import elsewhere needs them again.
+    </ConfirmButton>
   );
 }

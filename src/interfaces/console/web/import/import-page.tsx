@@ -9,6 +9,7 @@ import { Empty } from '../ui/empty';
 import { Switch, TextField } from '../ui/fields';
 import { Form, FormError, useValues } from '../ui/form';
 import { Page } from '../ui/page';
+import { toast } from '../ui/toasts';
 import { ImportReport } from './import-report';
 
 /** The API's limit. Checked here too, so that a wrong file of gigabytes is never read. */
@@ -16,21 +17,35 @@ const MAX_FILE_BYTES = 4 * 2 ** 20;
 /** Windows PowerShell saves UTF-16, which starts with a byte order mark. */
 const ENCODINGS_BY_MARK: Record<string, string> = { '255,254': 'utf-16le', '254,255': 'utf-16be' };
 
+const planOf = ({ entries }: McpImportReport) =>
+  JSON.stringify(entries.map(({ name, outcome, changes }) => [name, outcome, changes]));
+
 export function ImportPage() {
   const [values, binder] = useValues({ file: '', overwrite: false });
   const run = useAction(
-    async ({ source, dryRun }: { source: string | File; dryRun: boolean }) => {
+    async ({ source, previewed }: { source: string | File; previewed?: McpImportReport }) => {
       const body = typeof source === 'string' ? source : await textOf(source);
       bind('file').onChange(body);
-      const query = { dryRun, overwrite: values.overwrite };
-      return request<McpImportReport>('POST', 'mcp-servers/import', { body, query });
+      const post = (dryRun: boolean) =>
+        request<McpImportReport>('POST', 'mcp-servers/import', {
+          body,
+          query: { dryRun, overwrite: values.overwrite },
+        });
+      const preview = await post(true);
+      if (!previewed) return preview;
+      if (planOf(preview) === planOf(previewed)) return post(false);
+      toast(
+        'Nothing was imported, since the servers have changed. This is the new preview.',
+        'danger',
+      );
+      return preview;
     },
     { changes: SERVER_ROUTES, showsError: true },
   );
   const bind = binder(run.error);
   const choose = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
     const [source] = currentTarget.files ?? [];
-    if (source) run.mutate({ source, dryRun: true });
+    if (source) run.mutate({ source });
     currentTarget.value = '';
   };
   return (
@@ -44,14 +59,11 @@ export function ImportPage() {
         <ImportReport
           report={run.data}
           onBack={() => run.reset()}
-          onImport={() => run.mutate({ source: values.file, dryRun: false })}
+          onImport={() => run.mutate({ source: values.file, previewed: run.data })}
         />
       ) : (
         <Card>
-          <Form
-            onSubmit={() => run.mutate({ source: values.file, dryRun: true })}
-            error={run.error}
-          >
+          <Form onSubmit={() => run.mutate({ source: values.file })} error={run.error}>
             <div class="drop-zone">
               <Empty icon={FileUp} title="Drop a file here, or choose one">
                 You see a preview first. Credentials in it are never stored, and commands never run.

@@ -8,6 +8,7 @@ import type {
 import type { KeyTarget } from '../keys/enter-keys';
 import { withoutEnteredNames } from '../keys/entered-keys';
 import { Secret } from '../keys/secret';
+import { inFormTerms, labelOf } from '../servers/form-terms';
 import { type Looks, StateBadge } from '../ui/badge';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
@@ -82,7 +83,7 @@ function Entry({ entry, isSaved }: { entry: McpImportEntry; isSaved: boolean }) 
           (text) =>
             text && (
               <p key={text} class="muted small">
-                {text}
+                {inFormTerms(text)}
               </p>
             ),
         )}
@@ -91,7 +92,7 @@ function Entry({ entry, isSaved }: { entry: McpImportEntry; isSaved: boolean }) 
         <ul class="small" aria-label="Changes">
           {changes.map(({ field, before, after }) => (
             <li key={field}>
-              {field}: <Value value={before} /> → <Value value={after} />
+              {labelOf(field)}: <Value value={before} /> → <Value value={after} />
             </li>
           ))}
         </ul>

@@ -9,7 +9,7 @@ import { Copyable } from '../ui/copyable';
 import { DialogButton } from '../ui/dialog-button';
 import { sentence } from '../ui/format';
 import { type KeyTarget, enterKeys } from './enter-keys';
-import { isEntered, originOf } from './entered-keys';
+import { isAuthorization, isEntered, originOf } from './entered-keys';
 import { KeysDialog } from './keys-dialog';
 
 interface SecretProps {
@@ -55,6 +55,9 @@ export function Secret({ secret, server, isNowEntered = false, onEntered }: Secr
   const resolved = isNowEntered || secret.resolved;
   const { enteredKeys, customServers } = useFeatures();
   const purpose = purposeOf(secret.field);
+  const takesScheme = purpose?.isHeader && isAuthorization(purpose.name);
+  const valueHint =
+    hint ?? (takesScheme && 'the whole header, usually "Bearer " and then the token');
   const wasEntered = isNowEntered || isEntered(key);
   const isEnterable = enteredKeys && customServers && purpose && (wasEntered || !resolved);
   return (
@@ -90,7 +93,7 @@ export function Secret({ secret, server, isNowEntered = false, onEntered }: Secr
         <div class="row small muted">
           {isEnterable ? 'Or set' : 'Set'} the environment variable
           <Copyable text={variable} label="variable name" />
-          {hint && sentence(`its value is ${hint}`)}
+          and restart the application. {valueHint && sentence(`its value is ${valueHint}`)}
         </div>
       )}
       {!resolved && !variable && !isEnterable && (

@@ -1,6 +1,6 @@
 import { Power, Server } from 'lucide-preact';
 import type { McpServer } from '../../../../registry/servers/server-definition';
-import { request } from '../api/client';
+import { ifMatch, request } from '../api/client';
 import { useAction, useApi } from '../api/queries';
 import { ServerListsNav } from '../servers/server-lists-nav';
 import { SERVER_ROUTES as changes, stateOf } from '../servers/server-state';
@@ -67,21 +67,29 @@ export function PersonalServersPage() {
 }
 
 /** Rows move as users add and delete servers, so each action first says whose server it is about. */
-function Actions({ server: { id, name, userId, enabled } }: { server: McpServer }) {
+function Actions({ server }: { server: McpServer }) {
+  const { id, name, userId, enabled } = server;
   const route = `personal-servers/${id}`;
   const whose = `${name} of ${userId}`;
   const toggle = useAction(
-    (next: boolean) => request('PATCH', route, { body: { enabled: next } }),
-    { changes, onSuccess: (_, next) => toast(`${next ? 'Enabled' : 'Disabled'} ${whose}.`) },
+    (seen: McpServer) =>
+      request('PATCH', route, { headers: ifMatch(seen), body: { enabled: !seen.enabled } }),
+    {
+      changes,
+      onSuccess: (_, seen) => toast(`${seen.enabled ? 'Disabled' : 'Enabled'} ${whose}.`),
+    },
   );
-  const remove = useAction(() => request('DELETE', route), {
-    changes,
-    onSuccess: () => toast(`Deleted ${whose}.`),
-  });
+  const remove = useAction(
+    (seen: McpServer) => request('DELETE', route, { headers: ifMatch(seen) }),
+    {
+      changes,
+      onSuccess: () => toast(`Deleted ${whose}.`),
+    },
+  );
   const verb = enabled ? 'Disable' : 'Enable';
   return (
     <div class="row">
-      <DeleteButton name={whose} busy={remove.isPending} onConfirm={() => remove.mutate()}>
+      <DeleteButton name={whose} busy={remove.isPending} onConfirm={() => remove.mutate(server)}>
         They lose its tools at once, and its sign-in and entered keys are removed.
       </DeleteButton>
       <ConfirmButton
@@ -90,7 +98,7 @@ function Actions({ server: { id, name, userId, enabled } }: { server: McpServer 
         question={`${verb} ${whose}?`}
         isHarmless={!enabled}
         busy={toggle.isPending}
-        onConfirm={() => toggle.mutate(!enabled)}
+        onConfirm={() => toggle.mutate(server)}
       >
         {enabled
           ? 'They lose its tools, and only an admin can enable it again.'

@@ -21,7 +21,7 @@ export function accessOf(values: AccessValues, stored?: McpServerAccess | null) 
 }
 
 /** Commas separate ids, except in one that is stored with them or in a name such as `cn=a,ou=b`. */
-export function idsIn(text: string, stored: string[] = []): string[] {
+export function idsIn(text: string, stored: readonly string[] = []): string[] {
   return text
     .split('\n')
     .map((line) => line.trim())

@@ -35,6 +35,7 @@ export function ConfigurationKeyFields({ bind }: { bind: Bind<ServerValues> }) {
       )}
       <PairsField
         label="Secret headers"
+        hint='The value is the whole header, so a token for Authorization usually needs "Bearer " before it. An environment variable takes effect when the application restarts.'
         noun="secret header"
         titles={['Name', 'Configuration key']}
         placeholders={['Authorization', example]}

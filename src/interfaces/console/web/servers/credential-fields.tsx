@@ -8,6 +8,7 @@ import { ListField, Switch } from '../ui/fields';
 import type { Bind } from '../ui/form';
 import { Notice } from '../ui/notice';
 import { AdvancedFields, ConfigurationKeyFields } from './configuration-key-fields';
+import { lossesOf } from './consequences';
 import { OAuthFields } from './oauth-fields';
 import type { ServerValues } from './server-values';
 
@@ -24,10 +25,7 @@ export function CredentialFields(props: CredentialProps) {
   const { values, bind, errorAt, stored, isPersonal } = props;
   const { enteredKeys } = useFeatures();
   const isMoved = movesOrigin(stored, values.endpoint);
-  const endsSignIns =
-    stored?.oauthEnabled &&
-    stored.oauthAuthorizationMode === 'AuthorizationCode' &&
-    values.endpoint.trim() !== stored.endpoint;
+  const losses = lossesOf(values, stored);
   const rowsOf = (map: KeyMap) => ({
     ...bind(map),
     errorAt: (row: number, part: string) => errorAt(`${map}[${row}].${part}`),
@@ -39,7 +37,7 @@ export function CredentialFields(props: CredentialProps) {
     ? 'If the server needs a key, paste it here. It is sent only to this server, and never shown again.'
     : isPersonal
       ? 'This application cannot keep keys, so the server must be open or have a sign-in.'
-      : 'Name the configuration key that holds each secret. Never paste the secret itself.';
+      : 'This application has no secret store, so a key cannot be pasted here. Name the configuration key that holds it.';
   return (
     <Card title="Credentials" description={description}>
       {(enteredKeys || values.secretHeaders.length > 0) && (
@@ -69,21 +67,13 @@ export function CredentialFields(props: CredentialProps) {
           {...bind('userHeaders')}
         />
       )}
-      {isMoved && !!stored?.userHeaders.length && (
-        <Notice tone="warning">
-          Saving the new address removes every user's own key. Each must enter theirs again.
-        </Notice>
-      )}
+
       <Switch
         label="Use OAuth"
         hint="For a server that asks you to sign in."
         {...bind('oauthEnabled')}
       />
-      {endsSignIns && (
-        <Notice tone="warning">
-          Saving the new endpoint removes {isPersonal ? 'your' : 'every'} sign-in to this server.
-        </Notice>
-      )}
+      {losses.length > 0 && <Notice tone="warning">{losses.join(' ')}</Notice>}
       {values.oauthEnabled && <OAuthFields {...props} />}
       {!isPersonal &&
         (enteredKeys ? <AdvancedFields bind={bind} /> : <ConfigurationKeyFields bind={bind} />)}

@@ -6,7 +6,7 @@ import { type Pair, PairsField } from '../ui/pairs-field';
 /** Stored values are masked, so the headers are kept as a whole or entered again as a whole. */
 export function HeadersField({ stored, ...field }: Bound<Pair[] | null> & { stored: string[] }) {
   const { value, onChange, error } = field;
-  if (value === null) {
+  if (value === null && stored.length > 0) {
     const replace = () => onChange(stored.map((name) => [name, '']));
     return (
       <Notice
@@ -24,7 +24,7 @@ export function HeadersField({ stored, ...field }: Bound<Pair[] | null> & { stor
     <>
       <PairsField
         {...field}
-        value={value}
+        value={value ?? []}
         label="Plain headers"
         hint="Stored as text, so not for credentials."
         noun="plain header"

@@ -26,10 +26,20 @@ export function OAuthCard({ server }: { server: McpServer }) {
   const { connected, connectedAt = null } = status.data ?? {};
 
   const start = useSignIn(server);
-  const disconnect = useAction(() => request('DELETE', route), {
-    changes: SERVER_ROUTES,
-    onSuccess: () => start.reset(),
-  });
+  const disconnect = useAction(
+    async (seenAt: string | null) => {
+      // A sign-in has no version, but its time tells it from a later one.
+      if ((await request<McpOAuthStatus>('GET', route)).connectedAt !== seenAt)
+        throw new Error(
+          'Nothing was done, since the sign-in has just changed. Look at it again first.',
+        );
+      await request('DELETE', route);
+    },
+    {
+      changes: SERVER_ROUTES,
+      onSuccess: () => start.reset(),
+    },
+  );
 
   const actions = canManage && status.data && (
     <>
@@ -38,7 +48,7 @@ export function OAuthCard({ server }: { server: McpServer }) {
           label="Disconnect"
           question={`Disconnect ${server.name}?`}
           busy={disconnect.isPending}
-          onConfirm={() => disconnect.mutate()}
+          onConfirm={() => disconnect.mutate(connectedAt)}
         >
           Its tools stop working for {isPersonal ? 'you' : 'everyone'} until the next sign-in.
         </ConfirmButton>

@@ -8,10 +8,9 @@ import { useFeatures } from '../shell/features';
 import { navigate } from '../shell/router';
 import { Button } from '../ui/button';
 import { DeleteButton } from '../ui/confirm-button';
-import { plural } from '../ui/format';
 import { toast } from '../ui/toasts';
 import { EnableButton } from './enable-button';
-import { inFormTerms } from './form-terms';
+import { useRefresh } from './refresh';
 import { kindOf, routeOf } from './server-routes';
 import { SERVER_ROUTES as changes } from './server-state';
 
@@ -21,17 +20,7 @@ export function ServerActions({ server }: { server: McpServer }) {
   const route = routeOf(server);
   const connector = useConnectorOf(server);
   const isAllowed = useFeatures().customServers || server.connector !== null;
-  const refresh = useAction(
-    // A refresh succeeds even if the server is down, and only its status tells.
-    () => request('POST', `${route}/refresh`).then(() => request<McpServer>('GET', route)),
-    {
-      changes,
-      onSuccess: ({ status: { error, toolCount } }) =>
-        error
-          ? toast(`Not refreshed. ${inFormTerms(error)}`, 'danger')
-          : toast(`Refreshed: ${plural(toolCount, 'tool')}.`),
-    },
-  );
+  const refresh = useRefresh(route);
   const remove = useAction(
     (seen: McpServer) => request('DELETE', route, { headers: ifMatch(seen) }),
     {

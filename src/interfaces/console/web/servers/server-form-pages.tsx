@@ -1,3 +1,5 @@
+import { useRef } from 'preact/hooks';
+import { problemOf } from '../api/client';
 import { ConnectorForm } from '../connectors/connector-form';
 import { useServerTitle } from '../connectors/connector-state';
 import { useFeatures } from '../shell/features';
@@ -28,13 +30,19 @@ export function EditServerPage({ kind, name }: { kind: ServerKind; name: string 
   const title = useServerTitle(server.data) ?? name;
   const { customServers } = useFeatures();
   // An answer cached from an earlier page may be a version behind.
-  const fresh = { ...server, data: server.isFetchedAfterMount ? server.data : undefined };
+  const wasLoaded = useRef(false);
+  wasLoaded.current ||= server.isFetchedAfterMount && server.isSuccess;
+  const data = wasLoaded.current ? server.data : undefined;
+  // If someone deletes the server, its form stays, with what was typed in it.
+  const isDeleted = !!data && !data.connector && problemOf(server.error)?.status === 404;
+  const fresh = { ...server, data, error: isDeleted ? null : server.error };
   return (
     <Page title={`Edit ${title}`} back={[title, `${kind.list[1]}/${name}`]} narrow>
       <Loaded query={fresh}>
         {(latest) => {
           if (latest.connector) return <ConnectorForm latest={latest} />;
-          if (customServers) return <ServerForm kind={kind} latest={latest} />;
+          if (customServers)
+            return <ServerForm kind={kind} latest={isDeleted ? undefined : latest} />;
           return <Notice tone="info">This application allows only its own connectors.</Notice>;
         }}
       </Loaded>

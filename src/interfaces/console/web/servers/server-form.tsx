@@ -1,5 +1,4 @@
 import { PlugZap } from 'lucide-preact';
-import type { McpTestResult } from '../../../../remote/discovery/server-tester';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { isConflict, problemOf, refusal, request, unlessChanged } from '../api/client';
 import { useAction } from '../api/queries';
@@ -7,13 +6,16 @@ import { formFieldOf } from '../keys/key-values';
 import { navigate } from '../shell/router';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
+import { useConfirmation } from '../ui/confirm-dialog';
 import { ConflictNotice } from '../ui/conflict-notice';
+import { useEdited } from '../ui/edited';
 import { ListField, SelectField, TextField } from '../ui/fields';
-import { Form, FormError, errorFor } from '../ui/form';
+import { Form, FormError, checkedName, errorFor } from '../ui/form';
 import { toast } from '../ui/toasts';
 import { AccessFields } from './access-fields';
+import { testConnection } from './connection-test';
+import { exposuresOf, lossesOf } from './consequences';
 import { CredentialFields } from './credential-fields';
-import { useEditedServer } from './edited-server';
 import { inFormTerms } from './form-terms';
 import { HeadersField } from './headers-field';
 import { PolicyFields } from './policy-fields';
@@ -25,7 +27,6 @@ import {
   type ServerValues,
   TRANSPORTS,
   definitionOf,
-  nameOf,
   valuesOf,
 } from './server-values';
 import { TestResult } from './test-result';
@@ -43,27 +44,38 @@ const inTermsOf = (values: ServerValues) => (error: unknown) => {
 /** Adds a server of the tenant or of the user, or edits the `latest` version of one. */
 export function ServerForm({ kind, latest }: { kind: ServerKind; latest?: McpServer }) {
   const { api, isPersonal } = kind;
-  const { stored, values, binder, reload } = useEditedServer(latest, valuesOf);
+  const { stored, values, binder, reload, isDeleted } = useEdited(latest, valuesOf);
+  const { dialog, confirms } = useConfirmation();
+  const accepts = async (verb: string, warnings: string[]) =>
+    warnings.length === 0 ||
+    confirms({
+      question: `${verb} with these changes?`,
+      label: `${verb} anyway`,
+      children: warnings.join(' '),
+    });
   const save = useAction(
-    () =>
-      request<McpServer>('PUT', `${api}/${nameOf(values)}`, {
-        headers: unlessChanged(stored),
-        body: definitionOf(values, stored),
-      }).catch(inTermsOf(values)),
+    async () => {
+      const route = `${api}/${checkedName(values.name, 40)}`;
+      const options = { headers: unlessChanged(stored), body: definitionOf(values, stored) };
+      const warnings = [...lossesOf(values, stored), ...exposuresOf(values, stored)];
+      if (!(await accepts('Save', warnings))) return undefined;
+      return request<McpServer>('PUT', route, options).catch(inTermsOf(values));
+    },
     {
       changes: SERVER_ROUTES,
       showsError: true,
       onSuccess: (saved) => {
+        if (!saved) return;
         toast(`Saved ${saved.name}.`);
         navigate(hrefOf(saved));
       },
     },
   );
   const test = useAction(
-    (tried: ServerValues) =>
-      request<McpTestResult>('POST', `${api}/test`, {
-        body: { ...definitionOf(tried, stored), name: stored?.name },
-      }).catch(inTermsOf(tried)),
+    async (tried: ServerValues) => {
+      if (!(await accepts('Test', exposuresOf(tried, stored)))) return undefined;
+      return testConnection(kind, tried, stored).catch(inTermsOf(tried));
+    },
     { showsError: true },
   );
 
@@ -132,10 +144,13 @@ export function ServerForm({ kind, latest }: { kind: ServerKind; latest?: McpSer
         isSaving={save.isPending}
         aside={testButton}
       >
-        {isOutdated && stored && <ConflictNotice noun="server" onReload={takeTheirs} />}
+        {(isDeleted || (isOutdated && stored)) && (
+          <ConflictNotice noun="server" isDeleted={isDeleted} onReload={takeTheirs} />
+        )}
         {!isOutdated && <FormError error={error} />}
         {test.data && test.variables === values && <TestResult result={test.data} tried={values} />}
       </SaveActions>
+      {dialog}
     </Form>
   );
 }

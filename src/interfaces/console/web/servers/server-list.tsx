@@ -44,7 +44,7 @@ function Summary({ server }: { server: McpServer }) {
         <p class={`small toned ${stateOf(server)[1]}`}>{inFormTerms(status.error)}</p>
       )}
       {status.warnings.length > 0 && (
-        <p class="small toned warning clamp">{status.warnings.join(' ')}</p>
+        <p class="small toned warning clamp">{inFormTerms(status.warnings.join(' '))}</p>
       )}
     </>
   );

@@ -12,6 +12,7 @@ import { Chips } from '../ui/chips';
 import { Facts } from '../ui/facts';
 import { RelativeTime } from '../ui/time';
 import { isNamed } from './access';
+import { takesSignIn } from './consequences';
 import { OAuthCard } from './oauth-card';
 import { kindOf } from './server-routes';
 import { SESSION_SCOPES, TRANSPORTS } from './server-values';
@@ -22,7 +23,7 @@ export function ServerOverview({ server }: { server: McpServer }) {
   const mayUse = isNamed(useCaller(), server.access);
   const connector = useConnectorOf(server);
   const title = connector?.title ?? server.name;
-  const signsIn = server.oauthEnabled && server.oauthAuthorizationMode === 'AuthorizationCode';
+  const signsIn = takesSignIn(server);
   return (
     <>
       {isAdmin && !!connector?.tenantHeaders.length && (

@@ -45,7 +45,8 @@ export function valuesOf(server?: McpServer) {
 }
 
 /** Throws, as the API would, if a key has yet to be typed. */
-export function definitionOf(values: ServerValues, stored?: McpServer): McpServerInput {
+export function definitionOf(typed: ServerValues, stored?: McpServer): McpServerInput {
+  const values = withoutHiddenFields(typed, stored);
   const { name: _, headers, ...fields } = values;
   const keys = keysOf(values, stored);
   if (keys.problems.length > 0) throw refusal(keys.problems);
@@ -60,9 +61,13 @@ export function definitionOf(values: ServerValues, stored?: McpServer): McpServe
   };
 }
 
-/** Checked here, since a name of spaces or dots would not even reach its route. */
-export function nameOf(values: ServerValues): string {
-  const name = values.name.trim();
-  if (/^[\w-]{1,40}$/.test(name)) return name;
-  throw refusal([{ field: 'name', message: 'must be 1 to 40 letters, digits, _ or -' }]);
+/** While OAuth is off its fields are hidden, so what was typed in them does not count. */
+function withoutHiddenFields(values: ServerValues, stored?: McpServer): ServerValues {
+  if (values.oauthEnabled) return values;
+  // Those that were stored while it was off stay, since clearing them would void the server's rules.
+  const isUntouched = stored?.oauthEnabled === false && stored.endpoint === values.endpoint.trim();
+  const hidden = Object.entries(valuesOf(isUntouched ? stored : undefined)).filter(([field]) =>
+    field.startsWith('oauth'),
+  );
+  return { ...values, ...Object.fromEntries(hidden) };
 }

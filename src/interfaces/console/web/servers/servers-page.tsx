@@ -1,29 +1,22 @@
 import { Blocks, FileUp, Plus, RefreshCw, Server } from 'lucide-preact';
-import type { McpRefreshResult } from '../../../../remote/discovery/server-refresher';
-import { request } from '../api/client';
-import { useAction } from '../api/queries';
 import { ExportButton } from '../import/export-button';
 import { useCan } from '../shell/caller';
 import { useFeatures } from '../shell/features';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Empty } from '../ui/empty';
-import { plural } from '../ui/format';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
-import { toast } from '../ui/toasts';
+import { useRefresh } from './refresh';
 import { ServerList } from './server-list';
 import { ServerListsNav } from './server-lists-nav';
-import { SERVER_ROUTES, useServers } from './server-state';
+import { useServers } from './server-state';
 
 export function ServersPage() {
   const servers = useServers();
   const isAdmin = useCan()('admin');
   const { connectors, customServers } = useFeatures();
-  const refresh = useAction(() => request<McpRefreshResult>('POST', 'mcp-servers/refresh'), {
-    changes: SERVER_ROUTES,
-    onSuccess: ({ toolCount }) => toast(`Refreshed: ${plural(toolCount, 'tool')}.`),
-  });
+  const refresh = useRefresh('mcp-servers');
   const ways = isAdmin && customServers && (
     <>
       <Button icon={FileUp} href="#/import">

@@ -1,8 +1,9 @@
 import type { McpOAuthStart } from '../../../../registry/credentials/oauth/sign-in/sign-in-starter';
 import { request } from '../api/client';
 import { useAction } from '../api/queries';
-import { ErrorNotice, Notice } from '../ui/notice';
+import { Notice } from '../ui/notice';
 import { OutsideLink, isWebUrl } from '../ui/outside-link';
+import { inFormTerms } from './form-terms';
 import { type ServerName, routeOf } from './server-routes';
 
 /** Opens the service's sign-in page in a new tab. It takes the time of the sign-in that it replaces. */
@@ -26,7 +27,11 @@ interface SignInNoticesProps {
 export function SignInNotices({ start, connectedAt = null }: SignInNoticesProps) {
   return (
     <>
-      <ErrorNotice error={start.error} title="The sign-in could not start" />
+      {start.error && (
+        <Notice tone="danger" title="The sign-in could not start">
+          {inFormTerms(start.error.message)}
+        </Notice>
+      )}
       {start.data?.replaces === connectedAt && (
         <Notice tone="info" title="Finish signing in in the new tab">
           If none opened,{' '}

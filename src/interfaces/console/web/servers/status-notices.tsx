@@ -16,7 +16,7 @@ export function StatusNotices({ server }: { server: WithStatus }) {
       {warnings.length > 0 && (
         <Notice tone="warning" title={plural(warnings.length, 'warning')}>
           {warnings.map((warning) => (
-            <p key={warning}>{warning}</p>
+            <p key={warning}>{inFormTerms(warning)}</p>
           ))}
         </Notice>
       )}

@@ -8,7 +8,9 @@ import { usePages } from './sections';
 
 export function CurrentPage() {
   const { id, rest, route, home, refusalOf } = usePages();
-  const wayOut = <Button href={`#/${home}`}>Go to the {home}</Button>;
+  const wayOut = (
+    <Button href={`#/${home}`}>Go to the {home === 'home' ? 'home page' : home}</Button>
+  );
   if (!route) {
     return (
       <Page title="Not found">

@@ -1,6 +1,8 @@
 import {
   Activity,
   Blocks,
+  House,
+  KeyRound,
   Layers,
   type LucideIcon,
   Server,
@@ -12,9 +14,11 @@ import type { McpRole } from '../../../../core/common/caller';
 import type { McpFeatures } from '../../../../core/http/features.controller';
 import { ActivityPage } from '../activity/activity-page';
 import { CallPage } from '../activity/call-page';
+import { ApiKeysPage } from '../api-keys/api-keys-page';
 import { ApprovalsPage } from '../approvals/approvals-page';
 import { ConnectorsPage } from '../connectors/connectors-page';
 import { ImportPage } from '../import/import-page';
+import { HomePage } from '../personal/home-page';
 import { MyServersPage } from '../personal/my-servers-page';
 import { PersonalServersPage } from '../personal/personal-servers-page';
 import { AddServerPage, EditServerPage } from '../servers/server-form-pages';
@@ -41,21 +45,24 @@ interface Route {
   page: (...segments: (string | undefined)[]) => ComponentChildren;
 }
 
-export const SECTIONS = {
+const SECTIONS = {
+  home: { label: 'Home', icon: House },
   connectors: { label: 'Connectors', icon: Blocks },
   servers: { label: 'Servers', icon: Server },
   tools: { label: 'Tools', icon: Wrench },
   toolsets: { label: 'Toolsets', icon: Layers },
   approvals: { label: 'Approvals', icon: ShieldCheck },
   activity: { label: 'Activity', icon: Activity },
+  'api-keys': { label: 'API keys', icon: KeyRound },
 } satisfies Record<string, Section>;
 
-const OUTSIDE_TOOLSETS = ['connectors', 'servers', 'approvals'];
+const OUTSIDE_TOOLSETS = ['home', 'connectors', 'servers', 'approvals'];
 const OWN_SERVERS = { section: 'servers', role: 'agent', feature: 'personalServers' } as const;
 
 /** By the first segment of the address. */
 const ROUTES = new Map<string, Route>(
   Object.entries({
+    home: { section: 'home', role: 'reader', page: () => <HomePage /> },
     connectors: {
       section: 'connectors',
       role: 'reader',
@@ -102,6 +109,12 @@ const ROUTES = new Map<string, Route>(
       page: (name) => (name ? <ToolPage key={name} name={name} /> : <ToolsPage />),
     },
     toolsets: { section: 'toolsets', role: 'reader', page: () => <ToolsetsPage /> },
+    'api-keys': {
+      section: 'api-keys',
+      role: 'admin',
+      feature: 'apiKeys',
+      page: () => <ApiKeysPage />,
+    },
     approvals: {
       section: 'approvals',
       role: 'agent',
@@ -116,14 +129,15 @@ const ROUTES = new Map<string, Route>(
   } satisfies Record<string, Route>),
 );
 
-/** The page at the address, the one to start on, and why the caller may not open a page. */
+/** The page at the address, the one to start on, the sections to offer, and why the caller may not open a page. */
 export function usePages() {
   const { role } = useCaller();
   const can = useCan();
   const seesServers = useSeesServers();
   const features = useFeatures();
   const hasOnlyGallery = features.connectors && !features.customServers;
-  const home = !seesServers ? 'tools' : hasOnlyGallery ? 'connectors' : 'servers';
+  const adminHome = hasOnlyGallery ? 'connectors' : 'servers';
+  const home = !seesServers ? 'tools' : can('admin') ? adminHome : 'home';
   const [id = home, ...rest] = useRoute().segments;
   const refusalOf = (page: string): [title: string, reason: string] | undefined => {
     const route = ROUTES.get(page);
@@ -137,5 +151,8 @@ export function usePages() {
     if (can(route.role)) return undefined;
     return [`This page needs the ${route.role} role`, `You are signed in as ${role}.`];
   };
-  return { id, rest, route: ROUTES.get(id), home, refusalOf };
+  const sections = Object.entries(SECTIONS).filter(
+    ([it]) => !refusalOf(it) && (it !== 'home' || it === home),
+  );
+  return { id, rest, route: ROUTES.get(id), home, refusalOf, sections };
 }

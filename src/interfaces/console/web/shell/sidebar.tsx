@@ -5,7 +5,7 @@ import { usePendingApprovals } from '../approvals/inbox';
 import { IconButton } from '../ui/button';
 import { Brand } from './brand';
 import { useCaller } from './caller';
-import { SECTIONS, usePages } from './sections';
+import { usePages } from './sections';
 import { ThemeSwitch } from './theme-switch';
 
 function signOut(): void {
@@ -16,9 +16,9 @@ function signOut(): void {
 export function Sidebar() {
   const { tenantId, userId, role } = useCaller();
   const isLive = useLiveUpdates();
-  const { route, refusalOf } = usePages();
+  const { route, sections } = usePages();
   const { items: waiting = [], hasMore } = usePendingApprovals().data ?? {};
-  const sections = Object.entries(SECTIONS).filter(([id]) => !refusalOf(id));
+
   return (
     <header class="sidebar">
       <Brand />

@@ -1,69 +1,72 @@
 import type { McpToolset } from '../../../../calls/restrictions/toolset';
-import { isConflict, path, request, unlessChanged } from '../api/client';
+import { request, unlessChanged } from '../api/client';
 import { useAction } from '../api/queries';
-import { ConflictNotice } from '../ui/conflict-notice';
+import { useFeatures } from '../shell/features';
+import { useConfirmation } from '../ui/confirm-dialog';
+import { useEdited } from '../ui/edited';
 import { ListField, TextField } from '../ui/fields';
-import { useValues } from '../ui/form';
-import { FormDialog } from '../ui/form-dialog';
+import { checkedName } from '../ui/form';
 import { splitList } from '../ui/format';
+import { NamedDialog } from '../ui/named-dialog';
+import { heirsOf } from './old-name';
+import { ToolPicker } from './tool-picker';
+
+const valuesOf = (toolset?: McpToolset) => ({
+  name: toolset?.name ?? '',
+  description: toolset?.description ?? '',
+  tools: toolset?.tools.join('\n') ?? '',
+  mcpResourceUris: toolset?.mcpResourceUris.join('\n') ?? '',
+});
 
 interface ToolsetDialogProps {
-  /** The version that is being edited. */
-  stored?: McpToolset;
-  onReload: () => void;
+  latest?: McpToolset;
+  /** The names that are taken. */
+  names: string[];
   onClose: () => void;
 }
 
-export function ToolsetDialog({ stored, onReload, onClose }: ToolsetDialogProps) {
-  const [values, binder] = useValues({
-    name: stored?.name ?? '',
-    description: stored?.description ?? '',
-    tools: stored?.tools.join('\n') ?? '',
-    mcpResourceUris: stored?.mcpResourceUris.join('\n') ?? '',
-  });
+export function ToolsetDialog({ latest, names, onClose }: ToolsetDialogProps) {
+  const edited = useEdited(latest, valuesOf);
+  const { stored, values } = edited;
+  const { apiKeys } = useFeatures();
+  const { dialog, confirms } = useConfirmation();
   const save = useAction(
     async () => {
-      const name = values.name.trim();
+      const name = checkedName(values.name, 64);
+      const heirs = !stored && !names.includes(name) && (await heirsOf(name, apiKeys));
+      const question = {
+        question: `Reuse the name ${name}?`,
+        label: 'Save anyway',
+        children: heirs,
+      };
+      if (heirs && !(await confirms(question))) return;
       // A URI may hold a comma, so only lines separate them.
       const mcpResourceUris = values.mcpResourceUris.split('\n').filter((line) => line.trim());
       const body = { ...values, tools: splitList(values.tools), mcpResourceUris };
-      await request('PUT', path`toolsets/${name}`, { headers: unlessChanged(stored), body });
+      await request('PUT', `toolsets/${name}`, { headers: unlessChanged(stored), body });
+      onClose();
     },
-    { changes: ['toolsets'], showsError: true, onSuccess: onClose },
+    { changes: ['toolsets'], showsError: true },
   );
-  const bind = binder(save.error);
-  const isOutdated = isConflict(save.error);
-  const nameError = isOutdated ? save.error?.message : bind('name').error;
+  const bind = edited.binder(save.error);
   return (
-    <FormDialog
-      title={stored ? `Edit ${stored.name}` : 'New toolset'}
-      save={{ ...save, error: stored && isOutdated ? null : save.error }}
-      onClose={onClose}
-    >
-      {!stored && (
-        <TextField
-          label="Name"
-          required
-          placeholder="support-agent"
-          {...bind('name')}
-          error={nameError}
+    <>
+      <NamedDialog
+        noun="toolset"
+        placeholder="support-agent"
+        name={bind('name')}
+        {...{ edited, save, onClose }}
+      >
+        <TextField label="Description" rows={1} {...bind('description')} />
+        <ToolPicker {...bind('tools')} />
+        <ListField
+          label="Resources"
+          placeholder="docs:file:///handbook.md"
+          hint="One server:uri a line, the most important first."
+          {...bind('mcpResourceUris')}
         />
-      )}
-      <TextField label="Description" rows={1} {...bind('description')} />
-      <ListField
-        label="Tools"
-        rows={4}
-        placeholder="github_get_*"
-        hint="One name or pattern a line."
-        {...bind('tools')}
-      />
-      <ListField
-        label="Resources"
-        placeholder="docs:file:///handbook.md"
-        hint="One server:uri a line, the most important first."
-        {...bind('mcpResourceUris')}
-      />
-      {stored && isOutdated && <ConflictNotice noun="toolset" onReload={onReload} />}
-    </FormDialog>
+      </NamedDialog>
+      {dialog}
+    </>
   );
 }

@@ -1,30 +1,25 @@
 import { Layers, Plus } from 'lucide-preact';
-import { useState } from 'preact/hooks';
 import type { McpToolset } from '../../../../calls/restrictions/toolset';
-import { moduleUrl } from '../api/client';
 import { useApi } from '../api/queries';
 import { useCan } from '../shell/caller';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Copyable } from '../ui/copyable';
+import { useEditing } from '../ui/editing';
 import { Empty } from '../ui/empty';
 import { Loaded } from '../ui/loaded';
 import { Page } from '../ui/page';
 import { useParts } from '../ui/table';
+import { ConnectClientButton, gatewayUrl } from './client-setup';
 import { ToolsetCard } from './toolset-card';
 import { ToolsetDialog } from './toolset-dialog';
 
 export function ToolsetsPage() {
   const toolsets = useApi<McpToolset[]>('toolsets');
   const { shown, more } = useParts(toolsets.data ?? []);
-  const [editing, setEditing] = useState<{ stored?: McpToolset }>();
-  /** If they deleted it, the dialog offers a new one. */
-  const reload = async () => {
-    const { data } = await toolsets.refetch();
-    setEditing({ stored: data?.find(({ name }) => name === editing?.stored?.name) });
-  };
+  const { form, edit } = useEditing(toolsets.data);
   const add = useCan()('admin') && (
-    <Button variant="primary" icon={Plus} onClick={() => setEditing({})}>
+    <Button variant="primary" icon={Plus} onClick={() => edit()}>
       New toolset
     </Button>
   );
@@ -37,7 +32,12 @@ export function ToolsetsPage() {
       <Card
         title="The whole catalog"
         description="Point any MCP client here for every tool that its key may use."
-        actions={<Copyable text={moduleUrl('gateway').href} label="gateway URL" />}
+        actions={
+          <>
+            <Copyable text={gatewayUrl()} label="gateway URL" />
+            <ConnectClientButton />
+          </>
+        }
         flush
       />
       <Loaded query={toolsets}>
@@ -45,11 +45,7 @@ export function ToolsetsPage() {
           length > 0 ? (
             <>
               {shown.map((stored) => (
-                <ToolsetCard
-                  key={stored.name}
-                  toolset={stored}
-                  onEdit={() => setEditing({ stored })}
-                />
+                <ToolsetCard key={stored.name} toolset={stored} onEdit={() => edit(stored.name)} />
               ))}
               {more}
             </>
@@ -63,14 +59,7 @@ export function ToolsetsPage() {
           )
         }
       </Loaded>
-      {editing && (
-        <ToolsetDialog
-          key={editing.stored?.version}
-          {...editing}
-          onReload={() => void reload()}
-          onClose={() => setEditing(undefined)}
-        />
-      )}
+      {form && <ToolsetDialog {...form} names={toolsets.data?.map(({ name }) => name) ?? []} />}
     </Page>
   );
 }

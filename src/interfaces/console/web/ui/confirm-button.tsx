@@ -1,45 +1,26 @@
 import { Trash2 } from 'lucide-preact';
-import type { ComponentChildren } from 'preact';
-import { Button, type ButtonProps } from './button';
-import { Dialog } from './dialog';
+import type { ButtonProps } from './button';
+import { type Confirmation, ConfirmDialog } from './confirm-dialog';
 import { DialogButton } from './dialog-button';
 
-interface ConfirmProps extends Pick<ButtonProps, 'icon' | 'variant' | 'busy'> {
-  label: string;
-  question: string;
-  /** Set where confirming takes nothing away, so that it does not look dangerous. */
-  isHarmless?: boolean;
+interface ConfirmProps extends Confirmation, Pick<ButtonProps, 'icon' | 'variant' | 'busy'> {
   onConfirm: () => void;
-  /** What will happen. */
-  children: ComponentChildren;
 }
 
 /** A button for what cannot be undone. */
-export function ConfirmButton({
-  question,
-  isHarmless,
-  onConfirm,
-  children,
-  ...button
-}: ConfirmProps) {
+export function ConfirmButton({ icon, variant, busy, onConfirm, ...confirmation }: ConfirmProps) {
   const dialog = (close: () => void) => {
-    const confirm = () => {
+    const answer = (isConfirmed: boolean) => {
       close();
-      onConfirm();
+      if (isConfirmed) onConfirm();
     };
-    return (
-      <Dialog title={question} onClose={close}>
-        <p class="muted">{children}</p>
-        <div class="row end">
-          <Button onClick={close}>Cancel</Button>
-          <Button variant={isHarmless ? 'primary' : 'danger'} onClick={confirm}>
-            {button.label}
-          </Button>
-        </div>
-      </Dialog>
-    );
+    return <ConfirmDialog {...confirmation} onAnswer={answer} />;
   };
-  return <DialogButton {...button}>{dialog}</DialogButton>;
+  return (
+    <DialogButton label={confirmation.label} {...{ icon, variant, busy }}>
+      {dialog}
+    </DialogButton>
+  );
 }
 
 type DeleteProps = Pick<ConfirmProps, 'busy' | 'onConfirm' | 'children'> & { name: string };

@@ -1,14 +1,21 @@
 import { Button } from './button';
 import { Notice } from './notice';
 
-export function ConflictNotice({ noun, onReload }: { noun: string; onReload: () => void }) {
+interface ConflictProps {
+  noun: string;
+  isDeleted?: boolean;
+  onReload: () => void;
+}
+
+export function ConflictNotice({ noun, isDeleted, onReload }: ConflictProps) {
+  const label = isDeleted ? `Continue as a new ${noun}` : 'Load their version';
   return (
     <Notice
       tone="danger"
-      title={`Someone changed this ${noun} while you were editing`}
-      actions={<Button onClick={onReload}>Load their version</Button>}
+      title={`Someone ${isDeleted ? 'deleted' : 'changed'} this ${noun} while you were editing`}
+      actions={<Button onClick={onReload}>{label}</Button>}
     >
-      Nothing was saved.
+      Nothing was saved. The fields that you changed stay as you typed them.
     </Notice>
   );
 }

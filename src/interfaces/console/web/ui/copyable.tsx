@@ -3,6 +3,7 @@ import { useRef } from 'preact/hooks';
 import { IconButton } from './button';
 import { toast } from './toasts';
 
+/** A text of several lines keeps them. */
 export function Copyable({ text, label }: { text: string; label: string }) {
   const code = useRef<HTMLElement>(null);
   const copy = async () => {
@@ -16,7 +17,7 @@ export function Copyable({ text, label }: { text: string; label: string }) {
     }
   };
   return (
-    <span class="copyable">
+    <span class={`copyable ${text.includes('\n') ? 'lines' : ''}`}>
       <code ref={code}>{text}</code>
       <IconButton icon={Copy} label={`Copy the ${label}`} onClick={() => void copy()} />
     </span>

@@ -5,12 +5,14 @@ import { IconButton } from './button';
 
 interface DialogProps {
   title: string;
+  /** Set if it shows what cannot be shown again, which Escape must then not close. */
+  isShownOnce?: boolean;
   onClose: () => void;
   children: ComponentChildren;
 }
 
 /** Open for as long as it is rendered. The browser traps focus, and gives it back on closing. */
-export function Dialog({ title, onClose, children }: DialogProps) {
+export function Dialog({ title, isShownOnce = false, onClose, children }: DialogProps) {
   const ref = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => {
@@ -21,18 +23,24 @@ export function Dialog({ title, onClose, children }: DialogProps) {
   // The event also comes after an unmount, when it would close the dialog that replaced this one.
   const closed = () => ref.current && onClose();
   // Escape is too easily pressed to be allowed to discard typing. Cancel and Close still do.
-  const hasTyping = useRef(false);
-  const keepTyping = (event: KeyboardEvent) => {
-    if (event.key === 'Escape' && hasTyping.current) event.preventDefault();
-  };
+  const hasWork = useRef(isShownOnce);
+  useLayoutEffect(() => {
+    // On the document, since the focus leaves the dialog when the control that had it is removed.
+    const keepWork = (event: KeyboardEvent) => {
+      const focused = document.activeElement?.closest('dialog') ?? ref.current;
+      if (event.key === 'Escape' && hasWork.current && focused === ref.current)
+        event.preventDefault();
+    };
+    document.addEventListener('keydown', keepWork);
+    return () => document.removeEventListener('keydown', keepWork);
+  }, []);
   return (
     <dialog
       ref={ref}
       class="card"
       aria-labelledby={id}
       onClose={closed}
-      onInput={() => (hasTyping.current = true)}
-      onKeyDown={keepTyping}
+      onInput={() => (hasWork.current = true)}
     >
       <div class="card-body stack">
         <h2 id={id}>{title}</h2>

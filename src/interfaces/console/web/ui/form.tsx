@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { FieldProblem } from '../../../../core/common/errors';
-import { problemOf } from '../api/client';
+import { problemOf, refusal } from '../api/client';
 import { sentence } from './format';
 import { ErrorNotice } from './notice';
 
@@ -21,6 +21,13 @@ export function errorFor(name: string, problems: FieldProblem[] = []): string | 
     return isPart ? [`${field.slice(name.length).replace(/^\./, '')} ${message}.`] : [];
   });
   return messages.join(' ') || undefined;
+}
+
+/** Checked before a save, since a name of spaces or dots would not even reach its route. */
+export function checkedName(text: string, maxLength: number): string {
+  const name = text.trim();
+  if (/^[\w-]+$/.test(name) && name.length <= maxLength) return name;
+  throw refusal([{ field: 'name', message: `must be 1 to ${maxLength} letters, digits, _ or -` }]);
 }
 
 /** A form's values. `bind` gives a field its value, and its part of the API's last refusal. */

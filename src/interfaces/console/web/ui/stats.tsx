@@ -1,9 +1,10 @@
+import type { ComponentChildren } from 'preact';
 import type { Tone } from './badge';
 
 export interface Stat {
   label: string;
   value: string;
-  note?: string;
+  note?: ComponentChildren;
   tone?: Tone;
 }
 

@@ -5,7 +5,7 @@ import type {
   McpWebhookStatus,
   McpWebhookTest,
 } from '../../../webhooks/webhook';
-import { request } from '../api/client';
+import { ifMatch, request } from '../api/client';
 import { useAction } from '../api/queries';
 import { type Looks, StateBadge } from '../ui/badge';
 import { Button } from '../ui/button';
@@ -70,7 +70,8 @@ export function WebhookCard(props: WebhookCardProps) {
 }
 
 /** Cards grow as their states change, so each action asks first, and names its webhook. */
-function Actions({ webhook: { name, origin }, onEdit, onRotated }: WebhookCardProps) {
+function Actions({ webhook, onEdit, onRotated }: WebhookCardProps) {
+  const { name, origin } = webhook;
   const route = `webhooks/${name}`;
   const changes = ['webhooks'];
   const test = useAction(() => request<McpWebhookTest>('POST', `${route}/test`), {
@@ -79,14 +80,21 @@ function Actions({ webhook: { name, origin }, onEdit, onRotated }: WebhookCardPr
         ? toast(`Delivered a test event to ${name} in ${formatDuration(durationMs)}.`)
         : toast(`The test of ${name} failed. ${error}`, 'danger'),
   });
-  const rotate = useAction(() => request<McpSavedWebhook>('POST', `${route}/rotate-secret`), {
-    changes,
-    onSuccess: onRotated,
-  });
-  const remove = useAction(() => request('DELETE', route), { changes });
+  const rotate = useAction(
+    (seen: McpWebhook) =>
+      request<McpSavedWebhook>('POST', `${route}/rotate-secret`, { headers: ifMatch(seen) }),
+    {
+      changes,
+      onSuccess: onRotated,
+    },
+  );
+  const remove = useAction(
+    (seen: McpWebhook) => request('DELETE', route, { headers: ifMatch(seen) }),
+    { changes },
+  );
   return (
     <footer class="row end">
-      <DeleteButton name={name} busy={remove.isPending} onConfirm={() => remove.mutate()}>
+      <DeleteButton name={name} busy={remove.isPending} onConfirm={() => remove.mutate(webhook)}>
         The events that wait for it are not delivered.
       </DeleteButton>
       <ConfirmButton
@@ -94,7 +102,7 @@ function Actions({ webhook: { name, origin }, onEdit, onRotated }: WebhookCardPr
         label="Replace secret"
         question={`Replace the secret of ${name}?`}
         busy={rotate.isPending}
-        onConfirm={() => rotate.mutate()}
+        onConfirm={() => rotate.mutate(webhook)}
       >
         The present secret also signs for 24 hours. Give your receiver the new one by then.
       </ConfirmButton>

@@ -1,11 +1,11 @@
 import type { McpSavedWebhook, McpWebhook } from '../../../webhooks/webhook';
-import { refusal, request } from '../api/client';
+import { refusal, request, unlessChanged } from '../api/client';
 import { useAction } from '../api/queries';
-import { changedFields } from '../servers/edited-server';
+import { useEdited } from '../ui/edited';
 import { ListField, Switch, TextField } from '../ui/fields';
-import { useValues } from '../ui/form';
-import { FormDialog } from '../ui/form-dialog';
+import { checkedName } from '../ui/form';
 import { splitList } from '../ui/format';
+import { NamedDialog } from '../ui/named-dialog';
 import { toast } from '../ui/toasts';
 
 const valuesOf = (webhook?: McpWebhook) => ({
@@ -15,34 +15,25 @@ const valuesOf = (webhook?: McpWebhook) => ({
   enabled: webhook?.enabled ?? true,
 });
 
-const refuse = (field: string, message: string) => refusal([{ field, message }]);
-
-/**
- * The route has no preconditions, so this looks first: a new webhook must not replace one of its
- * name, and an edit changes only the fields that were changed in the form.
- */
-async function saveWebhook(values: ReturnType<typeof valuesOf>, stored?: McpWebhook) {
-  const name = values.name.trim();
-  if (!/^[\w-]{1,64}$/.test(name)) throw refuse('name', 'must be 1 to 64 letters, digits, _ or -');
-  const latest = (await request<McpWebhook[]>('GET', 'webhooks')).find((it) => it.name === name);
-  if (latest && !stored) throw refuse('name', 'a webhook of this name already exists');
-  if (stored && !latest) throw new Error('Someone has deleted this webhook, so nothing was saved.');
-  const merged = { ...valuesOf(latest), ...changedFields(valuesOf(stored), values) };
-  const events = splitList(merged.events);
-  if (events.length === 0) throw refuse('events', 'name at least one event');
+function saveWebhook(values: ReturnType<typeof valuesOf>, stored?: McpWebhook) {
+  const name = checkedName(values.name, 64);
+  const events = splitList(values.events);
+  if (events.length === 0) throw refusal([{ field: 'events', message: 'name at least one event' }]);
   return request<McpSavedWebhook>('PUT', `webhooks/${name}`, {
-    body: { url: merged.url.trim() || undefined, events, enabled: merged.enabled },
+    headers: unlessChanged(stored),
+    body: { url: values.url.trim() || undefined, events, enabled: values.enabled },
   });
 }
 
 interface WebhookDialogProps {
-  stored?: McpWebhook;
+  latest?: McpWebhook;
   onSaved: (webhook: McpSavedWebhook) => void;
   onClose: () => void;
 }
 
-export function WebhookDialog({ stored, onSaved, onClose }: WebhookDialogProps) {
-  const [values, binder] = useValues(valuesOf(stored));
+export function WebhookDialog({ latest, onSaved, onClose }: WebhookDialogProps) {
+  const edited = useEdited(latest, valuesOf);
+  const { stored, values } = edited;
   const save = useAction(() => saveWebhook(values, stored), {
     changes: ['webhooks'],
     showsError: true,
@@ -52,14 +43,14 @@ export function WebhookDialog({ stored, onSaved, onClose }: WebhookDialogProps) 
       onSaved(saved);
     },
   });
-  const bind = binder(save.error);
+  const bind = edited.binder(save.error);
   return (
-    <FormDialog
-      title={stored ? `Edit ${stored.name}` : 'New webhook'}
-      save={save}
-      onClose={onClose}
+    <NamedDialog
+      noun="webhook"
+      placeholder="chat"
+      name={bind('name')}
+      {...{ edited, save, onClose }}
     >
-      {!stored && <TextField label="Name" required placeholder="chat" {...bind('name')} />}
       <TextField
         label="URL"
         required={!stored}
@@ -80,6 +71,6 @@ export function WebhookDialog({ stored, onSaved, onClose }: WebhookDialogProps) 
         {...bind('events')}
       />
       <Switch label="Enabled" hint="While it is off, events wait." {...bind('enabled')} />
-    </FormDialog>
+    </NamedDialog>
   );
 }

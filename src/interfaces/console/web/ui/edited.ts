@@ -1,22 +1,22 @@
 import { useState } from 'preact/hooks';
-import type { McpServer } from '../../../../registry/servers/server-definition';
-import { useValues } from '../ui/form';
+import { useValues } from './form';
 
 /**
  * A form's values, and the version that they are an edit of. It holds on to that version, so that a
  * save never undoes another's edit. `reload` moves to the latest, and keeps what the user has changed.
+ * If the latest is undefined, as after a delete, all values stay.
  */
-export function useEditedServer<Server extends McpServer | undefined, Values extends object>(
-  latest: Server,
-  valuesOf: (server: Server) => Values,
+export function useEdited<Stored, Values extends object>(
+  latest: Stored,
+  valuesOf: (stored: Stored) => Values,
 ) {
   const [stored, setStored] = useState(latest);
   const [values, binder, setValues] = useValues(valuesOf(stored));
   const reload = () => {
-    setValues({ ...valuesOf(latest), ...changedFields(valuesOf(stored), values) });
+    if (latest) setValues({ ...valuesOf(latest), ...changedFields(valuesOf(stored), values) });
     setStored(latest);
   };
-  return { stored, values, binder, reload };
+  return { stored, values, binder, reload, isDeleted: !!stored && !latest };
 }
 
 export function changedFields<Fields extends object>(before: Fields, after: Fields) {

@@ -1,0 +1,19 @@
+import type { McpAuditEntry } from '../../../../core/audit/audit.repository';
+import type { ListedApiKey } from '../../../../standalone/access/api-key';
+import { request, requestList } from '../api/client';
+import { plural } from '../ui/format';
+
+/** Callers are confined to a toolset by its name. This says who may get the tools of a new one, if anyone. */
+export async function heirsOf(name: string, hasApiKeys: boolean): Promise<string | undefined> {
+  const keys = hasApiKeys ? await request<ListedApiKey[]>('GET', 'api-keys') : [];
+  const confined = keys.filter(({ toolset, revokedAt }) => toolset === name && !revokedAt);
+  if (confined.length > 0)
+    return `Its tools go at once to ${plural(confined.length, 'API key')} already confined to this name.`;
+  const query = { action: 'toolset.deleted', target: name, limit: 1 };
+  const [deletion] = (await requestList<McpAuditEntry>('audit', { query })).items;
+  if (!deletion) return undefined;
+  const heirs = hasApiKeys
+    ? 'Its API keys stay revoked, but any token that is'
+    : 'Any key or agent that is';
+  return `${deletion.userId} deleted a toolset of this name. ${heirs} still confined to the name gets the tools of the new one.`;
+}
