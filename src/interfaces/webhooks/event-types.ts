@@ -7,6 +7,7 @@ const AUDIT_ACTIONS = {
   oauth: ['connected', 'disconnected'],
   tools: ['discovered'],
   tool: ['added', 'changed', 'removed', 'accepted'],
+  'tool.instructions': ['added', 'changed', 'removed', 'accepted'],
   toolset: ['created', 'updated', 'deleted'],
   rule: ['created', 'deleted'],
   approval: ['approved', 'rejected', 'closed', 'withdrawn'],

@@ -16,6 +16,10 @@ export const ACTIONS = new Map(
     'tool.changed': 'Found a change to',
     'tool.removed': 'No longer found',
     'tool.accepted': 'Accepted the tool',
+    'tool.instructions.added': 'Found instructions from',
+    'tool.instructions.changed': 'Found changed instructions from',
+    'tool.instructions.removed': 'No longer found instructions from',
+    'tool.instructions.accepted': 'Accepted the instructions of',
     'toolset.created': 'Added the toolset',
     'toolset.updated': 'Changed the toolset',
     'toolset.deleted': 'Deleted the toolset',
@@ -41,7 +45,8 @@ export function summaryOf(entry: McpAuditEntry): string {
   if (action.startsWith('credentials.')) return keyChangeOf(entry);
   const words = ACTIONS.get(action) ?? action;
   // The target of a tool's change is its server, and that of a key's is its id.
-  if (action.startsWith('tool.')) return `${words} ${target} › ${textOf(details.tool)}`;
+  const tool = action.startsWith('tool.') && textOf(details.tool);
+  if (tool) return `${words} ${target} › ${tool}`;
   return `${words} ${action.startsWith('key.') ? textOf(details.userId) : target}`;
 }
 
