@@ -195,6 +195,47 @@ describe('while the server runs', () => {
     await admin().delete('/mcp-servers/ledger').expect(204);
   });
 
+  it('imports and exports, and reads a secret from its mounted file', async () => {
+    const crm = { url: remote.url, headers: { 'X-Api-Key': 'planted' } };
+    await writeFile(
+      path('mcp.json'),
+      JSON.stringify({ servers: { crm, local: { command: 'x' } } }),
+    );
+    expect(await run('import mcp.json --dry-run --strict')).toMatchObject({ code: 1 });
+    const { code, stdout } = await run('import mcp.json');
+    expect(code).toBe(0);
+    expect(stdout).toMatch(
+      /^added +crm.*\n +Set Tracon__McpSecrets__CrmXApiKey to .*\nskipped +local/,
+    );
+
+    await writeFile(path('secrets', 'Tracon__McpSecrets__CrmXApiKey'), 'mounted\n');
+    await admin().post('/mcp-servers/crm/refresh').expect(200);
+    expect(remote.requests.map(({ headers }) => headers['x-api-key'])).toContain('mounted');
+
+    const report = await run('import - --json', (await run('export')).stdout);
+    const outcomes = JSON.parse(report.stdout).entries.map((entry: any) => entry.outcome);
+    expect(outcomes).toEqual(['unchanged', 'unchanged', 'unchanged']);
+  });
+
+  it('shows metrics without any name that a tenant chose', async () => {
+    await register('payroll');
+    await admin().post('/tools/payroll_confidential/call').expect(200);
+    const { text } = await supertest(server.url).get('/metrics').expect(200);
+    expect(text).toContain('mcp_client_operation_duration_count{mcp_method_name="tools/call"} 2');
+    expect(text).not.toMatch(/payroll|confidential|default|demo/);
+  });
+
+  it.each([
+    ['keys revoke nothing', 1, 'no such key'],
+    ['keys create --role admin --toolset sums', 1, 'must be reader or agent'],
+    ['import absent.json', 1, 'Cannot read absent.json'],
+    ['import .env', 1, 'at line 1, column'],
+    ['copy --to postgres://127.0.0.1/unused', 1, 'in use by another process'],
+  ])('`%s` fails in one line', async (line, code, message) => {
+    const stderr = expect.stringMatching(`^error: .*${message}.*\n$`);
+    expect(await run(line)).toEqual({ code, stdout: '', stderr });
+  });
+
   it('answers at the gateway as its router would', async () => {
     await register('direct');
     onTestFinished(() =>
@@ -235,47 +276,6 @@ describe('while the server runs', () => {
       expect(direct).toEqual({ ...routed, status });
       expect(routed.status).toBe(status);
     }
-  });
-
-  it('imports and exports, and reads a secret from its mounted file', async () => {
-    const crm = { url: remote.url, headers: { 'X-Api-Key': 'planted' } };
-    await writeFile(
-      path('mcp.json'),
-      JSON.stringify({ servers: { crm, local: { command: 'x' } } }),
-    );
-    expect(await run('import mcp.json --dry-run --strict')).toMatchObject({ code: 1 });
-    const { code, stdout } = await run('import mcp.json');
-    expect(code).toBe(0);
-    expect(stdout).toMatch(
-      /^added +crm.*\n +Set Tracon__McpSecrets__CrmXApiKey to .*\nskipped +local/,
-    );
-
-    await writeFile(path('secrets', 'Tracon__McpSecrets__CrmXApiKey'), 'mounted\n');
-    await admin().post('/mcp-servers/crm/refresh').expect(200);
-    expect(remote.requests.map(({ headers }) => headers['x-api-key'])).toContain('mounted');
-
-    const report = await run('import - --json', (await run('export')).stdout);
-    const outcomes = JSON.parse(report.stdout).entries.map((entry: any) => entry.outcome);
-    expect(outcomes).toEqual(['unchanged', 'unchanged', 'unchanged']);
-  });
-
-  it('shows metrics without any name that a tenant chose', async () => {
-    await register('payroll');
-    await admin().post('/tools/payroll_confidential/call').expect(200);
-    const { text } = await supertest(server.url).get('/metrics').expect(200);
-    expect(text).toContain('mcp_client_operation_duration_count{mcp_method_name="tools/call"} 2');
-    expect(text).not.toMatch(/payroll|confidential|default|demo/);
-  });
-
-  it.each([
-    ['keys revoke nothing', 1, 'no such key'],
-    ['keys create --role admin --toolset sums', 1, 'must be reader or agent'],
-    ['import absent.json', 1, 'Cannot read absent.json'],
-    ['import .env', 1, 'at line 1, column'],
-    ['copy --to postgres://127.0.0.1/unused', 1, 'in use by another process'],
-  ])('`%s` fails in one line', async (line, code, message) => {
-    const stderr = expect.stringMatching(`^error: .*${message}.*\n$`);
-    expect(await run(line)).toEqual({ code, stdout: '', stderr });
   });
 });
 
