@@ -226,13 +226,32 @@ it.each(ERAS)(
 it('keeps the pages of two servers apart, and does not guess whose tool an app means', async () => {
   const { tenant, agent } = await tenantWithBoard();
   await cluster.register(tenant, 'twin', await startBoard('twin'), { blockedTools: ['save'] });
-  const { sdk, call } = await connect('legacy', cluster.url, agent, { showsApps });
+  const { sdk, call } = await connect('legacy', `${cluster.url}?apps=shared`, agent, { showsApps });
 
   const [twin] = (await sdk.listTools()).tools.filter(({ name }: any) => name === 'twin_show');
   const { contents } = await sdk.readResource({ uri: twin._meta.ui.resourceUri });
   expect(contents[0].text).toBe(`twin ${PAGE}`);
   await expect(call('save')).rejects.toThrow('gateway/servers/{name}');
   await expect(sdk.readResource({ uri: PAGE })).rejects.toThrow('There is no resource');
+});
+
+it("lets no app call another app's server, unless the URL says so", async () => {
+  const { tenant, agent, server } = await tenantWithBoard();
+  const tools = [{ name: 'map', _meta: { ui: { resourceUri: PAGE } } }];
+  await cluster.register(tenant, 'other', await startServer({ tools }));
+  const at = (query: string) => connect('modern', cluster.url + query, agent, { showsApps });
+  const { sdk, call } = await at('');
+
+  const listed = (await sdk.listTools()).tools;
+  expect(listed.map(({ name }: any) => name)).toContain('board_show');
+  for (const { _meta } of listed) expect(_meta.ui.visibility).toEqual(['model']);
+  for (const name of ['save', 'board_save', 'show'])
+    await expect(call(name)).rejects.toThrow('?apps=shared');
+  expect(server.calls).toEqual([]);
+  expect(textOf(await call('board_show'))).toBe('Rows');
+
+  expect(textOf(await (await at('?apps=Shared')).call('save'))).toBe('board');
+  expect(textOf(await (await at('/servers/board')).call('save'))).toBe('board');
 });
 
 it("lets a toolset's tool bring its page, and nothing more", async () => {

@@ -3,14 +3,17 @@ import { entryOf } from '../../../core/common/collections';
 import type { JsonObject } from '../../../core/common/json/json';
 import { hasApp, isForApp, isForModel, uiOf } from '../../../remote/catalog/app-tools';
 import type { CatalogServer, CatalogTool } from '../../../remote/catalog/catalog-tool';
+import type { UrlTarget } from './url-target';
 
 /** What one gateway URL serves for MCP Apps. */
 export interface ServedApps {
   /** The servers that have an app. */
   servers: ReadonlySet<CatalogServer>;
+  /** False if no app may call any tool, since it could call those of another app's server too. */
+  mayCall: boolean;
   /** The tools that a client which shows apps has beside the model's, by the name that an app calls. */
   tools: ReadonlyMap<string, CatalogTool>;
-  /** The names that several servers with apps have, so that a call by one cannot be placed. */
+  /** The names by which an app's call cannot be placed, since several servers have an app. */
   unclearNames: ReadonlySet<string>;
 }
 
@@ -21,13 +24,18 @@ export interface ServedApps {
 export function servedApps(
   named: (readonly [string, CatalogTool])[],
   { catalog }: ToolView,
-  isPrefixed: boolean,
+  { server, sharesApps }: UrlTarget,
 ): ServedApps {
   const servers = new Set(named.flatMap(([, tool]) => (hasApp(tool) && tool.source) || []));
   const forApps = named.filter(([, tool]) => isForApp(tool));
   const tools = new Map(forApps.filter(([, tool]) => !isForModel(tool)));
   const unclearNames = new Set<string>();
-  if (!isPrefixed) return { servers, tools, unclearNames };
+  if (server) return { servers, mayCall: true, tools, unclearNames };
+  if (servers.size > 1 && !sharesApps) {
+    for (const [name, { source, definition }] of forApps)
+      if (source && servers.has(source)) unclearNames.add(name).add(definition.name);
+    return { servers, mayCall: false, tools: new Map(), unclearNames };
+  }
 
   // A tool that is blocked or held counts too, or its app's calls would go to another server.
   const owners = new Map<string, CatalogServer>();
@@ -43,7 +51,7 @@ export function servedApps(
     if (tool.kind !== 'remote' || !servers.has(tool.source) || unclearNames.has(name)) continue;
     if (!catalog.find(catalog.ownName(name))) tools.set(name, tool);
   }
-  return { servers, tools, unclearNames };
+  return { servers, mayCall: true, tools, unclearNames };
 }
 
 /** A tool's `_meta`, which tells a client to let only the model, or only apps, call it. */

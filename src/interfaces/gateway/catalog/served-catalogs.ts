@@ -73,14 +73,15 @@ export class ServedCatalogs {
     throw noSuch('server', server);
   }
 
-  async of(caller: McpCaller, { server, format, search }: UrlTarget): Promise<ServedCatalog> {
+  async of(caller: McpCaller, target: UrlTarget): Promise<ServedCatalog> {
+    const { server, format, search, sharesApps = false } = target;
     const view = await this.views.of(caller);
     const hasAliases = format === 'gemini' && !search;
-    const key = `${hasAliases} ${server ?? ''}`;
+    const key = `${hasAliases} ${sharesApps} ${server ?? ''}`;
     const byUrl = this.byView.get(view) ?? new Map<string, ServedCatalog>();
     let served = byUrl.get(key);
     if (!served) {
-      served = servedCatalogOf(caller.tenantId, view, server, hasAliases);
+      served = servedCatalogOf(caller.tenantId, view, target, hasAliases);
       // An unknown server is not cached, or a client could fill the map with made-up names.
       if (!server || served.servers.size > 0) this.byView.set(view, byUrl.set(key, served));
     }
@@ -114,7 +115,7 @@ export class ServedCatalogs {
         definition._meta && withPublicPage(target, source?.server.name, definition._meta);
       if (!tools.has(name)) entry._meta = visibleOnlyTo('app', meta);
       // A client takes the gateway for one server, and would let any app call any tool.
-      else if (isAmongApps && !(source && apps.servers.has(source)))
+      else if (isAmongApps && !(apps.mayCall && source && apps.servers.has(source)))
         entry._meta = visibleOnlyTo('model', meta);
       else if (meta) entry._meta = meta;
       if (target.format) entry.inputSchema = this.modelSchemas.of(tool, target.format);
@@ -137,9 +138,10 @@ export class ServedCatalogs {
 function servedCatalogOf(
   tenantId: string,
   view: ToolView,
-  only: string | undefined,
+  target: UrlTarget,
   hasAliases: boolean,
 ): ServedCatalog {
+  const only = target.server;
   const named = only
     ? view.allTools
         .filter((tool) => tool.kind === 'remote' && serverNameOf(tool) === only)
@@ -155,7 +157,7 @@ function servedCatalogOf(
     appOnlyNames: new Set(
       named.flatMap(([name, tool]) => (isForModel(tool) ? [] : [name, toolForModel(name)])),
     ),
-    apps: servedApps(named, view, !only),
+    apps: servedApps(named, view, target),
     servers: new Map(servers.filter(([name]) => (only ?? name) === name)),
     readableUris: view.restriction.mcpResourceUris,
   };

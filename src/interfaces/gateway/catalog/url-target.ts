@@ -4,7 +4,7 @@ import { APP_SCHEME, OLDER_URI_KEYS, isAppUri, uiOf } from '../../../remote/cata
 
 const RESOURCE = /^mcp:\/\/([\w-]+)\/(.+)$/s;
 const APP_PAGE = /^ui:\/\/catalog\/([\w-]+)\/(.+)$/s;
-const WEB_LINK = /^https?:\/\//i;
+export const WEB_LINK = /^https?:\/\//i;
 
 /**
  * What a gateway URL asks for. A toolset in the URL is not recorded here, but in
@@ -22,6 +22,8 @@ export interface UrlTarget {
   maxOutputBytes?: number;
   /** Serve schemas and names as this provider's models take them, for a client that passes them on unchanged. */
   format?: ToolFormat;
+  /** Let apps call tools even where several servers have one, so that each can call the others'. */
+  sharesApps?: boolean;
 }
 
 /**

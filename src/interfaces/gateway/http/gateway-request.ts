@@ -47,12 +47,14 @@ function choicesIn(query: URLSearchParams): Omit<UrlTarget, 'server'> {
   const given = new Map(
     [...query].map(([name, value]) => [name.toLowerCase(), value.trim().toLowerCase()]),
   );
-  const [mode, format, budget] = ['mode', 'format', 'maxoutputbytes'].map((name) =>
+  const [mode, format, apps, budget] = ['mode', 'format', 'apps', 'maxoutputbytes'].map((name) =>
     given.get(name),
   );
   const maxOutputBytes = budget === undefined ? undefined : Number(budget);
   if (mode && mode !== 'search')
     throw invalid([{ field: 'mode', message: 'must be search, or left out' }]);
+  if (apps && apps !== 'shared')
+    throw invalid([{ field: 'apps', message: 'must be shared, or left out' }]);
   if (format && !Object.hasOwn(TOOL_FORMATS, format))
     throw invalid([
       { field: 'format', message: 'must be openai, anthropic or gemini, or left out' },
@@ -64,6 +66,7 @@ function choicesIn(query: URLSearchParams): Omit<UrlTarget, 'server'> {
     throw invalid([{ field: 'maxOutputBytes', message: 'must be a whole number of at least 1' }]);
   return {
     search: mode === 'search',
+    sharesApps: apps === 'shared',
     format: format ? (format as ToolFormat) : undefined,
     maxOutputBytes,
   };

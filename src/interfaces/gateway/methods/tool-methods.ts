@@ -178,9 +178,13 @@ function toolNamed(rpc: RpcRequest, { tools, apps }: ServedCatalog, name: string
 
 /** Undefined where the call path knows better why there is no such tool. */
 function whyNotServed(rpc: RpcRequest, served: ServedCatalog, name: string): string | undefined {
+  const { apps } = served;
+  if (servesApps(rpc) && apps.unclearNames.has(name)) {
+    return apps.mayCall
+      ? 'Several servers with an app have a tool of this name. Connect to gateway/servers/{name}, or to a toolset with only one of them.'
+      : "Several servers at this URL have an app, and a call does not say whose it is. Connect to gateway/servers/{name}, or add ?apps=shared to let their apps call each other's tools.";
+  }
   if (served.appOnlyNames.has(name)) return "Only its server's app may call it.";
-  if (servesApps(rpc) && served.apps.unclearNames.has(name))
-    return 'Several servers with an app have a tool of this name. Connect to gateway/servers/{name}, or to a toolset with only one of them.';
   const { server } = rpc.target;
   return server && (served.servers.get(server)?.status.error ?? '');
 }
