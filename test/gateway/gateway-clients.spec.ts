@@ -193,6 +193,8 @@ describe.each(ERAS)('what each URL serves to a %s client', (era) => {
       tools: [{ name, description: 'Sends an email.', inputSchema: { type: 'object' } }],
     });
     expect(textOf(await call('call_tool', { name, arguments: { to: 'x' } }))).toBe('{"to":"x"}');
+    expect(textOf(await call('call_tool', { name, arguments: '{"to":"x"}' }))).toBe('{"to":"x"}');
+    expect(textOf(await call('call_tool', { name, arguments: '[1]' }))).toMatch(/JSON object/);
     expect(await call('call_tool', { name: 'nothing' })).toMatchObject({ isError: true });
     expect(textOf(await call('search_tools', {}))).toMatch(/query must be a string/);
   });

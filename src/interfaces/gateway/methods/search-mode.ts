@@ -1,8 +1,11 @@
 import { invalid } from '../../../core/common/errors';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
+import { repaired } from '../../../remote/catalog/models/argument-repair';
 
 const DEFAULT_MATCHES = 5;
+/** In characters, as for the `arguments` of a request. */
+const MAX_QUOTED_LENGTH = 65_536;
 
 export const SEARCH_TOOLS: McpToolDefinition = {
   name: 'search_tools',
@@ -41,10 +44,11 @@ export function readSearch({ query, limit }: JsonObject): { query: string; limit
   return { query, limit: (limit ?? DEFAULT_MATCHES) as number };
 }
 
-export function readCall({ name, arguments: args }: JsonObject): {
-  name: string;
-  args: JsonObject;
-} {
+export function readCall(given: JsonObject): { name: string; args: JsonObject } {
+  // Models often write the object as JSON text, since no schema tells them its properties.
+  const isQuoted =
+    typeof given.arguments === 'string' && given.arguments.length <= MAX_QUOTED_LENGTH;
+  const { name, arguments: args } = isQuoted ? repaired(given, CALL_TOOL.inputSchema) : given;
   if (typeof name !== 'string') throw invalidArgument('name', 'must be the name of a tool');
   if (args === undefined || args === null) return { name, args: {} };
   if (isObject(args)) return { name, args };
