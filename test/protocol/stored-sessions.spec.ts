@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { McpTenantsService, McpToolsService } from '../../src';
 
 import { ChangeFeed } from '../../src/core/events/change-feed';
+import { VacantSessions } from '../../src/remote/connections/stored/vacant-sessions';
 import { startApp, startServer } from '../support/app';
 import { startBrowserServer } from '../support/browser-server';
 import { POSTGRES_URL, createDatabase } from '../support/database';
@@ -276,6 +277,30 @@ describe.runIf(POSTGRES_URL)('an idle stored session', () => {
         .toMatchObject([{ headers: { cookie: 'LB=node-seven' } }]);
     }
     expect(await rows(a)).toEqual([]);
+  });
+});
+
+describe.runIf(POSTGRES_URL)('a stored session in a copy of its database', () => {
+  it('is neither joined nor ended', async () => {
+    const { boot, stop } = await ownCluster();
+    const original = await boot();
+    const { call, rows, deletes } = await scene(original);
+    const ids = [await call(original, 'session'), await call(original, 'session', {}, {}, 'bo')];
+    // As a dump does, this puts the same rows in a new table. One of the sessions is idle there.
+    await original.sql('CREATE TABLE mcp.copied (LIKE mcp.remote_sessions INCLUDING ALL)');
+    await original.sql('INSERT INTO mcp.copied SELECT * FROM mcp.remote_sessions');
+    await stop(original);
+    const copy = await boot();
+    await copy.sql('DROP TABLE mcp.remote_sessions');
+    await copy.sql('ALTER TABLE mcp.copied RENAME TO remote_sessions');
+
+    expect(ids).not.toContain(await call(copy, 'session'));
+    await copy.sql(
+      `UPDATE mcp.remote_sessions SET leased_until = now(), kept_until = now() WHERE slot IS NULL OR home NOT LIKE '%/' || tableoid`,
+    );
+    await copy.get(VacantSessions)['sweep']();
+    expect(await rows(copy)).toHaveLength(1);
+    expect(ids.flatMap(deletes)).toEqual([]);
   });
 });
 

@@ -20,6 +20,7 @@ import { remoteSessions } from './migrations/013-remote-sessions';
 import { apps } from './migrations/014-apps';
 import { partitions } from './migrations/015-partitions';
 import { usage } from './migrations/016-usage';
+import { links } from './migrations/017-links';
 
 /** Append only: a migration's place in this list is its version. */
 const MIGRATIONS: (string | PreparedMigration)[] = [
@@ -39,6 +40,7 @@ const MIGRATIONS: (string | PreparedMigration)[] = [
   apps,
   partitions,
   usage,
+  links,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -5,8 +5,11 @@ const BATCH_BYTES = 8 * 2 ** 20;
 const MAX_BATCH_ROWS = 10_000;
 /** These tables come first, in this order, because foreign keys refer to them. */
 const PARENTS = ['tool_lists', 'servers', 'webhooks'];
-/** These describe a database rather than hold its data. */
-const SKIPPED = ['migrations', 'changes'];
+/**
+ * These describe a database rather than hold its data. Sessions with remote servers belong to the
+ * deployment that opened them, which a copy must neither join nor end.
+ */
+const SKIPPED = ['migrations', 'changes', 'remote_sessions'];
 
 /** Fixes how values read as text, and lifts time limits that were meant for ordinary queries. */
 const TRANSFER_SETTINGS = `SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;

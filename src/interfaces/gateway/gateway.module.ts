@@ -12,6 +12,7 @@ import { EventsModule } from '../../core/events/events.module';
 import { HttpModule } from '../../core/http/http.module';
 import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
 import { CatalogModule } from '../../remote/catalog/catalog.module';
+import { ServerResourcesModule } from '../../remote/resources/server-resources.module';
 import { ServedCatalogs } from './catalog/served-catalogs';
 import { GatewayController } from './gateway.controller';
 import { ProtectedResource } from './http/protected-resource';
@@ -40,6 +41,7 @@ import { NotificationStreams } from './streams/notification-streams';
     HttpModule,
     EventsModule,
     CatalogModule,
+    ServerResourcesModule,
     LimitsModule,
     RestrictionsModule,
     ApprovalsModule,

@@ -2,39 +2,32 @@ import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { McpCaller } from '../../core/common/caller';
-import { DAY } from '../../core/common/duration';
+import { DAY, HOUR } from '../../core/common/duration';
 import { isObject } from '../../core/common/json/json';
-import { ChangeFeed } from '../../core/events/change-feed';
-import { EventBus } from '../../core/events/event-bus';
+import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
 import type { ConnectionTarget } from '../connections/connection';
+import { GivenLinksRepository } from './given-links.repository';
 import { isUri } from './resource-entries';
 
 /** For one user on one server. The oldest link makes room. */
 export const MAX_LINKS_PER_USER = 1000;
 const MAX_LINKS = 100_000;
 
-declare module '../../core/events/event-bus' {
-  interface EventMap {
-    /** A user was given links. These are hashes, since a URI may hold something private. */
-    'links.given': { holder: string; links: string[] };
-  }
-}
-
 /** Remembers which resources a server has linked to for which user, who may then read them. */
 @Injectable()
 export class GivenLinks {
+  /** What this replica gave, so that reading it takes neither a query nor the server's lists. */
   private readonly byHolder = new LRUCache<string, ReadonlySet<string>>({
     maxSize: MAX_LINKS,
     sizeCalculation: ({ size }) => size,
     ttl: DAY,
   });
-  private readonly catchingUp = new Set<string>();
 
   constructor(
-    private readonly feed: ChangeFeed,
-    events: EventBus,
+    private readonly repository: GivenLinksRepository,
+    tasks: PeriodicTasks,
   ) {
-    events.on('links.given', ({ holder, links }, local) => local || this.add(holder, links));
+    tasks.start({ name: 'expired-links', interval: HOUR, run: () => repository.deleteExpired() });
   }
 
   /** Notes the links in a tool's or prompt's result. It returns a promise only if there are any. */
@@ -43,28 +36,27 @@ export class GivenLinks {
     const parts = content ?? messages;
     if (!Array.isArray(parts) || !parts.some(linkIn)) return undefined;
     const uris = parts.map(linkIn).filter((uri) => uri !== undefined);
-    const links = uris.slice(0, MAX_LINKS_PER_USER).map(hash);
+    const links = [...new Set(uris)].slice(0, MAX_LINKS_PER_USER).map(hash);
     const holder = holderOf(caller, source);
     this.add(holder, links);
-    // The call has run, so its result is delivered even if the other replicas cannot be told.
-    return this.feed.broadcast(['links.given', { holder, links }]).catch(() => {});
+    const row = { holder, tenantId: caller.tenantId, links: links.toReversed() };
+    // The call has run, so its result is delivered even if its links cannot be stored.
+    return this.repository.add(row, { max: MAX_LINKS_PER_USER, lifetime: DAY }).catch(() => {});
   }
 
   has(caller: McpCaller, source: ConnectionTarget, uri: string): boolean {
     return this.byHolder.get(holderOf(caller, source))?.has(hash(uri)) === true;
   }
 
-  /**
-   * Also finds a link that another replica gave a moment ago. Only one of a user's reads waits for
-   * that at a time, so that a flood of unknown URIs cannot fill the server's queue.
-   */
-  async hasAnywhere(caller: McpCaller, source: ConnectionTarget, uri: string): Promise<boolean> {
-    const holder = holderOf(caller, source);
-    if (!this.catchingUp.has(holder)) {
-      this.catchingUp.add(holder);
-      await this.feed.catchUp().finally(() => this.catchingUp.delete(holder));
-    }
-    return this.has(caller, source, uri);
+  /** Those of the servers that gave the user this link, on any replica and before any restart. */
+  async givers<Source extends ConnectionTarget>(
+    caller: McpCaller,
+    sources: Source[],
+    uri: string,
+  ): Promise<Source[]> {
+    const byHolder = new Map(sources.map((source) => [holderOf(caller, source), source]));
+    const holders = await this.repository.holdersOf(hash(uri), [...byHolder.keys()]);
+    return holders.flatMap((holder) => byHolder.get(holder) ?? []);
   }
 
   private add(holder: string, links: string[]): void {

@@ -75,7 +75,7 @@ export class ResourceReader {
     // A server need not list the page of an MCP App, since a tool names it.
     if (isAppUri(uri) && source.tools.some((tool) => appUrisOf(tool).includes(uri))) return;
     const isOffered = (newerThan?: number) => this.isOffered(access, uri, newerThan);
-    const isLinked = () => this.links.hasAnywhere(caller, source, uri);
+    const isLinked = async () => (await this.links.givers(caller, [source], uri)).length > 0;
     try {
       if (isUri(uri) && (await this.lists.find(isOffered))) return;
     } catch (error) {

@@ -1,9 +1,15 @@
 import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { DATA_SOURCE } from '../../core/database/data-source';
+import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { MemoryModule } from '../../core/memory/memory.module';
+import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
 import { CatalogModule } from '../catalog/catalog.module';
 import { ConnectionsModule } from '../connections/connections.module';
 import { GivenLinks } from './given-links';
+import { HeldLinks } from './given-links.entity';
+import { GivenLinksRepository } from './given-links.repository';
 import { ResourceReader } from './resource-reader';
 import { ResourceTool } from './resource-tool';
 import { ServerLists } from './server-lists';
@@ -12,8 +18,24 @@ import { ServerRequests } from './server-requests';
 
 /** What servers offer beside tools: their lists of resources and prompts, and the requests for them. */
 @Module({
-  imports: [MemoryModule, EventsModule, ConnectionsModule, CatalogModule],
-  providers: [GivenLinks, ResourceReader, ResourceTool, ServerLists, ServerPrompts, ServerRequests],
+  imports: [
+    TypeOrmModule.forFeature([HeldLinks], DATA_SOURCE),
+    DatabaseModule,
+    PeriodicTasksModule,
+    MemoryModule,
+    EventsModule,
+    ConnectionsModule,
+    CatalogModule,
+  ],
+  providers: [
+    GivenLinks,
+    GivenLinksRepository,
+    ResourceReader,
+    ResourceTool,
+    ServerLists,
+    ServerPrompts,
+    ServerRequests,
+  ],
   exports: [GivenLinks, ResourceReader, ResourceTool, ServerPrompts, ServerRequests],
 })
 export class ServerResourcesModule {}

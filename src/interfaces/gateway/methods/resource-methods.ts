@@ -12,6 +12,7 @@ import { within } from '../../../core/common/waiting';
 import { appUrisOf } from '../../../remote/catalog/app-tools';
 import type { CatalogServer } from '../../../remote/catalog/catalog-tool';
 import { Catalogs } from '../../../remote/catalog/catalogs';
+import { GivenLinks } from '../../../remote/resources/given-links';
 import {
   type McpCompletionRequest,
   type McpList,
@@ -26,7 +27,13 @@ import {
   strictResources,
   strictTemplates,
 } from '../catalog/strict-shapes';
-import { type UrlTarget, publicUri, resolveUri, withPublicUri } from '../catalog/url-target';
+import {
+  type UrlTarget,
+  WEB_LINK,
+  publicUri,
+  resolveUri,
+  withPublicUri,
+} from '../catalog/url-target';
 import type { GatewayRequest } from '../http/gateway-request';
 import { askingAs } from '../relay/approval-form';
 import { RpcError } from '../rpc/rpc-error';
@@ -52,6 +59,7 @@ export class ResourceMethods {
     private readonly resources: McpResourcesService,
     private readonly servedCatalogs: ServedCatalogs,
     private readonly catalogs: Catalogs,
+    private readonly links: GivenLinks,
   ) {}
 
   listResources(rpc: RpcRequest, cursor?: string) {
@@ -91,7 +99,9 @@ export class ResourceMethods {
     const { caller, target } = rpc;
     try {
       const { server, uri } =
-        resolveUri(target, requested) ?? (await this.locateForApp(rpc, requested));
+        resolveUri(target, requested) ??
+        (await this.locateLink(rpc, requested)) ??
+        (await this.locateForApp(rpc, requested));
       const { contents } = await this.resources.read(caller, server, uri, askingAs(server, hooks));
       const strict = ({ uri: own, mimeType, text, blob, _meta }: JsonObject) => ({
         uri: typeof own === 'string' && own !== uri ? publicUri(target, server, own) : requested,
@@ -157,6 +167,14 @@ export class ResourceMethods {
     if (completion.values.length <= MAX_COMPLETIONS) return { completion };
     const values = completion.values.slice(0, MAX_COMPLETIONS);
     return { completion: { ...completion, values, hasMore: true } };
+  }
+
+  /** A web link keeps its own URI. It is read from the server that gave it to this user, if just one did. */
+  private async locateLink({ caller, target }: RpcRequest, uri: string) {
+    if (!WEB_LINK.test(uri)) return undefined;
+    const { servers } = await this.servedCatalogs.of(caller, target);
+    const [only, another] = await this.links.givers(caller, [...servers.values()], uri);
+    return only && !another ? { server: only.server.name, uri } : undefined;
   }
 
   /** An app reads by its server's own URIs. One is served if just one server with an app offers it. */

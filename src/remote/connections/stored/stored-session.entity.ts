@@ -46,4 +46,8 @@ export class StoredSession {
   /** When the session becomes idle, going by the replicas that have left it. */
   @Column({ type: 'timestamptz', name: 'kept_until' })
   keptUntil!: Date;
+
+  /** The database and table in which it was stored. Anywhere else, the row is a copy. */
+  @Column({ type: 'text', nullable: true })
+  home!: string | null;
 }

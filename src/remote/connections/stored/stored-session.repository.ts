@@ -6,10 +6,15 @@ import { Database, type Sql, columnsOf } from '../../../core/database/database';
 import { StoredSession } from './stored-session.entity';
 
 const BATCH = 100;
-const COLUMNS = `id, slot, tenant_id AS "tenantId", server_id AS "serverId", owner, sealed, seats,
+/** A restored dump or a cloned database has other object ids. A standby that takes over has the same. */
+const HOME = `(SELECT oid || '/' || 'mcp.remote_sessions'::regclass::oid
+  FROM pg_database WHERE datname = current_database())`;
+/** A row that was copied here has no ciphertext for us, so its session is neither joined nor ended. */
+const COLUMNS = `id, slot, tenant_id AS "tenantId", server_id AS "serverId", owner, seats,
+  CASE WHEN home = ${HOME} THEN sealed END AS sealed,
   connection_id AS "connectionId", secrets_may_differ AS "secretsMayDiffer", last_seat AS "lastSeat"`;
 
-export type SessionRow = Omit<StoredSession, 'leasedUntil' | 'keptUntil'>;
+export type SessionRow = Omit<StoredSession, 'home' | 'leasedUntil' | 'keptUntil'>;
 
 /** A replica's seat that is given up, and the milliseconds until the session is idle on that replica. */
 export interface Departure {
@@ -31,8 +36,9 @@ export class StoredSessionRepository {
   async insert(row: SessionRow, lease: number): Promise<boolean> {
     const inserted = await this.database.query(
       `INSERT INTO mcp.remote_sessions
-         (id, slot, tenant_id, server_id, connection_id, owner, sealed, leased_until)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, ${after('$8')}) ON CONFLICT (slot) DO NOTHING RETURNING id`,
+         (id, slot, tenant_id, server_id, connection_id, owner, sealed, leased_until, home)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, ${after('$8')}, ${HOME})
+       ON CONFLICT (slot) DO NOTHING RETURNING id`,
       [
         row.id,
         row.slot,
