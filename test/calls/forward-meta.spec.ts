@@ -30,7 +30,17 @@ beforeAll(async () => {
     requiresApproval: false,
     forwardMeta,
   };
-  app = await startApp({ connectors: [connector] });
+  const before = (call: any) => {
+    if (call.server !== 'checked') return;
+    delete call._meta['com.example.mcp/thread'];
+    call._meta.unlisted = 1;
+  };
+  const decide = ({ _meta }: any) => (_meta?.['openai/locale'] === 'xx' ? 'deny' : undefined);
+  app = await startApp({
+    connectors: [connector],
+    interceptors: [{ before }],
+    approvalPolicy: { decide },
+  });
 });
 afterAll(async () => {
   await app.close();
@@ -116,4 +126,35 @@ it('is exported and imported', async () => {
     .send((await from.admin.get('/export').expect(200)).body)
     .expect(200);
   expect((await to.admin.get('/mcp-servers/a')).body.forwardMeta).toEqual(forwardMeta);
+});
+
+it('binds an approval to them, and shows them to the approver', async () => {
+  const [tenant, server] = [app.tenant(), await startServer(script)];
+  await tenant.register('a', server, { forwardMeta, requiresApproval: true });
+  const post = (_meta?: object) => tenant.admin.post('/tools/a_meta/call').send({ _meta });
+  const service = app.get(McpToolsService);
+
+  const { id } = (await post(_meta).expect(202)).body.approval;
+  expect((await tenant.admin.get(`/approvals/${id}`)).body._meta).toEqual(LISTED);
+  await tenant.admin.post(`/approvals/${id}/decide`).send({ approved: true }).expect(200);
+  await post({ ...LISTED, 'openai/locale': 'fr' }).expect(202);
+  expect((await post().expect(202)).body.approval).not.toHaveProperty('_meta');
+  expect(server.calls).toEqual([]);
+  await post({ ...LISTED, unlisted: 1 }).expect(200);
+
+  const options = { _meta, context: { toolCallId: 'call-1' } };
+  const caller = tenant.caller('operator');
+  await service.requestApproval(caller, 'a_meta', {}, options);
+  await service.answerApproval(caller, 'a_meta', {}, { ...options, approved: true });
+  expect((await service.call(caller, 'a_meta', {}, options)).status).toBe('completed');
+});
+
+it('shows them to the policy, and lets an interceptor change them', async () => {
+  const [tenant, server] = [app.tenant(), await startServer(script)];
+  await tenant.register('checked', server, { forwardMeta });
+  const post = (_meta: object) => tenant.admin.post('/tools/checked_meta/call').send({ _meta });
+
+  const { body } = await post(_meta).expect(200);
+  expect(JSON.parse(textOf(body.result))).toEqual({ 'openai/locale': 'de' });
+  await post({ 'openai/locale': 'xx' }).expect(403);
 });

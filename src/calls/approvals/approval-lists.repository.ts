@@ -75,7 +75,8 @@ export class ApprovalListsRepository {
     const stored = status === 'expired' ? ['pending', 'approved', status] : [status];
     const where =
       status === 'all' ? {} : { 'status = ANY(?)': stored, [`${SHOWN_STATUS} = ?`]: status };
-    const select = `SELECT id, octet_length(arguments) + octet_length(tool_changes) AS bytes
+    const select = `SELECT id, octet_length(arguments) + octet_length(tool_changes)
+      + coalesce(octet_length(meta), 0) AS bytes
       FROM mcp.approvals`;
     const sizes = await readHistory<{ id: string; bytes: number }>(
       this.database,

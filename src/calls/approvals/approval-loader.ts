@@ -34,7 +34,8 @@ export class ApprovalLoader {
       const shown: Approval[] = [];
       let size = 0;
       for (const row of items) {
-        const own = parsedSize(row.arguments) + parsedSize(row.toolChanges);
+        const own =
+          parsedSize(row.arguments) + parsedSize(row.toolChanges) + parsedSize(row.meta ?? '');
         if (shown.length > 0 && size + own > MAX_LIST_SIZE) break;
         shown.push(row);
         size += own;

@@ -67,6 +67,10 @@ export class Approval {
   @Column({ type: 'text' })
   arguments!: string;
 
+  /** What the server would get of the caller's `_meta`. */
+  @Column({ type: 'text', nullable: true })
+  meta!: string | null;
+
   /** True if the call would have to ask even if a rule allowed it. */
   @Column({ type: 'boolean', name: 'overrides_allow' })
   overridesAllow!: boolean;

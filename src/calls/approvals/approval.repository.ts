@@ -84,7 +84,7 @@ export class ApprovalRepository {
     call: ExactCall,
     { toolChanges, ...terms }: Pick<McpApproval, 'toolChanges'> & RequestTerms,
   ): Promise<McpApproval> {
-    const { caller, tool, args, context, fingerprint, callHash } = call;
+    const { caller, tool, args, meta, context, fingerprint, callHash } = call;
     const key = { tenantId: caller.tenantId, id: uuidv7() };
     return tx.using(this.approvals, async (approvals) => {
       // An approval that has run out gives up the fingerprint, which only one open row may hold.
@@ -107,6 +107,7 @@ export class ApprovalRepository {
         fingerprint,
         callHash,
         arguments: JSON.stringify(args),
+        meta: meta ? JSON.stringify(meta) : null,
         context,
         ...terms,
         expiresAt: () => `now() + ${LIFETIME}`,

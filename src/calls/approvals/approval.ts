@@ -31,6 +31,8 @@ export interface McpApproval {
   /** How the tool differs from when a call of it was last approved, or a rule allowed it. */
   toolChanges: McpToolDifference[];
   arguments: JsonObject;
+  /** The keys of the caller's `_meta` that the server would get, if any. It holds for exactly these. */
+  _meta?: JsonObject;
   /** The agent, run and tool call that asked. With a `runId`, it holds for that run alone. */
   context: McpCallContext;
   /** Who may decide it. They must meet every entry. */

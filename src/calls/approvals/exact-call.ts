@@ -8,13 +8,15 @@ export interface ToolCall {
   caller: McpCaller;
   tool: CatalogTool;
   args: JsonObject;
+  /** What the server gets of the caller's `_meta`. */
+  meta: JsonObject | undefined;
   context: McpCallContext;
 }
 
 interface CallHashes {
-  /** Equal for two calls only if user, run, tool, definition, connection and arguments all are. */
+  /** Equal for two calls only if user, run, tool, definition, connection, arguments and `meta` all are. */
   fingerprint: string;
-  /** Equal if user, run, tool and arguments are, however the tool or its server has changed. */
+  /** Equal if user, run, tool and arguments are, however the tool, its server or `meta` has changed. */
   callHash: string;
 }
 
@@ -25,14 +27,22 @@ export interface ExactCall extends ToolCall, CallHashes {
 }
 
 export function exactCall(call: ToolCall): ExactCall {
-  const { caller, tool, args, context } = call;
+  const { caller, tool, args, meta, context } = call;
   const connectionId = tool.source?.server.connectionId;
   // Large arguments are slow to write in order, so that is done once for all hashes.
   const json = canonicalJson(args);
   const hashWith = (...parts: unknown[]) =>
     textHash(`${JSON.stringify(parts).slice(0, -1)},${json}]`);
+  const metaPart = meta ? [{ meta: canonicalJson(meta) }] : [];
   const hashesIn = (...run: string[]) => ({
-    fingerprint: hashWith(caller.userId, tool.name, tool.version, connectionId, ...run),
+    fingerprint: hashWith(
+      caller.userId,
+      tool.name,
+      tool.version,
+      connectionId,
+      ...run,
+      ...metaPart,
+    ),
     callHash: hashWith(caller.userId, tool.name, ...run),
   });
   if (context.runId === undefined) return { ...call, ...hashesIn() };

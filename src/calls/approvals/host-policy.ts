@@ -24,7 +24,7 @@ export class HostPolicy {
 
   constructor(@Inject(ApprovalPolicy) private readonly policy: ApprovalPolicy | null) {}
 
-  async decide({ caller, tool, args }: ToolCall): Promise<PolicyVerdict | undefined> {
+  async decide({ caller, tool, args, meta }: ToolCall): Promise<PolicyVerdict | undefined> {
     if (!this.policy) return undefined;
     const { name, definition, requiresApproval } = tool;
     try {
@@ -33,6 +33,7 @@ export class HostPolicy {
         caller: { ...caller },
         tool: { name, server: serverNameOf(tool), originalName: definition.name, requiresApproval },
         arguments: structuredClone(args),
+        ...(meta && { _meta: structuredClone(meta) }),
       });
       const answer = await within(POLICY_TIMEOUT, deciding, () => {
         throw new Error(`No answer within ${POLICY_TIMEOUT / SECOND} s.`);

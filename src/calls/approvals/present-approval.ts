@@ -21,6 +21,7 @@ export function presentApproval(row: Approval, args?: JsonObject): McpApproval {
     toolDescription: cut(row.toolDescription ?? ''),
     toolChanges: JSON.parse(row.toolChanges) as McpApproval['toolChanges'],
     arguments: args && leaseOf(args) ? args : (JSON.parse(row.arguments) as JsonObject),
+    ...(row.meta ? { _meta: JSON.parse(row.meta) as JsonObject } : {}),
     context: row.context,
     approvers: row.approvers,
     mayDecide: false,

@@ -7,7 +7,7 @@ import { ChatApprovals, type McpChatAnswer } from '../approvals/chat-approvals';
 import type { ToolCall } from '../approvals/exact-call';
 import { OneTimeApprovals } from '../approvals/one-time-approvals';
 import { RequestRules } from '../rules/request-rules';
-import type { CallContext, CallRequest } from './call-context';
+import type { CallContext } from './call-context';
 
 const NOT_DENIED: Permission = { approvalId: null, isByRule: false, policy: undefined };
 
@@ -24,7 +24,7 @@ export class CallPermissions {
   /** Uses up the call's approval if it has one. Throws if the call is denied or was rejected. */
   obtain(call: CallContext): Promise<Permission | { pending: McpApproval }> {
     const { request, target } = call;
-    if (target.kind === 'tool') return this.gate.permit(toolCall(request, target.tool));
+    if (target.kind === 'tool') return this.gate.permit(toolCall(call, target.tool));
     const checking =
       target.kind === 'resource'
         ? this.rules.checkRead(request.caller, target.server, target.uri)
@@ -33,20 +33,22 @@ export class CallPermissions {
   }
 
   /** The approval that the call would wait for, if any. Unlike `obtain`, it uses none up. */
-  async request({ request, target }: CallContext): Promise<McpApproval | undefined> {
-    return target.kind === 'tool' ? this.chats.pause(toolCall(request, target.tool)) : undefined;
+  async request(call: CallContext): Promise<McpApproval | undefined> {
+    const { target } = call;
+    return target.kind === 'tool' ? this.chats.pause(toolCall(call, target.tool)) : undefined;
   }
 
   /** Decides the approval that `request` opened for this call, if its caller may. */
-  async answer({ request, target }: CallContext, answer: McpChatAnswer) {
+  async answer(call: CallContext, answer: McpChatAnswer) {
+    const { target } = call;
     return target.kind === 'tool'
-      ? this.chats.answer(toolCall(request, target.tool), answer)
+      ? this.chats.answer(toolCall(call, target.tool), answer)
       : undefined;
   }
 
   /** Throws unless a permission for the call as it was found `before` still holds for it `now`. */
   async confirm(permission: Permission, before: CallContext, now: CallContext): Promise<void> {
-    const { request, target } = now;
+    const { target } = now;
     if (target.kind !== 'tool' || before.target.kind !== 'tool') {
       await this.obtain(now);
       return;
@@ -54,7 +56,7 @@ export class CallPermissions {
     const isSame =
       target.tool.version === before.target.tool.version &&
       target.source?.server.connectionId === before.target.source?.server.connectionId;
-    if (isSame && (await this.gate.stillHolds(permission, toolCall(request, target.tool)))) return;
+    if (isSame && (await this.gate.stillHolds(permission, toolCall(before, target.tool)))) return;
     throw new McpCatalogError(
       'tool_changed',
       'The tool, its server or its rules changed before the call was sent. Repeat the call.',
@@ -68,6 +70,9 @@ export class CallPermissions {
   }
 }
 
-function toolCall({ caller, args, context }: CallRequest, tool: CatalogTool): ToolCall {
-  return { caller, tool, args, context };
+function toolCall(
+  { request: { caller, args, context }, meta }: CallContext,
+  tool: CatalogTool,
+): ToolCall {
+  return { caller, tool, args, meta, context };
 }

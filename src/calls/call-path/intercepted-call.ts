@@ -4,6 +4,7 @@ import { McpCall } from '../../core/options/interceptor';
 import { isUri } from '../../remote/resources/resource-entries';
 import { type CallArguments, readArguments, withReadArguments } from './call-arguments';
 import type { CallAddress, CallContext, CallTarget } from './call-context';
+import { forwardedMeta } from './forwarded-meta';
 
 /** A mistake in what an interceptor returned. Its message quotes no data. */
 export class InterceptorFault extends Error {}
@@ -19,6 +20,16 @@ export function withArguments(call: CallContext, input: JsonObject): CallContext
     request: { ...request, address },
     target: address.kind === 'tool' ? call.target : ({ ...call.target, ...address } as CallTarget),
   };
+}
+
+/** The call with the `_meta` that interceptors have left, of which the server still gets only its listed keys. */
+export function withMeta(call: CallContext, left: unknown): CallContext {
+  try {
+    const keys = call.target.source?.server.definition.forwardMeta;
+    return { ...call, meta: forwardedMeta(left, keys) };
+  } catch {
+    throw new InterceptorFault('The _meta that it left cannot be sent.');
+  }
 }
 
 /** Throws unless the interfaces can deliver a result. */

@@ -14,7 +14,7 @@ import {
 import { HostModuleRef } from '../../core/options/options.module';
 import { Settings } from '../../core/options/settings';
 import { type CallContext, type CallResult, nameOf } from './call-context';
-import { InterceptorFault, requireShape, withArguments } from './intercepted-call';
+import { InterceptorFault, requireShape, withArguments, withMeta } from './intercepted-call';
 
 const TIMEOUT = 5 * SECOND;
 
@@ -53,8 +53,9 @@ export class Interceptors {
         const changed = changeIn(isPending(answer) ? await inTime(answer) : answer, 'arguments');
         if (changed) shown.arguments = changed;
       }
-      if (JSON.stringify(shown.arguments) === json) return { call, shown };
-      const changed = withArguments(call, shown.arguments);
+      const sent = call.meta ? withMeta(call, shown._meta) : call;
+      if (JSON.stringify(shown.arguments) === json) return { call: sent, shown };
+      const changed = withArguments(sent, shown.arguments);
       return { call: changed, shown: describe(changed, shown.arguments) };
     } catch (error) {
       throw this.refusal(error, shown, 'This call was refused');
@@ -106,7 +107,7 @@ export class Interceptors {
 }
 
 function describe(
-  { request: { caller, context }, target }: CallContext,
+  { request: { caller, context }, target, meta }: CallContext,
   args: JsonObject,
 ): McpCall {
   const { kind, source } = target;
@@ -118,6 +119,7 @@ function describe(
     name: nameOf(target),
     annotations,
     arguments: args,
+    ...(meta && { _meta: structuredClone(meta) }),
     context,
   };
 }

@@ -137,10 +137,10 @@ export class McpToolsService {
     caller: McpCaller,
     name: string,
     input?: JsonObject,
-    { toolset, context }: Pick<McpCallOptions, 'toolset' | 'context'> = {},
+    { toolset, context, _meta }: Pick<McpCallOptions, 'toolset' | 'context' | '_meta'> = {},
   ): Promise<McpApproval | undefined> {
     requireRole(caller, 'agent');
-    return this.path.requestApproval(toolCall(caller, name, input, { toolset, context }));
+    return this.path.requestApproval(toolCall(caller, name, input, { toolset, context, _meta }));
   }
 
   /**
@@ -154,13 +154,17 @@ export class McpToolsService {
     {
       toolset,
       context,
+      _meta,
       approved,
       reason,
-    }: McpChatAnswer & Pick<McpCallOptions, 'toolset' | 'context'>,
+    }: McpChatAnswer & Pick<McpCallOptions, 'toolset' | 'context' | '_meta'>,
   ): Promise<McpApproval | undefined> {
     requireRole(caller, 'agent');
     const answer = parseDto(DecisionDto, { approved, reason });
-    return this.path.answerApproval(toolCall(caller, name, input, { toolset, context }), answer);
+    return this.path.answerApproval(
+      toolCall(caller, name, input, { toolset, context, _meta }),
+      answer,
+    );
   }
 }
 

@@ -40,6 +40,8 @@ export interface ApprovalQuestion {
   caller: McpCaller;
   tool: { name: string; server: string | null; originalName: string; requiresApproval: boolean };
   arguments: JsonObject;
+  /** The keys of the caller's `_meta` that the server would get, if any. */
+  _meta?: JsonObject;
 }
 
 /** Lets the host's own code allow, hold or refuse each call. */

@@ -22,6 +22,8 @@ export interface McpCall {
   annotations: JsonObject;
   /** For a resource, `{ uri }`. */
   arguments: JsonObject;
+  /** The keys of the caller's `_meta` that the server gets, if any. `before` may change or delete them in place. */
+  _meta?: JsonObject;
   context: McpCallContext;
 }
 

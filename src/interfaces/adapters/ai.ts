@@ -82,21 +82,22 @@ export async function mcpTools(
 /**
  * Makes the answers at the end of a chat's history the caller's decisions, and returns the approvals
  * that it decided. An answer counts only if `mcpTools` paused that very call for this caller, who
- * may decide it. Give it the `toolset` and `context` that `mcpTools` got.
+ * may decide it. Give it the `toolset`, `context` and `_meta` that `mcpTools` got.
  */
 export async function decideApprovals(
   service: McpToolsService,
   caller: McpCaller,
   messages: ModelMessage[],
-  options: Pick<McpAgentOptions, 'toolset' | 'context'> = {},
+  options: Pick<McpAgentOptions, 'toolset' | 'context' | '_meta'> = {},
 ): Promise<McpApproval[]> {
   const decided: McpApproval[] = [];
   for (const [toolCallId, { call, response }] of answersIn(messages)) {
-    const { toolset, context } = callOptions(options, toolCallId);
+    const { toolset, context, _meta } = callOptions(options, toolCallId);
     const { approved, reason } = response;
     const answer = {
       toolset,
       context,
+      _meta,
       approved,
       reason: typeof reason === 'string' ? excerpt(reason, MAX_REASON_LENGTH) : undefined,
     };

@@ -13,11 +13,14 @@ const INVISIBLE = /[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u007f-\u0
 
 /** The question by which a requester decides their own call, if the call can be shown whole. */
 export function approvalForm(approval: McpApproval): McpElicitation | undefined {
-  const { id, tool, askReason, toolChanges, url } = approval;
-  if (JSON.stringify(approval.arguments).length > MAX_SHOWN_LENGTH) return undefined;
+  const { id, tool, askReason, toolChanges, url, _meta } = approval;
+  const metaLength = _meta ? JSON.stringify(_meta).length : 0;
+  if (JSON.stringify(approval.arguments).length + metaLength > MAX_SHOWN_LENGTH) return undefined;
   const paragraphs = [
     `Approval needed: run ${tool} with these arguments?`,
     JSON.stringify(approval.arguments, null, 2).replace(INVISIBLE, escaped),
+    _meta &&
+      `The server also gets this _meta: ${JSON.stringify(_meta, null, 2).replace(INVISIBLE, escaped)}`,
     askReason && `Why you are asked: ${askReason}`,
     toolChanges.length > 0 && 'This tool has changed since a call of it was last approved.',
     url && `Details: ${url}`,

@@ -23,6 +23,7 @@ const COLUMNS: Column<McpApproval>[] = [
         <Disclosure label={approval.tool}>
           {approval.askReason && <p class="muted small">Why it asked: {approval.askReason}</p>}
           <JsonBlock value={approval.arguments} exact />
+          {approval._meta && <JsonBlock value={{ _meta: approval._meta }} exact />}
         </Disclosure>
         <p class="muted small">{approval.reason}</p>
       </>

@@ -13,7 +13,10 @@ const exact = (text?: string | null) => text && <ExactText text={text} />;
 /** All that an approver needs to read about a call. Nothing in it changes its height later. */
 export function AskedCall({ approval }: { approval: McpApproval }) {
   const { tool, userId, server, context, toolDescription } = approval;
-  const hidesText = useMemo(() => hasInvisible(JSON.stringify(approval.arguments)), [approval]);
+  const hidesText = useMemo(
+    () => hasInvisible(JSON.stringify([approval.arguments, approval._meta])),
+    [approval],
+  );
   return (
     <>
       <div class="asked">
@@ -44,6 +47,7 @@ export function AskedCall({ approval }: { approval: McpApproval }) {
       <JsonBlock value={approval.arguments} exact />
       <Facts
         facts={{
+          'Also sent, as _meta': approval._meta && <JsonBlock value={approval._meta} exact />,
           'The tool says': toolDescription && (
             <p class="prose description" tabIndex={0}>
               {exact(toolDescription)}

@@ -48,7 +48,9 @@ export function BulkDecision({
           verb={verb}
           noun="call"
           items={reviewed}
-          fits={(approval) => !approved || isShownWhole(approval.arguments)}
+          fits={(approval) =>
+            !approved || (isShownWhole(approval.arguments) && isShownWhole(approval._meta ?? {}))
+          }
           onConfirm={decide.mutate}
           onClose={() => setReviewed(undefined)}
         >
