@@ -17,7 +17,7 @@ export async function callAsTask(
 
   const progressToken = String(params._meta.progressToken);
   const task = Object.assign(new TaskFollower(session, call, created.task), { progressToken });
-  const tasks = (session.transport.tasks ??= new Set()).add(task);
+  const tasks = (session.transport.calls.tasks ??= new Set()).add(task);
   try {
     await call.wait(hasResultOrQuestion(task));
     return withoutTask(await session.request('tasks/result', { taskId: task.id }, call));

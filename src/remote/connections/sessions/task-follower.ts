@@ -68,7 +68,7 @@ export class TaskFollower {
   /** Cancels the task if it still runs, and returns the error for its call. */
   giveUp(error: unknown): unknown {
     if (this.hasEnded) return this.explain(error);
-    this.session.transport.abandoned(this);
+    this.session.transport.calls.abandoned(this);
     this.send('tasks/cancel').catch(() => {});
     return error;
   }

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../core/common/json/json';
 import type { Mailboxes } from '../../../core/events/mailboxes';
-import type { Claim } from '../transport/http-transport';
+import type { Claim } from '../transport/calls-in-flight';
 import type { Cookie } from '../transport/session-cookies';
 import type { SessionRow } from './stored-session.repository';
 

@@ -2,7 +2,8 @@ import { SECOND } from '../../../core/common/duration';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import { within } from '../../../core/common/waiting';
 import type { SessionListener } from '../sessions/session';
-import type { Claim, HttpTransport } from '../transport/http-transport';
+import type { Claim } from '../transport/calls-in-flight';
+import type { HttpTransport } from '../transport/http-transport';
 import { relatedTaskId } from '../transport/running-tasks';
 import type { Mail, Peers } from './peers';
 
@@ -42,7 +43,9 @@ export class StreamRelay {
     if (!peers.any || id !== undefined || typeof method !== 'string') return;
     const isChange = CHANGE.test(method);
     const isOthersProgress =
-      method === 'notifications/progress' && isObject(params) && !transport.awaitsProgress(params);
+      method === 'notifications/progress' &&
+      isObject(params) &&
+      !transport.calls.awaitsProgress(params);
     if (!isChange && !isOthersProgress && method !== 'notifications/cancelled') return;
     if (bytes <= MAX_NOTIFICATION_BYTES && this.hasRoom())
       void peers.tell({ type: 'message', message });
@@ -63,7 +66,7 @@ export class StreamRelay {
     else if (mail.type === 'gap') this.listener.onGap();
     else if (mail.type === 'claim') this.asking.get(mail.question)?.(mail.from, mail.claim);
     else if (mail.type === 'whose') {
-      const claim = this.transport.claimOn(mail.taskId);
+      const claim = this.transport.calls.claimOn(mail.taskId);
       void this.peers.tell({ type: 'claim', question: mail.question, claim }, [mail.from]);
     }
   }
@@ -72,7 +75,7 @@ export class StreamRelay {
   private async route(message: JsonObject, bytes: number): Promise<void> {
     const { transport, peers } = this;
     const taskId = relatedTaskId(message.params);
-    const own = transport.claimOn(taskId);
+    const own = transport.calls.claimOn(taskId);
     if (own === 'task') return transport.receive(message, bytes);
     if (bytes > MAX_QUESTION_BYTES || !this.hasRoom()) return this.decline(message);
 

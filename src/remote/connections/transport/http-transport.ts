@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../../../core/common/duration';
+import { SECOND } from '../../../core/common/duration';
 import { isExactNumber } from '../../../core/common/json/exact-number';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpLogMessage, McpProgress, RequestId } from '../../../core/common/mcp-types';
@@ -6,6 +6,7 @@ import { scrubJson } from '../../../core/common/scrub';
 import { type ResponseHeaders, headerOf } from '../../../core/outbound/exchange';
 import type { Dialect } from '../connection';
 import type { RemoteCall } from '../remote-call';
+import { CallsInFlight } from './calls-in-flight';
 import type { Endpoint } from './endpoint';
 import {
   type CookieHolder,
@@ -15,7 +16,6 @@ import {
 } from './mcp-exchange';
 import { PendingRequest } from './pending-request';
 import { sessionGone } from './refusal';
-import { type RunningTask, relatedTaskId } from './running-tasks';
 import { type Cookie, SessionCookies } from './session-cookies';
 import type { SessionSharing } from './session-sharing';
 
@@ -26,8 +26,6 @@ const POST_HEADERS = [
 const ONE_WAY_TIMEOUT = 10 * SECOND;
 /** Past this, notifications and answers are dropped, so a flood of pings cannot use up sockets. */
 const MAX_ONE_WAY_IN_FLIGHT = 256;
-/** How long a call that we gave up on is assumed to go on running at the server. */
-const ABANDONED_CALL_LIFE = 10 * MINUTE;
 
 export interface JsonRpcRequest {
   jsonrpc: '2.0';
@@ -48,13 +46,7 @@ export interface SavedTransport {
   cookies: Cookie[];
 }
 
-/**
- * What in a transport could have caused a question that came outside any request's stream: the task
- * that it names, exactly one call, or one of several.
- */
-export type Claim = 'task' | 'call' | 'unclear' | 'none';
-
-/** Carries one session's JSON-RPC over HTTP, and knows which call each message belongs to. */
+/** Carries one session's JSON-RPC over HTTP. */
 export class HttpTransport implements CookieHolder {
   /** Gets the server's requests and notifications, but for progress and log messages. */
   onMessage: ((message: JsonObject, call: RemoteCall | undefined) => void) | undefined;
@@ -62,16 +54,14 @@ export class HttpTransport implements CookieHolder {
   postPath: string | undefined;
   closed = false;
   cookies: SessionCookies | undefined;
-  tasks: Set<RunningTask> | undefined;
+  readonly calls = new CallsInFlight();
   /** Set if the session is stored. */
   sharing: SessionSharing | undefined;
 
-  private readonly pending = new Map<unknown, PendingRequest>();
   private sessionHeaders: string[] = [];
   private postHeaders = POST_HEADERS;
   private hasSessionId = false;
   private oneWayInFlight = 0;
-  private abandonedCallUntil = 0;
 
   constructor(
     readonly endpoint: Endpoint,
@@ -88,7 +78,7 @@ export class HttpTransport implements CookieHolder {
   }
 
   get inFlight(): number {
-    return this.pending.size;
+    return this.calls.pending.size;
   }
 
   /** Whether the server can tell our requests from other clients', and so keep state for them. */
@@ -108,7 +98,7 @@ export class HttpTransport implements CookieHolder {
       // A task has run by now, so fetching its result needs no further permission.
       if (method !== 'tasks/result') request.call = call;
       const pending = new PendingRequest(this, id, method, call, resolve, reject);
-      this.pending.set(id, pending);
+      this.calls.pending.set(id, pending);
       call.step = pending;
       pending.exchange = this.exchange(request, pending);
       pending.exchange.start();
@@ -142,7 +132,7 @@ export class HttpTransport implements CookieHolder {
     const { id, method, params } = message;
     if (typeof method !== 'string') {
       // An error with no id is about the request that it came in answer to.
-      (id === null || id === undefined ? via : this.find(id))?.answer(message, bytes);
+      (id === null || id === undefined ? via : this.calls.find(id))?.answer(message, bytes);
     } else if (method === 'notifications/progress') {
       if (isObject(params)) this.onProgress(params);
     } else if (method === 'notifications/message') {
@@ -151,7 +141,7 @@ export class HttpTransport implements CookieHolder {
     } else if (id === undefined) this.onMessage?.(message, undefined);
     // There is no point in working out an answer that would be dropped.
     else if (this.oneWayInFlight < MAX_ONE_WAY_IN_FLIGHT)
-      this.onMessage?.(message, this.ownerOf(via, params));
+      this.onMessage?.(message, this.calls.ownerOf(via, params, this.inSession));
   }
 
   joinSession(headers: ResponseHeaders): void {
@@ -199,14 +189,6 @@ export class HttpTransport implements CookieHolder {
     void this.notify({ jsonrpc: '2.0', method: 'notifications/cancelled', params });
   }
 
-  abandoned({ call }: { call: RemoteCall }): void {
-    if (call.forUser) this.abandonedCallUntil = Date.now() + ABANDONED_CALL_LIFE;
-  }
-
-  forget({ id }: PendingRequest): void {
-    this.pending.delete(id);
-  }
-
   /** Gives a caller's hook something that the server said, without secrets. */
   tell<Value>(hook: ((value: Value) => unknown) | undefined, value: Value): void {
     // A host's hook may be async, and its rejection would end the process.
@@ -217,7 +199,7 @@ export class HttpTransport implements CookieHolder {
   close(cause?: unknown): void {
     if (this.closed) return;
     this.closed = true;
-    for (const pending of this.pending.values()) {
+    for (const pending of this.calls.pending.values()) {
       pending.lose(cause ?? new Error('the connection was closed'));
     }
     if (!this.hasSessionId) return;
@@ -233,58 +215,12 @@ export class HttpTransport implements CookieHolder {
     return this.sendOneWay(request, endpoint);
   }
 
-  claimOn(taskId: string | undefined): Claim {
-    if ([...(this.tasks ?? [])].some(({ id }) => id === taskId)) return 'task';
-    const { length } = this.usersCalls();
-    if (length > 1 || this.abandonedCallUntil > Date.now()) return 'unclear';
-    return length === 1 ? 'call' : 'none';
-  }
-
-  awaitsProgress({ progressToken }: JsonObject): boolean {
-    return (this.find(progressToken) ?? this.taskReporting(progressToken)) !== undefined;
-  }
-
-  /**
-   * Calls share a session, perhaps those of several users, so a question outside any request's
-   * stream is given to a call only if no other call could have caused it.
-   */
-  private ownerOf(via: PendingRequest | undefined, params: unknown): RemoteCall | undefined {
-    const taskId = relatedTaskId(params);
-    const task = [...(this.tasks ?? [])].find(({ id }) => id === taskId);
-    if (task) return task.call;
-    if (via) return via.call;
-    // Without a session, the GET stream also carries messages about other replicas' calls, so none
-    // can be matched to a call.
-    return this.inSession && this.claimOn(taskId) === 'call' ? this.usersCalls()[0] : undefined;
-  }
-
-  private usersCalls(): RemoteCall[] {
-    const calls = new Set(
-      [...this.pending.values(), ...(this.tasks ?? [])].map(({ call }) => call),
-    );
-    return [...calls].filter(({ forUser }) => forUser);
-  }
-
   private onProgress({ progressToken, ...progress }: JsonObject): void {
-    const call = this.find(progressToken)?.call ?? this.taskReporting(progressToken)?.call;
+    const call = this.calls.reporting(progressToken);
     const isNumber = typeof progress.progress === 'number' || isExactNumber(progress.progress);
     if (!call?.forUser || !isNumber) return;
     call.restartClock();
     this.tell(call.options.onProgress, progress as McpProgress);
-  }
-
-  private taskReporting(token: unknown): RunningTask | undefined {
-    if (typeof token !== 'string' && typeof token !== 'number') return undefined;
-    const task = [...(this.tasks ?? [])].find(({ progressToken }) => progressToken === `${token}`);
-    if (task) task.reportsProgress = true;
-    return task;
-  }
-
-  /** Some servers echo a numeric id as a string. */
-  private find(id: unknown): PendingRequest | undefined {
-    return (
-      this.pending.get(id) ?? (typeof id === 'string' ? this.pending.get(Number(id)) : undefined)
-    );
   }
 
   private addHeaders(headers: string[]): void {

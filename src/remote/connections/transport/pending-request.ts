@@ -68,7 +68,7 @@ export class PendingRequest implements ExchangeListener, Step {
       if (!this.resume(error)) this.lose(error);
       return;
     }
-    if (error.status >= 500) this.transport.abandoned(this);
+    if (error.status >= 500) this.transport.calls.abandoned(this);
     this.fail(error);
   }
 
@@ -90,7 +90,7 @@ export class PendingRequest implements ExchangeListener, Step {
   lose(error: unknown): void {
     if (!this.sent) return this.fail(unreachable(this.transport.endpoint.origin, error));
     if (this.settled) return;
-    this.transport.abandoned(this);
+    this.transport.calls.abandoned(this);
     // A refusal to resume says nothing of the request itself.
     const isVerdict =
       error instanceof Refusal
@@ -105,7 +105,7 @@ export class PendingRequest implements ExchangeListener, Step {
     if (this.settled) return;
     if (this.sent) {
       this.call.sent = true;
-      this.transport.abandoned(this);
+      this.transport.calls.abandoned(this);
       this.transport.cancel(this);
     }
     this.fail(this.call.failure());
@@ -147,7 +147,7 @@ export class PendingRequest implements ExchangeListener, Step {
     if (this.settled) return false;
     this.settled = true;
     clearTimeout(this.resumeTimer);
-    this.transport.forget(this);
+    this.transport.calls.pending.delete(this.id);
     return true;
   }
 }
