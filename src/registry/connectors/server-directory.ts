@@ -53,17 +53,24 @@ export class ServerDirectory {
     return { servers: [...own, ...installed], withdrawn: [...stored.values()] };
   }
 
+  /** The part of `list` that concerns one connector: the servers in its way, or else its installation. */
+  async around(tenantId: string, connector: Connector): Promise<Server[]> {
+    const rows = await this.repository.listClashing(tenantId, connector.name);
+    const { own, stored } = this.sortOut(rows);
+    if (own.length > 0) return own;
+    const installed = await this.installed(tenantId, connector, stored.get(connector.name));
+    return installed ? [installed] : [];
+  }
+
   /** The server of the whole tenant that has this name, whoever may use it. */
   find(tenantId: string, name: string): Promise<Server | undefined> {
     return this.findByKey(tenantServerKey(tenantId, name));
   }
 
   async findByKey(key: ServerKey): Promise<Server | undefined> {
-    if (key.userId === '' && this.connectors.byName.has(key.name)) {
-      return (await this.list(key.tenantId)).find(
-        ({ userId, name }) => userId === '' && name === key.name,
-      );
-    }
+    const connector = key.userId === '' && this.connectors.byName.get(key.name);
+    if (connector)
+      return (await this.around(key.tenantId, connector)).find(({ name }) => name === key.name);
     const row = await this.repository.findByKey(key);
     return row?.connector ? undefined : row;
   }

@@ -75,7 +75,7 @@ export class ConnectorInstaller {
       return row || connector.installed ? next : { ...fieldsOf(next), version: current.version };
     };
 
-    const servers = await this.directory.list(tenantId);
+    const servers = await this.directory.around(tenantId, connector);
     const other = serverInTheWay(connector, servers);
     if (other) throw nameTaken(connector, other);
     const installed = servers.find((server) => server.connector && server.name === connector.name);
@@ -88,7 +88,7 @@ export class ConnectorInstaller {
   async remove(caller: McpCaller, connector: Connector, options: McpWriteOptions): Promise<void> {
     const { tenantId } = caller;
     const { name } = connector;
-    const isKeptOut = serverInTheWay(connector, await this.directory.list(tenantId));
+    const isKeptOut = serverInTheWay(connector, await this.directory.around(tenantId, connector));
     await this.editor.write(caller, tenantServerKey(tenantId, name), (row) => {
       const installed = !isKeptOut && installationFrom(tenantId, connector, row);
       if (!installed)

@@ -43,6 +43,16 @@ export class McpServerRepository {
     return rows.map(serverOf);
   }
 
+  /** The rows of the whole tenant that have this name, or one that clashes with it. */
+  async listClashing(tenantId: string, name: string): Promise<Server[]> {
+    const rows = await this.database.query<Server>(
+      `SELECT ${SERVER_COLUMNS} FROM mcp.servers s WHERE tenant_id = $1 AND user_id = ''
+       AND (name = $2 OR starts_with(name, $2 || '_') OR starts_with($2, name || '_')) ORDER BY name`,
+      [tenantId, name],
+    );
+    return rows.map(serverOf);
+  }
+
   /** Undefined if the tenant has no server of this name. */
   find(tenantId: string, name: string, sql?: Sql): Promise<Server | undefined> {
     return this.findByKey(tenantServerKey(tenantId, name), sql);
