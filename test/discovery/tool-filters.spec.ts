@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { McpToolsService } from '../../src';
 import { type TestApp, startApp, startServer } from '../support/app';
 
 let app: TestApp;
@@ -70,4 +71,24 @@ it('holds a toolset to the catalog names that its glob matches', async () => {
   expect((await tenant.admin.get('/tools?toolset=t')).body).toMatchObject([
     { name: 'jira_jira_search' },
   ]);
+});
+
+it("shows each change in a long list, whose other servers' parts are kept", async () => {
+  const tenant = app.tenant();
+  const tools = Array.from({ length: 80 }, (_, index) => ({ name: `t${index}` }));
+  const server = await startServer({ tools });
+  for (const name of ['a', 'b', 'c']) await tenant.register(name, server);
+  const listed = async () => (await tenant.admin.get('/tools').expect(200)).body;
+  const caller = { tenantId: tenant.id, userId: 'ann', role: 'admin' } as const;
+  const fromService = () => app.get(McpToolsService).list(caller);
+  expect(await listed()).toHaveLength(240);
+
+  for (const change of [{ requiresApproval: true }, { blockedTools: ['t1'] }]) {
+    const before = await listed();
+    await tenant.admin.patch('/mcp-servers/b').send(change).expect(200);
+    expect(await listed()).not.toEqual(before);
+    expect(await listed()).toEqual(await fromService());
+  }
+  const forOpenAi = (await tenant.admin.get('/tools?format=openai').expect(200)).body;
+  expect(forOpenAi.map((tool) => tool.function.name)).toEqual(await tenant.toolNames());
 });

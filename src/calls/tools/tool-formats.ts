@@ -42,6 +42,10 @@ export const TOOL_FORMATS = {
 
 export type ToolFormat = keyof typeof TOOL_FORMATS;
 
+export function inFormat(tool: McpToolInfo, format?: ToolFormat) {
+  return format ? TOOL_FORMATS[format](tool) : tool;
+}
+
 /** The most tools that a provider takes in one request. */
 const MOST_TOOLS: Partial<Record<ToolFormat, [provider: string, count: number]>> = {
   openai: ['OpenAI', 128],

@@ -22,7 +22,9 @@ export class Catalog {
     private readonly indexes: SearchIndexes,
   ) {
     this.servers = new Map(servers.map((entry) => [entry.server.name, entry]));
-    this.tools = [...codeTools, ...servers.flatMap((entry) => entry.tools)];
+    const tools = [...codeTools];
+    for (const entry of servers) for (const tool of entry.tools) tools.push(tool);
+    this.tools = tools;
   }
 
   /** Made on first use, since listing the tools does not need it. */
