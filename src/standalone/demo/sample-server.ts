@@ -1,8 +1,9 @@
 import { randomInt } from 'node:crypto';
 import type { RequestListener } from 'node:http';
-import { toNodeHandler } from '@modelcontextprotocol/node';
+
 import { McpServer, createMcpHandler } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { toRequestListener } from './request-listener';
 
 const GUIDE =
   '# Demo server\n\nIts tools echo a message, add numbers and roll dice. None changes anything.\n';
@@ -15,8 +16,7 @@ export function sampleServer(): RequestListener {
 }
 
 export function handlerFor(make: () => McpServer): RequestListener {
-  const handle = toNodeHandler(createMcpHandler(make));
-  return (request, response) => void handle(request, response);
+  return toRequestListener(createMcpHandler(make));
 }
 
 function build(): McpServer {
