@@ -9,9 +9,9 @@ const REFRESH_INTERVAL = 1000;
 
 /** Gives more tenants the rows that the first one got by installing each connector. */
 const COPY_INSTALLATIONS = `
-  INSERT INTO mcp.servers (id, tenant_id, name, definition, connector, connection_id, version, created_at, updated_at)
+  INSERT INTO mcp.server_definitions (id, tenant_id, name, definition, connector, connection_id, version, created_at, updated_at)
   SELECT gen_random_uuid(), 'tenant' || number, name, definition, connector, gen_random_uuid(), version, created_at, updated_at
-  FROM mcp.servers, generate_series(1, $1 - 1) AS number WHERE tenant_id = 'tenant0'`;
+  FROM mcp.server_definitions, generate_series(1, $1 - 1) AS number WHERE tenant_id = 'tenant0'`;
 
 /** Every tenant has installed each connector itself, which costs more than `installed: true`. */
 export async function* connectors(bench) {

@@ -187,7 +187,7 @@ async function startWorld() {
       return model.isOn && (effect === 'ask' || (effect === 'allow' && model.wasRejected(args)));
     };
     const versions = await apps[0].sql(
-      `SELECT a.id FROM mcp.approvals a LEFT JOIN mcp.servers s ON s.tenant_id = a.tenant_id
+      `SELECT a.id FROM mcp.approvals a LEFT JOIN mcp.server_definitions s ON s.tenant_id = a.tenant_id
        WHERE a.tenant_id = $1 AND status = 'pending'
        AND (a.connection_id IS DISTINCT FROM s.connection_id OR a.definition NOT LIKE $2)`,
       [tenantId, `%Definition ${model.definition}%`],

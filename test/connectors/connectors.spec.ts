@@ -51,7 +51,7 @@ it('gives every tenant an installed connector, listed once and with no row of th
   for (const tenant of [app.tenant(), app.tenant('auth0|org_9'), app.tenant()])
     expect(await tenant.toolNames()).toEqual(BOTH);
   expect(received(server, 'tools/list')).toHaveLength(1);
-  expect(await app.sql(`SELECT FROM mcp.servers WHERE tenant_id <> ''`)).toEqual([]);
+  expect(await app.sql(`SELECT FROM mcp.server_definitions WHERE tenant_id <> ''`)).toEqual([]);
 
   expect((await admin.get('/mcp-servers')).body).toMatchObject([
     { name: 'product', connector: 'product', status: { state: 'ready', toolCount: 2 } },
@@ -161,7 +161,7 @@ describe('a tenant', () => {
       expect((await request.send(fields).expect(403)).body.code).toBe('connector_locked');
     }
     expect(store.held).toEqual([]);
-    expect(await app.sql(`SELECT FROM mcp.servers WHERE tenant_id <> ''`)).toEqual([]);
+    expect(await app.sql(`SELECT FROM mcp.server_definitions WHERE tenant_id <> ''`)).toEqual([]);
   });
 
   it('tightens it for itself alone, and can undo that', async () => {
@@ -326,7 +326,9 @@ describe('a tenant', () => {
     await untilTools(admin, BOTH);
     await app.get(McpTenantsService).remove(tenant.caller());
     expect(store.held).toEqual([]);
-    expect(await app.sql('SELECT FROM mcp.entered_keys UNION SELECT FROM mcp.servers')).toEqual([]);
+    expect(
+      await app.sql('SELECT FROM mcp.entered_keys UNION SELECT FROM mcp.server_definitions'),
+    ).toEqual([]);
   });
 
   it('cannot push an installed one out with a server whose tools would look alike', async () => {
@@ -452,7 +454,7 @@ it('stores no connector again for a tenant whose events are watched while it is 
   own.get(McpEventsService).watch(tenant.caller(), { onEvent() {}, onEnd() {} });
 
   await own.get(McpTenantsService).remove(tenant.caller());
-  for (const table of ['servers', 'listings', 'audit'])
+  for (const table of ['server_definitions', 'listings', 'audit'])
     expect(await own.sql(`SELECT FROM mcp.${table} WHERE tenant_id = $1`, [tenant.id])).toEqual([]);
 });
 

@@ -299,7 +299,9 @@ describe('a failure between the store and the database', () => {
     store.beforeRemove = undefined;
     await expect.poll(() => store.held).toEqual([]);
     await removal();
-    expect(await own.sql('SELECT FROM mcp.entered_keys UNION SELECT FROM mcp.servers')).toEqual([]);
+    expect(
+      await own.sql('SELECT FROM mcp.entered_keys UNION SELECT FROM mcp.server_definitions'),
+    ).toEqual([]);
   });
 
   it('leaves one value after many saves at once', async () => {

@@ -75,7 +75,7 @@ it('restores every row as it was, and only into an empty database', async () => 
   );
   const [path, again] = [newPath(), newPath()];
   const counts = await writeBackup(app.get(Database), path);
-  expect(counts).toMatchObject({ servers: 2, approvals: 1, calls: 10_002 });
+  expect(counts).toMatchObject({ server_definitions: 2, approvals: 1, calls: 10_002 });
   // A restored copy would join the original's sessions with servers, and end them.
   expect(await app.sql('SELECT FROM mcp.remote_sessions')).toHaveLength(1);
   expect(counts).not.toHaveProperty('remote_sessions');

@@ -155,7 +155,9 @@ it('answers 503 when its thread dies, and recovers with what it had', async () =
   expect(await call()).toBe(200);
 
   // A change of which the app has not heard, as when the reply to its commit is lost.
-  await app.sql(`UPDATE mcp.servers SET definition = definition || '{"requiresApproval":true}'`);
+  await app.sql(
+    `UPDATE mcp.server_definitions SET definition = definition || '{"requiresApproval":true}'`,
+  );
   const underWay = app.sql('SELECT count(*) FROM generate_series(1, 1e5) a, pg_class b');
   void app.get(Database).dataSource.engine.terminate();
   await expect(underWay).rejects.toMatchObject({ code: 'unavailable' });

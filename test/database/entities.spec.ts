@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Test } from '@nestjs/testing';
@@ -64,4 +64,13 @@ it('has one entity for each table, with its columns, types, nullability and prim
     `${table}.${name} ${type}${isNullable ? '' : ' NOT NULL'}${isPrimary ? ' PRIMARY KEY' : ''}`;
   expect(migrated).not.toEqual([]);
   expect(declared.map(describe).sort()).toEqual(migrated.map(describe).sort());
+});
+
+it('leaves the view `mcp.servers`, which lacks some servers, to replicas of 0.1', () => {
+  const readers = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts') && !file.includes('migrations'))
+    .filter((file) =>
+      /(FROM|JOIN|INTO|UPDATE)\s+mcp\.servers\b/.test(readFileSync(join(SOURCE, file), 'utf8')),
+    );
+  expect(readers).toEqual([]);
 });

@@ -158,7 +158,7 @@ it('moves everything from the embedded database to another, and only into an emp
 
   const target = await openDataSource({ database: database.options, migrations: 'run' });
   const copy = () => copyDatabase(old.get(Database), new Database(target));
-  expect(await copy()).toMatchObject({ servers: 1, calls: 1, approvals: 2 });
+  expect(await copy()).toMatchObject({ server_definitions: 1, calls: 1, approvals: 2 });
   await expect(copy()).rejects.toThrow('Copy into an empty database');
   await target.destroy();
 

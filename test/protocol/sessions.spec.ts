@@ -190,7 +190,7 @@ describe('a server that keeps no sessions', () => {
 it('reads a definition stored without sessionScope, and keeps what is bound to it', async () => {
   const { tenant, where } = await scene();
   const [row] = await app.sql(
-    `WITH old AS (UPDATE mcp.servers SET definition = definition - '{sessionScope,access,userHeaders,capturePayloads,approvers,oauthIssuer,oauthAuthorizationEndpoint,oauthTokenEndpoint,oauthResource,forwardMeta}'::text[]
+    `WITH old AS (UPDATE mcp.server_definitions SET definition = definition - '{sessionScope,access,userHeaders,capturePayloads,approvers,oauthIssuer,oauthAuthorizationEndpoint,oauthTokenEndpoint,oauthResource,forwardMeta}'::text[]
        WHERE tenant_id = $1 RETURNING id, definition, connection_id) SELECT * FROM old`,
     [tenant.id],
   );

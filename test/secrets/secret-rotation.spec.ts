@@ -54,7 +54,9 @@ async function withResolver(resolve) {
     return { session: headers['mcp-session-id'], key: headers.authorization };
   };
   const listRoutinely = async () => {
-    const [{ id }] = await host.sql('SELECT id FROM mcp.servers WHERE tenant_id = $1', [tenant.id]);
+    const [{ id }] = await host.sql('SELECT id FROM mcp.server_definitions WHERE tenant_id = $1', [
+      tenant.id,
+    ]);
     await host
       .get(DiscoveryRunner)
       .run({ tenantId: tenant.id, serverId: id, owner: '' }, { force: true });

@@ -73,10 +73,10 @@ it("refuses, when it connects, a stored key that is another tenant's", async () 
   const server = await startServer();
   await tenant.register('s', server, { enabled: false });
   const headerConfigurationKeys = { Authorization: 'Tracon:McpSecrets:victim:Token' };
-  await app.sql('UPDATE mcp.servers SET definition = definition || $2 WHERE tenant_id = $1', [
-    tenant.id,
-    JSON.stringify({ headerConfigurationKeys, enabled: true }),
-  ]);
+  await app.sql(
+    'UPDATE mcp.server_definitions SET definition = definition || $2 WHERE tenant_id = $1',
+    [tenant.id, JSON.stringify({ headerConfigurationKeys, enabled: true })],
+  );
   await app.sql('UPDATE mcp.listings SET due_at = now() WHERE tenant_id = $1', [tenant.id]);
   await refresh();
   expect((await tenant.status('s')).state).toBe('misconfigured');

@@ -26,7 +26,7 @@ async function auditTrail() {
 it('stores new servers in one transaction, and audits them in order', async () => {
   await Promise.all(['c', 'a', 'b'].map((name) => save(name)));
   const transactions = await app.sql(
-    'SELECT DISTINCT xmin::text FROM mcp.servers WHERE tenant_id = $1',
+    'SELECT DISTINCT xmin::text FROM mcp.server_definitions WHERE tenant_id = $1',
     [caller.tenantId],
   );
   expect(transactions).toHaveLength(1);
@@ -66,7 +66,9 @@ it('lets a save see the one before it of the same name', async () => {
 });
 
 it('stores the others when the database refuses one', async () => {
-  await app.sql(`ALTER TABLE mcp.servers ADD CONSTRAINT refuses CHECK (name <> 'refused')`);
+  await app.sql(
+    `ALTER TABLE mcp.server_definitions ADD CONSTRAINT refuses CHECK (name <> 'refused')`,
+  );
   const outcomes = await outcomesOf(['a', 'refused', 'b'].map((name) => save(name)));
   expect(outcomes.map((outcome) => outcome === 'done')).toEqual([true, false, true]);
   expect(await storedNames()).toEqual(['a', 'b']);

@@ -17,8 +17,9 @@ const put = (fields = {}, name = 's') =>
 const patch = (fields) => tenant.admin.patch('/mcp-servers/s').send(fields);
 const key = (name = 'Key') => `Tracon:McpSecrets:${tenant.id}:${name}`;
 const storedHeaders = async () =>
-  (await app.sql('SELECT definition FROM mcp.servers WHERE tenant_id = $1', [tenant.id]))[0]
-    .definition.headers;
+  (
+    await app.sql('SELECT definition FROM mcp.server_definitions WHERE tenant_id = $1', [tenant.id])
+  )[0].definition.headers;
 
 describe('saving', () => {
   it('needs only an endpoint, and asks for approval by default', async () => {

@@ -65,7 +65,7 @@ export function useRemotes(options?: McpOptions) {
       connection: async () => {
         const [row] = await app.sql(
           `SELECT id, name, definition, tenant_id AS "tenantId", connection_id AS "connectionId"
-           FROM mcp.servers WHERE tenant_id = $1`,
+           FROM mcp.server_definitions WHERE tenant_id = $1`,
           [tenant.id],
         );
         return app

@@ -21,6 +21,7 @@ import { apps } from './migrations/014-apps';
 import { partitions } from './migrations/015-partitions';
 import { usage } from './migrations/016-usage';
 import { links } from './migrations/017-links';
+import { oldReplicas } from './migrations/018-old-replicas';
 
 /** Append only: a migration's place in this list is its version. */
 const MIGRATIONS: (string | PreparedMigration)[] = [
@@ -41,6 +42,7 @@ const MIGRATIONS: (string | PreparedMigration)[] = [
   partitions,
   usage,
   links,
+  oldReplicas,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

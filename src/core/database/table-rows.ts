@@ -3,8 +3,8 @@ import { SCHEMA_LOCK, SCHEMA_VERSION, migrateTo, schemaVersion } from './migrato
 
 const BATCH_BYTES = 8 * 2 ** 20;
 const MAX_BATCH_ROWS = 10_000;
-/** These tables come first, in this order, because foreign keys refer to them. */
-const PARENTS = ['tool_lists', 'servers', 'webhooks'];
+/** These tables come first, in this order, because foreign keys refer to them. Older schemas have `servers`. */
+const PARENTS = ['tool_lists', 'servers', 'server_definitions', 'webhooks'];
 /**
  * These describe a database rather than hold its data. Sessions with remote servers belong to the
  * deployment that opened them, which a copy must neither join nor end.
@@ -129,6 +129,7 @@ async function requireEmpty(tx: Transaction): Promise<void> {
 /** The schema itself stays, since its owner may have no right to make it again. */
 async function dropSchemaObjects(tx: Transaction): Promise<void> {
   const kinds = {
+    VIEW: `oid::regclass::text AS name FROM pg_class WHERE relkind = 'v' AND relnamespace`,
     TABLE: `oid::regclass::text AS name FROM pg_class WHERE relkind IN ('r', 'p') AND relnamespace`,
     SEQUENCE: `oid::regclass::text AS name FROM pg_class WHERE relkind = 'S' AND relnamespace`,
     FUNCTION: 'oid::regprocedure::text AS name FROM pg_proc WHERE pronamespace',

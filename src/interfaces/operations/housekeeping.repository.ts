@@ -53,7 +53,7 @@ export class HousekeepingRepository {
       'tool_lists',
       `stored_at < now() - interval '1 minute'
        AND NOT EXISTS (SELECT FROM mcp.listings WHERE list_hash = hash)
-       AND NOT EXISTS (SELECT FROM mcp.servers WHERE pinned_list_hash = hash)`,
+       AND NOT EXISTS (SELECT FROM mcp.server_definitions WHERE pinned_list_hash = hash)`,
     );
   }
 

@@ -11,7 +11,7 @@ import { withDefaults } from './server-definition';
 import { type RosterEntry, ServerRoster } from './server-roster';
 import { Server, ServerKey, fieldsOf, tenantServerKey } from './server.entity';
 
-/** A server's fields, from `mcp.servers s`. Pass each row through `serverOf`. */
+/** A server's fields, from `mcp.server_definitions s`. Pass each row through `serverOf`. */
 export const SERVER_COLUMNS = `s.id, s.tenant_id AS "tenantId", s.name, s.user_id AS "userId",
   s.disabled_by AS "disabledBy", s.connector, s.definition, s.connection_id AS "connectionId",
   s.pinned_list_hash AS "pinnedListHash", s.version, s.created_at AS "createdAt",
@@ -37,7 +37,7 @@ export class McpServerRepository {
   /** Every row of the tenant, by name. `ServerDirectory` says which servers the tenant has. */
   async list(tenantId: string): Promise<Server[]> {
     const rows = await this.database.query<Server>(
-      `SELECT ${SERVER_COLUMNS} FROM mcp.servers s WHERE tenant_id = $1 ORDER BY name`,
+      `SELECT ${SERVER_COLUMNS} FROM mcp.server_definitions s WHERE tenant_id = $1 ORDER BY name`,
       [tenantId],
     );
     return rows.map(serverOf);
@@ -64,7 +64,7 @@ export class McpServerRepository {
   ): Promise<Server | undefined> {
     if (!isServerName(name)) return undefined;
     const [row] = await sql.query<Server>(
-      `SELECT ${SERVER_COLUMNS} FROM mcp.servers s WHERE tenant_id = $1 AND user_id = $2 AND name = $3`,
+      `SELECT ${SERVER_COLUMNS} FROM mcp.server_definitions s WHERE tenant_id = $1 AND user_id = $2 AND name = $3`,
       [tenantId, userId, name],
     );
     return row && serverOf(row);
@@ -91,7 +91,7 @@ export class McpServerRepository {
       `SELECT (SELECT highest_version FROM mcp.deleted_servers WHERE tenant_id = $1) AS highest,
          json_agg(entry) AS entries
        FROM (SELECT user_id AS "userId", name, connector IS NOT NULL AS "isConnector"
-         FROM mcp.servers WHERE tenant_id = $1) entry`,
+         FROM mcp.server_definitions WHERE tenant_id = $1) entry`,
       [tenantId],
     );
     return new ServerRoster(row?.entries ?? [], row?.highest ?? 0);
@@ -99,7 +99,7 @@ export class McpServerRepository {
 
   async insert(tx: Transaction, servers: Server[]): Promise<void> {
     await tx.query(
-      `INSERT INTO mcp.servers (id, tenant_id, name, user_id, disabled_by, connector, definition,
+      `INSERT INTO mcp.server_definitions (id, tenant_id, name, user_id, disabled_by, connector, definition,
          connection_id, pinned_list_hash, version, created_at, updated_at)
        SELECT * FROM json_to_recordset($1) AS given (id uuid, "tenantId" text, name text,
          "userId" text, "disabledBy" text, connector jsonb, definition jsonb, "connectionId" uuid,
@@ -111,9 +111,9 @@ export class McpServerRepository {
   /** Marks these of the host's copies as wanted, and deletes those that have long not been. Returns the ids that exist. */
   async keepSharedCopies(tx: Transaction, ids: string[], keptFor: number): Promise<string[]> {
     const rows = await tx.query<{ id: string }>(
-      `WITH unwanted AS (DELETE FROM mcp.servers
+      `WITH unwanted AS (DELETE FROM mcp.server_definitions
          WHERE tenant_id = $1 AND id <> ALL($2) AND updated_at < now() - $3 * interval '1 ms')
-       UPDATE mcp.servers SET updated_at = now() WHERE tenant_id = $1 AND id = ANY($2) RETURNING id`,
+       UPDATE mcp.server_definitions SET updated_at = now() WHERE tenant_id = $1 AND id = ANY($2) RETURNING id`,
       [HOST, ids, keptFor],
     );
     return rows.map(({ id }) => id);

@@ -42,7 +42,7 @@ export interface Installation {
 }
 
 /** A server. Its owner is a tenant, one user of a tenant, or the host. */
-@Entity({ schema: 'mcp', name: 'servers' })
+@Entity({ schema: 'mcp', name: 'server_definitions' })
 export class Server {
   @PrimaryColumn({ type: 'uuid', name: 'id', nullable: false })
   id!: string;

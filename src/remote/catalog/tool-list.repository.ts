@@ -40,7 +40,7 @@ export class ToolListRepository {
       `SELECT sum(coalesce(t.size + ${OUTLINE_FACTOR} * octet_length(t.outline), 'Infinity')) AS total
        FROM (
          SELECT list_hash AS hash FROM mcp.listings WHERE tenant_id IN ($1, '${HOST}') AND owner = ANY($2) AND serving
-         UNION ALL SELECT pinned_list_hash FROM mcp.servers WHERE tenant_id = $1
+         UNION ALL SELECT pinned_list_hash FROM mcp.server_definitions WHERE tenant_id = $1
        ) used JOIN mcp.tool_lists t USING (hash)`,
       [tenantId, owners],
     );

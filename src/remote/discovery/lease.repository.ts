@@ -71,7 +71,7 @@ export class LeaseRepository {
          )
          UPDATE mcp.listings l
          SET due_at = now() + $3 * interval '1 ms', attempt = nextval('mcp.listing_attempts')
-         FROM free JOIN mcp.servers s ON s.id = free.server_id
+         FROM free JOIN mcp.server_definitions s ON s.id = free.server_id
          WHERE (l.server_id, l.owner) = (free.server_id, free.owner)
            AND l.connection_id = s.connection_id AND l.due_at IS NOT NULL
          RETURNING l.owner, l.attempt::text, l.profile ->> 'dialect' AS dialect,

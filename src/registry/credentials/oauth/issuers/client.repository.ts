@@ -33,7 +33,7 @@ export class ClientRepository {
   async issuer(server: Server, sql: Sql = this.database): Promise<string | undefined> {
     const [row] = await sql.query<{ issuer: string }>(
       `SELECT issuer FROM mcp.oauth_clients WHERE tenant_id = $1 AND binding = $3
-         AND server_id = (SELECT id FROM mcp.servers WHERE tenant_id = $1 AND user_id = $4 AND name = $2)`,
+         AND server_id = (SELECT id FROM mcp.server_definitions WHERE tenant_id = $1 AND user_id = $4 AND name = $2)`,
       [server.tenantId, server.name, bindingOf(server), server.userId],
     );
     return row?.issuer;

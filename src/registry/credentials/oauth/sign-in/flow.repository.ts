@@ -54,7 +54,7 @@ export class FlowRepository {
       `WITH swept AS (DELETE FROM mcp.oauth_flows WHERE id IN
          (SELECT id FROM mcp.oauth_flows WHERE expires_at < now() FOR UPDATE SKIP LOCKED))
        INSERT INTO mcp.oauth_flows (id, tenant_id, server_id, owner, sealed, expires_at)
-       SELECT $1, tenant_id, id, $4, $5, $6 FROM mcp.servers
+       SELECT $1, tenant_id, id, $4, $5, $6 FROM mcp.server_definitions
        WHERE tenant_id = $2 AND id = $3 FOR KEY SHARE`,
       [
         id,
