@@ -42,7 +42,7 @@ export default defineConfig({
           ...common,
           name: 'shared',
           include: SPECS,
-          exclude: [...defaultExclude, ...ISOLATED],
+          exclude: [...defaultExclude, ...ISOLATED, 'test/upgrade/**'],
           // Files share their worker's modules, so that Nest and the source are loaded once.
           isolate: false,
         },

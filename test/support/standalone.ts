@@ -38,6 +38,8 @@ export interface Invocation {
   cwd: string;
   /** The whole environment: none of the test's own is passed on. */
   env?: Record<string, string>;
+  /** The path of another build's `main.js`, to run in place of the source. */
+  program?: string;
 }
 
 /** A new folder to run the command in. */
@@ -54,8 +56,8 @@ export async function createSeededWorkspace(env: Invocation['env'] = {}) {
 }
 
 /** Starts `mcp-catalog`, and waits for nothing. */
-export async function launch(args: string[], { cwd, env = {} }: Invocation) {
-  const child = spawn(process.execPath, [...V8_FLAGS, await buildCommand(), ...args], {
+export async function launch(args: string[], { cwd, env = {}, program }: Invocation) {
+  const child = spawn(process.execPath, [...V8_FLAGS, program ?? (await buildCommand()), ...args], {
     cwd,
     // Node 22 and later start faster with it.
     env: { NODE_COMPILE_CACHE: join(BUILDS, 'compile-cache'), ...env },
