@@ -46,7 +46,7 @@ export class McpServerRepository {
   /** The rows of the whole tenant that have this name, or one that clashes with it. */
   async listClashing(tenantId: string, name: string): Promise<Server[]> {
     const rows = await this.database.query<Server>(
-      `SELECT ${SERVER_COLUMNS} FROM mcp.servers s WHERE tenant_id = $1 AND user_id = ''
+      `SELECT ${SERVER_COLUMNS} FROM mcp.server_definitions s WHERE tenant_id = $1 AND user_id = ''
        AND (name = $2 OR starts_with(name, $2 || '_') OR starts_with($2, name || '_')) ORDER BY name`,
       [tenantId, name],
     );
