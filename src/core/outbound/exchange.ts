@@ -47,7 +47,10 @@ interface Flow {
   resume(): void;
 }
 
-/** Gets one `onEnd` or `onError`, and nothing at all after `Exchange.abort`. */
+/**
+ * Gets one `onEnd` or `onError`, and nothing at all after `Exchange.abort`. What it throws while it
+ * takes in a response comes back to it as `onError`.
+ */
 export interface Receiver {
   onHead(status: number, headers: ResponseHeaders): void;
   onData(chunk: Buffer): void;
@@ -129,6 +132,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseStart(controller: Flow, status: number, headers: ResponseHeaders): void {
+    if (this.done) return;
     if (status < 200 || ((status === 307 || status === 308) && this.follows(headers))) return;
     if (status === 407) {
       // Only a proxy asks for this login, so the request has not reached the server.
@@ -142,7 +146,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
       .on('drain', () => controller.resume())
       .on('end', () => this.finish())
       .on('error', (error) => this.fail(error));
-    this.receiver.onHead(status, headers);
+    try {
+      this.receiver.onHead(status, headers);
+    } catch (error) {
+      this.fail(error as Error);
+    }
   }
 
   onResponseData(controller: Flow, chunk: Buffer): void {
@@ -190,14 +198,22 @@ export class Exchange implements Dispatcher.DispatchHandler {
   private deliver(chunk: Buffer): void {
     if (this.done) return;
     this.bytes += chunk.length;
-    if (this.movedTo === undefined) this.receiver.onData(chunk);
+    try {
+      if (this.movedTo === undefined) this.receiver.onData(chunk);
+    } catch (error) {
+      this.fail(error as Error);
+    }
     if (this.bytes > this.request.maxBytes) this.fail(tooLarge(this.request.maxBytes));
   }
 
   private finish(): void {
     if (this.done) return;
     this.done = true;
-    this.receiver.onEnd();
+    try {
+      this.receiver.onEnd();
+    } catch (error) {
+      this.receiver.onError(error as Error);
+    }
   }
 
   private fail(error: Error): void {

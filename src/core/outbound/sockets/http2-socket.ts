@@ -6,11 +6,18 @@ import {
   constants,
 } from 'node:http2';
 import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../common/duration';
 import type { Exchange, OutboundRequest } from '../exchange';
 import { NotProcessed, connectionReset } from '../http-errors';
 import { HttpSocket } from './http-socket';
 
 const MAX_STREAMS = 100;
+
+/** A request on a connection that has been silent for longer is sent with a ping. */
+const PING_AFTER = SECOND;
+const PING_TIMEOUT = 8 * SECOND;
+const PING_GRACE = SECOND;
 
 /** With HTTP/2's own window of 64 KiB, a server 40 ms away could send us only 1.6 MB a second. */
 const STREAM_WINDOW = 2 * 1024 * 1024;
@@ -32,12 +39,18 @@ export class Http2Socket extends HttpSocket {
   private readonly session: ClientHttp2Session;
   /** The server has promised not to act on any stream with a higher id. */
   private lastAccepted = Infinity;
+  /** For each stream that has been paused, what hands over its response if all of it has arrived. */
+  private readonly rescues = new Set<() => void>();
 
-  /** `onMismatch` is called if HTTP/2 turns out not to work with this server. */
+  /**
+   * `onMismatch` is called if HTTP/2 turns out not to work with this server. `openAnother` makes a
+   * second connection to it.
+   */
   constructor(
     origin: URL,
     private readonly socket: Socket,
     private readonly onMismatch: () => void,
+    private readonly openAnother: () => Promise<HttpSocket>,
   ) {
     super();
     this.session = connect(origin, {
@@ -47,9 +60,13 @@ export class Http2Socket extends HttpSocket {
       maxDeflateDynamicTableSize: 0,
     });
     this.session.setLocalWindowSize(CONNECTION_WINDOW);
+    // When the connection ends, Node throws away what its streams have not yet read.
+    const rescueAll = () => this.rescues.forEach((rescue) => rescue());
+    socket.prependListener('error', rescueAll).prependListener('close', rescueAll);
     this.session
       .on('goaway', (code, lastAccepted) => {
         this.lastAccepted = lastAccepted;
+        if (code) rescueAll();
         if (MISMATCHES.has(code)) onMismatch();
         this.owner?.onClosed(this);
       })
@@ -76,22 +93,42 @@ export class Http2Socket extends HttpSocket {
   protected write(request: OutboundRequest, exchange: Exchange): void {
     let stream: ClientHttp2Stream;
     try {
+      // With other streams under way, the answer to a ping could be stuck behind their data.
+      if (this.running === 1 && request.method === 'POST' && Date.now() - this.heardAt > PING_AFTER)
+        this.closeIfDead();
+
       stream = this.session.request(headersOf(request), { endStream: request.body === undefined });
     } catch (error) {
       return exchange.onResponseError(undefined, error as Error);
     }
     const flow = {
-      abort: () => stream.close(constants.NGHTTP2_CANCEL),
-      pause: () => void stream.pause(),
+      abort: () => {
+        stream.close(constants.NGHTTP2_CANCEL);
+        // A stream that has arrived whole would otherwise wait for ever to be read.
+        stream.destroy();
+      },
+      pause: () => {
+        stream.pause();
+        if (!isOver) this.rescues.add(rescue);
+      },
       resume: () => void stream.resume(),
     };
     let hasHead = false;
     let isOver = false;
+    let isRescued = false;
+    const rescue = () => {
+      if (!stream.closed || stream.destroyed) return;
+      while (stream.read() !== null);
+      isRescued = true;
+      end();
+    };
     const end = () => {
       if (isOver) return;
       isOver = true;
+      this.rescues.delete(rescue);
       // Node also ends a stream that was cut off.
-      if (hasHead && stream.readableEnded && !stream.rstCode) exchange.onResponseEnd();
+      if (hasHead && (stream.readableEnded || isRescued) && !stream.rstCode)
+        exchange.onResponseEnd();
       else exchange.onResponseError(flow, this.failureOf(stream, hasHead));
       stream.destroy();
     };
@@ -108,6 +145,24 @@ export class Http2Socket extends HttpSocket {
       .on('error', end);
     exchange.onRequestStart(flow);
     if (request.body !== undefined && !stream.closed) stream.end(request.body);
+  }
+
+  /**
+   * A server that a tool keeps busy answers no ping either. So the connection counts as dead only
+   * if the server meanwhile accepts a new one.
+   */
+  private closeIfDead(): void {
+    let isSettled = false;
+    const judge = async () => {
+      (await this.openAnother()).destroy();
+      await sleep(PING_GRACE, undefined, { ref: false });
+      if (!isSettled) this.destroy();
+    };
+    const timer = setTimeout(() => void judge().catch(() => {}), PING_TIMEOUT).unref();
+    this.session.ping(() => {
+      isSettled = true;
+      clearTimeout(timer);
+    });
   }
 
   private failureOf({ id = 0, rstCode }: ClientHttp2Stream, hasHead: boolean): Error {

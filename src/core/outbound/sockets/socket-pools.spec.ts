@@ -1,12 +1,17 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { constants } from 'node:http2';
+import { connect } from 'node:net';
+import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import { type TestContext, describe, it } from 'vitest';
 import { IDLE_ENDINGS, listenFarAway } from '../../../../scripts/distant-server.mjs';
 import { trustedCertificate } from '../../../../test/support/tls';
 import type { Settings } from '../../options/settings';
 import { AddressGuard } from '../address-guard';
-import type { OutboundRequest } from '../exchange';
+import type { Exchange, OutboundRequest, Receiver } from '../exchange';
 import { OutboundHttp } from '../outbound-http';
 import { MAX_WARM_SOCKETS } from './idle-sockets';
 
@@ -30,31 +35,65 @@ async function setUp({ onTestFinished }: TestContext, { answer, settings, ...dis
   const outbound = new OutboundHttp(all as Settings, new AddressGuard(all as Settings));
   onTestFinished(async () => (await outbound.onApplicationShutdown(), far.close()));
 
+  const begin = (receiver: Partial<Receiver>, more: Partial<OutboundRequest> = {}) => {
+    const request = { origin: far.origin, path: '/mcp', method: 'POST', headers: [], body: 'x' };
+    const exchange = outbound.exchange(
+      { ...request, maxBytes: 2 ** 25, group: GROUP, ...more },
+      { onHead() {}, onData() {}, onEnd() {}, onError() {}, ...receiver },
+    );
+    exchange.start();
+    return exchange;
+  };
   const post = (body = 'x', more: Partial<OutboundRequest> = {}) =>
     new Promise<{ text?: string; error?: Error; sent?: boolean }>((resolve) => {
       const chunks: Buffer[] = [];
-      const request = { origin: far.origin, path: '/mcp', method: 'POST', headers: [], body };
-      const exchange = outbound.exchange(
-        { ...request, maxBytes: 2 ** 25, group: GROUP, ...more },
+      const exchange = begin(
         {
-          onHead() {},
           onData: (chunk) => chunks.push(chunk),
           onEnd: () => resolve({ text: Buffer.concat(chunks).toString() }),
           onError: (error) => resolve({ error, sent: exchange.sent }),
         },
+        { body, ...more },
       );
-      exchange.start();
     });
   const sent = (method: string) => requests.filter((request) => request.method === method);
   const call = (body?: string) => (outbound.warm(far.origin), post(body));
   const callMany = (length: number) => Promise.all(Array.from({ length }, () => call()));
   const socketsUsed = () => new Set(sent('POST').map(({ port }) => port)).size;
-  return { ...far, outbound, post, call, callMany, sent, socketsUsed };
+  return { ...far, outbound, begin, post, call, callMany, sent, socketsUsed };
 }
 
 // The pauses here are the subject: they are how long a socket lies idle.
 describe.concurrent.each(VERSIONS)('warm sockets, with %o', ({ http2 }) => {
   const cases = IDLE_ENDINGS.flatMap((ending) => [2000, 5000].map((limit) => ({ ending, limit })));
+
+  it.for([{}, { 'content-encoding': 'gzip' }])(
+    'lets go of the socket of a response that is abandoned while paused, with %o',
+    async (headers, context) => {
+      const body = headers['content-encoding'] ? gzipSync(randomBytes(200_000)) : 'x';
+      const answer = (_: unknown, response) => response.writeHead(200, headers).end(body);
+      const { begin, sockets } = await setUp(context, { http2, answer });
+      const exchange = await new Promise<Exchange>((resolve) => {
+        const started = begin({ onHead: () => (started.pause(), resolve(started)) });
+      });
+      await sleep(500);
+      exchange.abort();
+      await context.expect.poll(() => sockets.open.size).toBe(0);
+    },
+  );
+
+  it.for(['onHead', 'onData', 'onEnd'])(
+    'fails only the request if its receiver throws in %s',
+    async (step, context) => {
+      const { begin, post } = await setUp(context, { http2 });
+      const error = new Error('unreadable');
+      const fail = () => {
+        throw error;
+      };
+      context.expect(await new Promise((onError) => begin({ [step]: fail, onError }))).toBe(error);
+      context.expect(await post()).toEqual({ text: 'x' });
+    },
+  );
 
   it(`loses no call to a server that drops idle sockets`, async (context) => {
     const series = cases.map(async ({ ending, limit }) => {
@@ -89,7 +128,15 @@ describe.concurrent.each(VERSIONS)('warm sockets, with %o', ({ http2 }) => {
   });
 
   it('keeps only a few sockets, and none after `keepWarm`', async (context) => {
-    const { callMany, sockets } = await setUp(context, { http2, settings: { keepWarm: 5000 } });
+    // Held, so that no request finds a socket that another has finished with.
+    const held = [];
+    const answer = (_: unknown, response) =>
+      held.push(response) < 20 || held.map((each) => each.end());
+    const { callMany, sockets } = await setUp(context, {
+      http2,
+      answer,
+      settings: { keepWarm: 8000 },
+    });
     await callMany(20);
     // One more finds out the server's idle limit.
     const count = () => sockets.open.size;
@@ -107,6 +154,45 @@ describe.concurrent.each(VERSIONS)('warm sockets, with %o', ({ http2 }) => {
       await context.expect.poll(() => far.sockets.open.size).toBe(0);
       context.expect(far.sent('OPTIONS')).toEqual([]);
     }
+  });
+
+  it('sends calls and probes through the proxy’s tunnel', async (context) => {
+    let tunnels = 0;
+    const proxy = createServer().on('connect', ({ url }, client) => {
+      tunnels++;
+      client.write('HTTP/1.1 200 OK\r\n\r\n');
+      pipeline(client, connect(Number(url.split(':')[1]), '127.0.0.1'), client, () => {});
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    context.onTestFinished(() => void proxy.close());
+    const settings = { proxy: `http://127.0.0.1:${proxy.address().port}` };
+    const { call, sent, sockets, outbound } = await setUp(context, { http2, settings });
+    context.expect(await call()).toEqual({ text: 'x' });
+    context.expect(sent('POST')[0].httpVersion).toBe(http2 ? '2.0' : '1.1');
+    await context.expect.poll(() => sent('OPTIONS').length).toBeGreaterThan(1);
+    await outbound.onApplicationShutdown();
+    await context.expect.poll(() => sockets.open.size).toBe(0);
+    context.expect(sockets.opened).toBe(tunnels);
+  });
+
+  it('survives a server that closes the socket behind a paused response', async (context) => {
+    const headers = http2 ? {} : { connection: 'close' };
+    const answer = ({ stream }, response) => {
+      response.writeHead(200, headers).end('x'.repeat(30_000));
+      stream?.session.close();
+      return true;
+    };
+    const { begin } = await setUp(context, { http2, answer });
+    let bytes = 0;
+    await new Promise<void>((onEnd, onError) => {
+      const onData = ({ length }: Buffer) => {
+        bytes += length;
+        exchange.pause();
+        setTimeout(() => exchange.resume(), 300);
+      };
+      const exchange = begin({ onData, onEnd, onError });
+    });
+    context.expect(bytes).toBe(30_000);
   });
 
   it('opens nothing to an address that the guard refuses', async (context) => {
@@ -177,6 +263,25 @@ describe.concurrent('HTTP/2', () => {
     const { post, sent } = await setUp(context, { http2, answer });
     context.expect(await post()).toMatchObject({ error: { code: 'ECONNRESET' }, sent: true });
     context.expect(sent('POST')).toHaveLength(1);
+  });
+
+  it('ends a request on a connection that has silently died', async (context) => {
+    const { post, sent } = await setUp(context, { http2, ending: 'silent', idleLimit: 700 });
+    await post();
+    await sleep(1050);
+    context.expect(await post()).toMatchObject({ error: { code: 'ECONNRESET' }, sent: true });
+    context.expect(sent('POST')).toHaveLength(1);
+  });
+
+  it('waits for a slow answer after an idle spell', async (context) => {
+    const answer = ({ url }, response) =>
+      url === '/slow' && setTimeout(() => response.end('late'), 10_000);
+    const { post, socketsUsed } = await setUp(context, { http2, answer });
+    await post();
+    await sleep(1050);
+    context
+      .expect([await post('x', { path: '/slow' }), socketsUsed()])
+      .toEqual([{ text: 'late' }, 1]);
   });
 
   it('goes back to HTTP/1.1 for a server that cannot work with it', async (context) => {

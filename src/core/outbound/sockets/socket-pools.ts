@@ -63,7 +63,7 @@ export class SocketPools implements Sender {
     const address = { protocol, host, port, hostname: hostOf(url) };
     // A connector is kept, since it holds the TLS session that makes the next handshake cheaper.
     let offeringBoth: buildConnector.connector | undefined;
-    return async () => {
+    const open = async (): Promise<HttpSocket> => {
       const connector = this.needHttp1.has(origin)
         ? this.connectorFor(url, false)
         : (offeringBoth ??= this.connectorFor(url, true));
@@ -71,8 +71,9 @@ export class SocketPools implements Sender {
         connector(address, (error, opened) => (error ? reject(error) : resolve(opened)));
       });
       return (socket as TLSSocket).alpnProtocol === 'h2'
-        ? new Http2Socket(url, socket, () => this.needHttp1.set(origin, true))
+        ? new Http2Socket(url, socket, () => this.needHttp1.set(origin, true), open)
         : new Http1Socket(url, socket);
     };
+    return open;
   }
 }
