@@ -3,12 +3,14 @@ import { expect, it, onTestFinished } from 'vitest';
 import { DAY } from '../../src/core/common/duration';
 import { connect } from '../../src/core/database/data-source';
 import { Database } from '../../src/core/database/database';
+import { firstIdAt } from '../../src/core/database/history';
 import {
   SCHEMA_VERSION,
   migrate,
   migrateTo,
   schemaVersion,
 } from '../../src/core/database/migrator';
+import { partitions } from '../../src/core/database/migrations/015-partitions';
 import { Keyring, sealedText } from '../../src/core/encryption/keyring';
 import { callRow } from '../support/call-rows';
 import { POSTGRES_URL, createDatabase } from '../support/database';
@@ -104,6 +106,21 @@ it.skipIf(!POSTGRES_URL || !HAS_PGBOUNCER)(
     );
   },
 );
+
+it.skipIf(!POSTGRES_URL)('refuses no call if a migration was cut short a week ago', async () => {
+  const { database } = await databaseAt(14);
+  for (const { sql } of partitions.prepare(true)) await database.query(sql);
+  const limit = `SELECT FROM pg_constraint WHERE conname = 'first_ids'`;
+  await writeAsReleased(database);
+  expect(await database.query(limit)).toHaveLength(1);
+
+  await database.query(`ALTER TABLE mcp.calls DROP CONSTRAINT first_ids,
+    ADD CONSTRAINT first_ids CHECK (id < '${firstIdAt(Date.now() - 1000)}') NOT VALID`);
+  await writeAsReleased(database);
+  await migrate(database);
+  await writeAsReleased(database);
+  expect(await database.query('SELECT FROM mcp.calls')).toHaveLength(3);
+});
 
 it('stops a released replica from deleting rows of other partitions', async () => {
   const { database } = await databaseAt(SCHEMA_VERSION);

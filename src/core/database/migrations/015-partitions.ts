@@ -27,6 +27,21 @@ END $$;`;
 const LIMIT = `(SELECT substring(pg_get_constraintdef(oid) FROM '[0-9a-f-]{36}')::uuid FROM pg_constraint
     WHERE connamespace = 'mcp'::regnamespace AND conname = 'first_ids')`;
 
+// If the migration is cut short and never run again, the earlier version's own writes lift the limit in
+// its last day. No later version calls this form of "start_calls".
+const LIFT_IN_TIME = `
+CREATE OR REPLACE FUNCTION mcp.lift_id_limit() RETURNS void LANGUAGE plpgsql SECURITY DEFINER
+  SET search_path = pg_catalog, pg_temp SET lock_timeout = '20ms' AS $$ BEGIN
+  IF ${LIMIT} < mcp.first_id_at(extract(epoch FROM now() + interval '1 day')::bigint * 1000) THEN
+    ALTER TABLE mcp.calls DROP CONSTRAINT IF EXISTS first_ids;
+  END IF;
+EXCEPTION WHEN lock_not_available THEN NULL;
+END $$;
+DO $$ BEGIN
+  EXECUTE regexp_replace(pg_get_functiondef('mcp.start_calls(json)'::regprocedure),
+    'BEGIN( PERFORM mcp.lift_id_limit[(][)];)?', 'BEGIN PERFORM mcp.lift_id_limit();');
+END $$;`;
+
 // Calls from a clock that was far ahead are set aside, and put back once there is a place for them.
 const VALIDATE_IDS = `WITH ahead AS (DELETE FROM mcp.calls WHERE id >= ${LIMIT} RETURNING *)
 INSERT INTO mcp.calls_ahead SELECT * FROM ahead;
@@ -139,8 +154,8 @@ export const partitions: PreparedMigration = {
   prepare: (isLive) => [
     ...Object.entries(INDEXES).flatMap(([name, on]) => indexSteps(name, on, isLive)),
     { sql: CLOSE_OPEN_CALLS },
-    // The week leaves time to run the migration again if it is cut short, and to finish a rolling deploy.
-    { sql: isLive ? withBriefLocks(limitIds('7 days')) : limitIds('1 hour') },
+    // The week leaves time to finish the migration and a rolling deploy.
+    { sql: (isLive ? withBriefLocks(limitIds('7 days')) : limitIds('1 hour')) + LIFT_IN_TIME },
     { sql: VALIDATE_IDS },
   ],
   sql,
