@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
-import { fillCallLog } from '../harness/call-history.mjs';
+import { fillCallLog, partitionPastDays } from '../harness/call-history.mjs';
 import { figure, formatNumber } from '../harness/results.mjs';
 
 const TENANT = 'acme';
 const PAGE = 50;
+const DAY = 86_400_000;
+/** At this pace the long log fills the default retention, with a partition for each day. */
+const SPACING = (89 * DAY) / 5_000_000;
 const PAGES = {
   'of the newest': () => ({}),
   'from the middle': (middle) => ({ to: middle }),
@@ -18,7 +21,8 @@ export async function* history(bench) {
     const database = await bench.database();
     const host = await bench.launch('host');
     await host.start({ database: { url: database.url } });
-    const middle = await fillCallLog(database.query, TENANT, count);
+    await partitionPastDays(database.query, 'calls', Math.ceil((count * SPACING) / DAY));
+    const middle = await fillCallLog(database.query, TENANT, count, SPACING);
     logs.push({ name: `among ${formatNumber(count)} calls`, host, middle });
   }
 

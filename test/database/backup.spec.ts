@@ -188,7 +188,13 @@ it('finds a call that an earlier version left without an outcome among the failu
   );
   await migrate(database);
   const find = async (failed) =>
-    (await new CallRepository(database).page('t', { failed }, { names: [], userId: '' })).items;
+    (
+      await new CallRepository(database, { callRetention: Infinity }).page(
+        't',
+        { failed },
+        { names: [], userId: '' },
+      )
+    ).items;
   expect(await find(true)).toMatchObject([{ tool: 'lost', outcome: 'unknown' }]);
   expect(await find(false)).toMatchObject([{ tool: 'done', outcome: 'ok' }]);
 });

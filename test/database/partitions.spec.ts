@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Client } from 'pg';
+import { V7Generator } from 'uuidv7';
 import { expect, it, onTestFinished } from 'vitest';
 import { McpTenantsService } from '../../src';
 import { CallRepository } from '../../src/calls/log/call.repository';
@@ -69,6 +70,47 @@ it.each([
     await expectRetention(app, retention, span);
   },
 );
+
+it('shows nothing of a call past its retention while its partition is still there', async () => {
+  const app = await startApp({ callRetention: '6d' });
+  onTestFinished(app.close);
+  const { id, admin } = app.tenant();
+  const ago = (time: number) => Date.now() - time;
+  const rows = [1, 2, 3, 25, 26, 100, 6 * 24 + 1].map((hours) => {
+    const time = ago(hours * HOUR);
+    return callRow(id, time, { id: new V7Generator().generateOrAbortWithTs(time).toString() });
+  });
+  await app.get(CallRepository).end(rows);
+  const kept = rows.map((row) => row.id);
+  const expired = kept.pop();
+
+  for (const limit of [1, 3, 4, 6, 7]) {
+    const found = [];
+    let cursor: string | undefined;
+    do {
+      const { body } = await admin.get('/calls').query({ limit, cursor }).expect(200);
+      expect(body.items).toHaveLength(Math.min(limit, kept.length - found.length));
+      found.push(...body.items.map((item) => item.id));
+      cursor = body.nextCursor;
+    } while (cursor);
+    expect(found).toEqual(kept);
+  }
+
+  await admin.get(`/calls/${kept.at(-1)}`).expect(200);
+  await admin.get(`/calls/${expired}`).expect(404);
+  for (const [days, calls] of [
+    [0, kept.length],
+    [6, 0],
+  ]) {
+    const [from, to] = [7, days].map((count) => new Date(ago(count * DAY)).toISOString());
+    const { body } = await admin.get('/usage').query({ from, to, byTool: true }).expect(200);
+    expect([body.total.calls, body.servers[0]?.calls ?? 0]).toEqual([calls, calls]);
+  }
+  const feed = async () => (await admin.get('/feed').expect(200)).body.items;
+  await expect.poll(feed).toHaveLength(rows.length);
+  const shown = (await feed()).flatMap(({ data }) => (data ? [data.id] : []));
+  expect(shown.toSorted()).toEqual(kept.toSorted());
+});
 
 it.skipIf(!POSTGRES_URL || !HAS_PGBOUNCER)(
   'does so through PgBouncer, as a role that may only read and write rows',

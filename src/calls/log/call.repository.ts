@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { isUUID } from 'class-validator';
+import { DAY } from '../../core/common/duration';
 import { Database } from '../../core/database/database';
-import { type McpPage, iso, readHistory } from '../../core/database/history';
+import { type McpPage, firstIdAt, iso, readHistory, timeOfId } from '../../core/database/history';
+import { Settings } from '../../core/options/settings';
 import { IS_ERROR } from './call-errors';
 import { CallQuery } from './call-query.dto';
 import type { McpCallRecord } from './call-record';
@@ -24,6 +26,11 @@ export const CALL_RECORD = `id, ${iso('started_at')} AS "startedAt", user_id AS 
   duration_ms AS "durationMs", request_bytes AS "requestBytes", response_bytes AS "responseBytes",
   json_strip_nulls(json_build_object('agentId', agent_id, 'runId', run_id, 'toolCallId', tool_call_id)) AS context, client`;
 
+/** An older call is past its retention. It waits for its partition to be dropped, and is shown to nobody. */
+export function firstKeptId({ callRetention }: Settings): string {
+  return firstIdAt(Date.now() - callRetention);
+}
+
 /** In the order that `mcp.succeed_calls` takes them. */
 const AT_SUCCESS = ['tenantId', 'id', 'responseBytes', 'durationMs', 'resultIn'] as const;
 
@@ -40,7 +47,10 @@ export interface StartingCalls {
 /** Writes calls in batches, through SQL functions that keep their plans, and reads them. */
 @Injectable()
 export class CallRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly settings: Settings,
+  ) {}
 
   /** If a counter would pass its cap, no call is stored, and this returns what each counter stands at. */
   async start({
@@ -92,15 +102,21 @@ export class CallRepository {
     if (!isUUID(id)) return undefined;
     const [row] = await this.database.query<McpCallRecord & Pick<Call, 'argumentsIn' | 'resultIn'>>(
       `SELECT ${CALL_RECORD}, arguments_in AS "argumentsIn", result_in AS "resultIn" FROM mcp.calls
-       WHERE tenant_id = $1 AND id = $2 AND ${notHidden('$3')}`,
-      [tenantId, id, hiddenParameter(hidden)],
+       WHERE tenant_id = $1 AND id = $2 AND ${notHidden('$3')} AND id >= $4`,
+      [tenantId, id, hiddenParameter(hidden), firstKeptId(this.settings)],
     );
     return row;
   }
 
   page(tenantId: string, query: CallQuery, hidden: HiddenServers): Promise<McpPage<McpCallRecord>> {
     const isDerived = ['ok', 'running', 'unknown'].includes(query.outcome ?? '');
+    const newest = Math.min(
+      Date.now(),
+      query.cursor ? timeOfId(query.cursor) : Infinity,
+      query.to ? Date.parse(query.to) : Infinity,
+    );
     const where = {
+      '? <= id': firstKeptId(this.settings),
       'user_id = ?': query.userId,
       'kind = ?': query.kind,
       'tool = ?': query.tool,
@@ -115,7 +131,7 @@ export class CallRepository {
     };
     return readHistory(
       this.database,
-      { select: `SELECT ${CALL_RECORD} FROM mcp.calls`, tenantId, where },
+      { select: `SELECT ${CALL_RECORD} FROM mcp.calls`, tenantId, where, splitAt: newest - DAY },
       query,
     );
   }

@@ -50,6 +50,8 @@ export interface HistorySource {
   tenantId: string;
   /** Conditions, each with `?` for its value. One whose value is undefined is left out. */
   where: Record<string, unknown>;
+  /** For a partitioned table: older rows are queried only if the newer ones do not fill the page. */
+  splitAt?: number;
 }
 
 /**
@@ -58,23 +60,30 @@ export interface HistorySource {
  */
 export async function readHistory<Row extends { id: string }>(
   sql: Sql,
-  { select, tenantId, where }: HistorySource,
+  { select, tenantId, where, splitAt }: HistorySource,
   { limit = DEFAULT_PAGE_SIZE, cursor, from, to }: HistoryQuery,
 ): Promise<McpPage<Row>> {
-  const conditions = Object.entries<unknown>({
-    'tenant_id = ?': tenantId,
-    'id < ?': cursor,
-    'id >= ?': from && firstIdAt(Date.parse(from)),
-    '? > id': to && firstIdAt(Date.parse(to)),
-    ...where,
-  }).filter(([, value]) => value !== undefined);
-  const clauses = conditions.map(([clause], index) =>
-    clause.replaceAll('?', () => `$${index + 1}`),
-  );
-  const rows = await sql.query<Row>(
-    `${select} WHERE ${clauses.join(' AND ')} ORDER BY id DESC LIMIT ${limit + 1}`,
-    conditions.map(([, value]) => value),
-  );
+  const read = (count: number, part: HistorySource['where']) => {
+    const conditions = Object.entries<unknown>({
+      'tenant_id = ?': tenantId,
+      'id < ?': cursor,
+      'id >= ?': from && firstIdAt(Date.parse(from)),
+      '? > id': to && firstIdAt(Date.parse(to)),
+      ...where,
+      ...part,
+    }).filter(([, value]) => value !== undefined);
+    const clauses = conditions.map(([clause], index) =>
+      clause.replaceAll('?', () => `$${index + 1}`),
+    );
+    return sql.query<Row>(
+      `${select} WHERE ${clauses.join(' AND ')} ORDER BY id DESC LIMIT ${count}`,
+      conditions.map(([, value]) => value),
+    );
+  };
+  const split = splitAt === undefined ? undefined : firstIdAt(splitAt);
+  const rows = await read(limit + 1, { 'NOT id < ?': split });
+  if (split && rows.length <= limit)
+    rows.push(...(await read(limit + 1 - rows.length, { 'NOT id >= ?': split })));
   const items = rows.slice(0, limit);
   return { items, nextCursor: (rows.length > limit && items.at(-1)?.id) || null };
 }

@@ -3,11 +3,12 @@ import { InjectRepository } from '@nestjs/typeorm';
 import type { Repository } from 'typeorm';
 import { Approval } from '../../calls/approvals/approval.entity';
 import type { McpCallRecord } from '../../calls/log/call-record';
-import { CALL_RECORD } from '../../calls/log/call.repository';
+import { CALL_RECORD, firstKeptId } from '../../calls/log/call.repository';
 import type { McpAuditEntry } from '../../core/audit/audit.repository';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database } from '../../core/database/database';
 import { iso } from '../../core/database/history';
+import { Settings } from '../../core/options/settings';
 import type { FeedReference } from './feed.repository';
 
 /** A record whose large fields pass this size is shown without them. */
@@ -21,10 +22,13 @@ export class FeedRecordsRepository {
   constructor(
     @InjectRepository(Approval, DATA_SOURCE) private readonly approvalRows: Repository<Approval>,
     private readonly database: Database,
+    private readonly settings: Settings,
   ) {}
 
   calls(references: FeedReference[]): Promise<McpCallRecord[]> {
-    return this.select(`${CALL_RECORD} FROM mcp.calls`, references);
+    const first = firstKeptId(this.settings);
+    const kept = references.filter(({ recordId }) => recordId.replaceAll('-', '') >= first);
+    return this.select(`${CALL_RECORD} FROM mcp.calls`, kept);
   }
 
   auditEntries(references: FeedReference[]): Promise<McpAuditEntry[]> {

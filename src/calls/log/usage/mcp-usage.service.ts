@@ -4,6 +4,7 @@ import type { McpCaller } from '../../../core/common/caller';
 import { Groups } from '../../../core/common/collections';
 import { limitExceeded } from '../../../core/common/errors';
 import { parseDto } from '../../../core/common/validation';
+import { Settings } from '../../../core/options/settings';
 import { requireRole } from '../../../core/tenancy/roles';
 import { ServerVisibility } from '../../../registry/connectors/server-visibility';
 import { CallLog } from '../call-log';
@@ -25,6 +26,7 @@ export class McpUsageService {
     private readonly repository: UsageRepository,
     private readonly log: CallLog,
     private readonly visibility: ServerVisibility,
+    private readonly settings: Settings,
   ) {}
 
   /** The tenant's calls, errors and latency, over time and by server. */
@@ -34,7 +36,8 @@ export class McpUsageService {
     const range = usageRange(asked);
     const { server, tool, userId, byTool } = asked;
     const hidden = { names: await this.visibility.hiddenFrom(caller), userId: caller.userId };
-    const filters = { server, tool, userId, byTool, hidden };
+    const keptSince = Date.now() - this.settings.callRetention;
+    const filters = { server, tool, userId, byTool, hidden, keptSince };
     // Flushed first, so that a call which has just returned is counted with its outcome.
     await this.log.flush();
     const { points, servers, tools } = await this.inTurn(caller.tenantId, () =>

@@ -12,9 +12,12 @@ import type { UsageQuery } from './usage-query.dto';
 import type { UsageRange } from './usage-range';
 
 const MAX_TOOLS = 200;
+const NO_PIECES = [[], [], [], [], [], []];
 
 type Filters = Pick<UsageQuery, 'server' | 'tool' | 'userId' | 'byTool'> & {
   hidden: HiddenServers;
+  /** Earlier calls are past their retention, and are not counted. */
+  keptSince?: number;
 };
 
 interface Reading {
@@ -118,17 +121,13 @@ interface Shape {
 /** The query for rows that add up to the usage in each period, whose index is their `point`. */
 function sums({ tenantId, filters, current }: Reading, periods: Period[], shape: Shape) {
   const { grain, ofRollups, groups = '', ofCalls } = shape;
+  const { server, tool, userId, hidden, keptSince = 0 } = filters;
   const pieces = periods.flatMap((period, point) =>
-    cover(period, current, SPANS[grain]).map(({ span, from, to }) => [
-      point,
-      span,
-      from,
-      to,
-      firstIdAt(from),
-      firstIdAt(to),
-    ]),
+    cover({ from: Math.max(period.from, keptSince), to: period.to }, current, SPANS[grain]).map(
+      ({ span, from, to }) => [point, span, from, to, firstIdAt(from), firstIdAt(to)],
+    ),
   );
-  const { server, tool, userId, hidden } = filters;
+
   const ids = [periods[0]!.from, periods.at(-1)!.to].map(firstIdAt);
   const parameters = [
     tenantId,
@@ -137,7 +136,7 @@ function sums({ tenantId, filters, current }: Reading, periods: Period[], shape:
     userId,
     hiddenParameter(hidden),
     ...ids,
-    ...columnsOf(pieces),
+    ...(pieces.length > 0 ? columnsOf(pieces) : NO_PIECES),
   ];
 
   const eachPiece = (which: string, select: string) => `SELECT point, part.*
