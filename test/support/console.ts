@@ -43,11 +43,11 @@ export async function giveConsoleToCommand(): Promise<void> {
 }
 
 /** Gives a suite a browser. Returns the function that opens the console in a fresh profile. */
-export function useConsole(baseUrl: () => string) {
+export function useConsole(baseUrl: () => string, launch = launchBrowser) {
   let browser: Browser;
   beforeAll(async () => {
     await buildConsole();
-    browser = await launchBrowser();
+    browser = await launch();
   });
   afterAll(() => browser?.close());
 
