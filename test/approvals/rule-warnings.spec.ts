@@ -26,7 +26,7 @@ describe('warnings about rules', () => {
     return tenant;
   };
   beforeAll(async () => {
-    app = await startApp();
+    app = await startApp({ personalServers: true });
     server = await ScriptedMcpServer.start({
       tools: [{ name: 'ping' }, { name: 'pay', inputSchema }],
     });
@@ -48,6 +48,7 @@ describe('warnings about rules', () => {
     [{ path: 'tags.0', equals: 'a' }, 'cannot look inside'],
     [{ path: 'to.country', oneOf: ['DE', 'ru'] }, 'is never "ru"'],
     [{ path: 'note', equals: 'RU, KP' }, 'exactly the text'],
+    [{ path: 'note', oneOf: ['RU; KP'] }, 'exactly the text'],
     [{ path: 'note', equals: "['eve', 'mallory']" }, 'exactly the text'],
     [{ path: 'extra.any', equals: '>1000' }, 'exactly the text'],
     [{ path: 'note', equals: '*@example.com' }, 'exactly the text'],
@@ -74,6 +75,19 @@ describe('warnings about rules', () => {
     expect(await check([{ path: 'amuont', min: 1 }], { server: 'bank' })).toEqual([
       expect.stringContaining('No tool of this server'),
     ]);
+  });
+
+  it("quotes nothing from the schema of another user's personal server", async () => {
+    const tenant = app.tenant();
+    const ann = tenant.as('agent', 'ann');
+    await ann.put('/my/mcp-servers/own').send({ endpoint: server.url }).expect(200);
+    await ann.post('/my/mcp-servers/own/refresh').expect(200, { toolCount: 2 });
+    const conditions = [{ path: 'to.country', equals: 'x' }];
+    const rule = { effect: 'deny', tool: 'own_pay', userId: 'ann', conditions };
+    await tenant.admin.post('/approval-rules/check').send(rule).expect(200, { warnings: [] });
+    const made = await tenant.admin.post('/approval-rules').send(rule).expect(200);
+    expect(made.body).toMatchObject({ state: 'active', warnings: [] });
+    expect((await tenant.admin.get('/approval-rules').expect(200)).text).not.toContain('Korea');
   });
 
   it('says when an ask rule leaves a remembered approval without effect', async () => {

@@ -97,8 +97,11 @@ export class McpApprovalsService {
     const shown = this.readers.shownTo(caller, approval);
     if (!rule) return shown;
     const { tenantId } = caller;
-    const catalog = await this.catalogs.ignoringAccess({ tenantId, userId: approval.userId });
-    const warnings = ruleWarnings(rule, catalog, await this.rules.of(tenantId));
+    const warnings = ruleWarnings(rule, {
+      catalog: await this.catalogs.ignoringAccess({ tenantId, userId: approval.userId }),
+      readerCatalog: await this.catalogs.ignoringAccess(caller),
+      book: await this.rules.of(tenantId),
+    });
     return { ...shown, ruleId: rule.id, ruleWarnings: warnings };
   }
 

@@ -13,7 +13,7 @@ import type { McpApprovalRule, McpRuleCheck, Rule, RuleTerms } from './rule';
 import { coverageOf } from './rule-coverage';
 import type { RuleDto } from './rule.dto';
 import { StandingRules } from './standing-rules';
-import { ruleWarnings } from './warnings/rule-warnings';
+import { type RuleSurroundings, ruleWarnings } from './warnings/rule-warnings';
 
 /** Manages the standing rules that allow, ask about or deny calls. */
 @Injectable()
@@ -36,10 +36,12 @@ export class McpApprovalRulesService {
       );
     const book = await this.rules.of(caller.tenantId);
     const rules = book.rules.filter(isShown);
+    const readerCatalog = await this.catalogs.ignoringAccess(caller);
     const shown: McpApprovalRule[] = [];
-    await new TimeSlices().each(rules, async (rule) =>
-      shown.push(presentRule(rule, await this.catalogFor(caller, rule), book)),
-    );
+    await new TimeSlices().each(rules, async (rule) => {
+      const catalog = await this.catalogFor(caller, rule);
+      shown.push(presentRule(rule, { catalog, readerCatalog, book }));
+    });
     return shown;
   }
 
@@ -47,29 +49,36 @@ export class McpApprovalRulesService {
   async create(caller: McpCaller, input: RuleDto): Promise<McpApprovalRule> {
     requireRole(caller, 'admin');
     const terms = readRule(input);
-    const catalog = await this.catalogFor(caller, terms);
+    const surroundings = await this.surroundingsOf(caller, terms);
+    const { catalog } = surroundings;
     const rule = bindRule(terms, catalog);
-    const book = await this.rules.of(caller.tenantId);
     const stored = await this.rules.inTurn(caller.tenantId, async (tx) => {
       await this.approvedTools.keepCurrent(tx, caller.tenantId, coverageOf(rule, catalog).covered);
       return this.rules.add(tx, caller, rule);
     });
-    return presentRule(stored, catalog, book);
+    return presentRule(stored, surroundings);
   }
 
   /** The warnings that this rule would have. It is refused as `create` would refuse it, and never stored. */
   async check(caller: McpCaller, input: RuleDto): Promise<McpRuleCheck> {
     requireRole(caller, 'admin');
     const terms = readRule(input);
-    const catalog = await this.catalogFor(caller, terms);
-    const book = await this.rules.of(caller.tenantId);
-    return { warnings: ruleWarnings(bindRule(terms, catalog), catalog, book) };
+    const surroundings = await this.surroundingsOf(caller, terms);
+    return { warnings: ruleWarnings(bindRule(terms, surroundings.catalog), surroundings) };
   }
 
   /** Deletes a rule. */
   async remove(caller: McpCaller, id: string): Promise<void> {
     requireRole(caller, 'admin');
     await this.database.transaction((tx) => this.rules.remove(tx, caller, id));
+  }
+
+  private async surroundingsOf(caller: McpCaller, terms: RuleTerms): Promise<RuleSurroundings> {
+    return {
+      catalog: await this.catalogFor(caller, terms),
+      readerCatalog: await this.catalogs.ignoringAccess(caller),
+      book: await this.rules.of(caller.tenantId),
+    };
   }
 
   /** On a server where each user signs in, a user's rule is about the tools which that user sees. */

@@ -1,18 +1,17 @@
-import type { Catalog } from '../../remote/catalog/catalog';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 import { takesAllowRules } from './connector-lock';
-import type { RuleBook } from './matching/rule-book';
 import { type McpApprovalRule, type Rule, endOf } from './rule';
 import { coverageOf } from './rule-coverage';
 import { subjectOf } from './rule-subject';
-import { ruleWarnings, toolsNamedBy } from './warnings/rule-warnings';
+import { type RuleSurroundings, ruleWarnings, toolsNamedBy } from './warnings/rule-warnings';
 
 /** A rule as the API shows it, with whether it applies to this catalog. */
-export function presentRule(rule: Rule, catalog: Catalog, book: RuleBook): McpApprovalRule {
+export function presentRule(rule: Rule, surroundings: RuleSurroundings): McpApprovalRule {
+  const { catalog } = surroundings;
   const { destination: _, ...terms } = structuredClone(rule);
   const plain = { ...terms, outdatedBy: null, uncoveredTools: [] };
   if (endOf(rule) <= Date.now()) return { ...plain, state: 'expired', warnings: [] };
-  const shown = { ...plain, warnings: ruleWarnings(rule, catalog, book) };
+  const shown = { ...plain, warnings: ruleWarnings(rule, surroundings) };
   if (rule.effect !== 'allow')
     return { ...shown, state: toolsNamedBy(rule, catalog) ? 'active' : 'dormant' };
 

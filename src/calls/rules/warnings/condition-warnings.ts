@@ -7,7 +7,7 @@ import { type ArgumentSchema, argumentIn } from './argument-schema';
 const MAX_NAMED = 10;
 /** A text that its writer probably meant as a list, a comparison, a range or a pattern. */
 const LOOKS_LIKE_A_TEST =
-  /^\s*(\[.*\]\s*$|[<>≤≥]=?\s*-?\d|!=)|^[^,]+(,[^,]+)+$|^[\d.-]{0,20}\.\.[\d.-]{0,20}\d$|^\*|\*$/;
+  /^\s*(\[.*\]\s*$|[<>≤≥]=?\s*-?\d|!=)|^[^,;]+([,;][^,;]+)+$|^[\d.-]{0,20}\.\.[\d.-]{0,20}\d$|^\*|\*$/;
 
 const TYPE_NAMES: Record<string, string> = {
   string: 'a text',

@@ -21,14 +21,28 @@ export function toolsNamedBy({ tool, server }: RuleTerms, catalog: Catalog) {
   return index.get((tool === null ? `server ${server}` : `tool ${tool}`).toLowerCase());
 }
 
+/** What a rule is compared with. */
+export interface RuleSurroundings {
+  /** The tools of the user whom the rule is about. */
+  catalog: Catalog;
+  /**
+   * The tools of whoever reads the warnings. These quote schemas, so they must not come from another
+   * user's personal server, or from what a server lists for that user's sign-in.
+   */
+  readerCatalog: Catalog;
+  book: RuleBook;
+}
+
 /** Why a rule may not do what its writer meant. It is still stored, since a schema may be incomplete. */
-export function ruleWarnings(rule: RuleTerms, catalog: Catalog, book: RuleBook): string[] {
-  const tools = toolsNamedBy(rule, catalog) ?? [];
-  const schemas = rule.conditions.length > 0 ? tools.map((it) => it.definition.inputSchema) : [];
+export function ruleWarnings(rule: RuleTerms, surroundings: RuleSurroundings): string[] {
+  const { catalog, readerCatalog, book } = surroundings;
+  const readable = (rule.conditions.length > 0 && toolsNamedBy(rule, readerCatalog)) || [];
+  const schemas = readable.map((it) => it.definition.inputSchema);
   const warnings = conditionWarnings(rule.conditions, schemas);
   if (rule.effect !== 'allow') return warnings;
 
-  const server = rule.server ?? (tools[0] ? serverNameOf(tools[0]) : null);
+  const [tool] = toolsNamedBy(rule, catalog) ?? [];
+  const server = rule.server ?? (tool ? serverNameOf(tool) : null);
   const stricter = book.overridingAllow({ ...rule, server });
   if (!stricter) return warnings;
   const kind = stricter.effect === 'ask' ? 'An ask' : 'A deny';
