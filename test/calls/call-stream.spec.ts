@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { McpToolsService } from '../../src';
 import { PLATFORMS, type TestApp, startApp, startServer } from '../support/app';
 import { streamCall } from '../support/call-stream';
 import { POSTGRES_URL, createDatabase } from '../support/database';
@@ -33,6 +34,18 @@ describe.each(PLATFORMS)('a streamed call on %s', (platform) => {
     await tenant.register('s', await startServer({ tools, ...script }), fields);
     return tenant;
   }
+
+  it("cancels a question whose answer from a host's hook misses the schema", async () => {
+    const tenant = await tenantWith();
+    const onElicitation = async () => ({ action: 'accept', content: { city: 5 } }) as const;
+    const { result } = await app
+      .get(McpToolsService)
+      .call(tenant.caller(), 's_ask', {}, { onElicitation });
+    expect(result.content).toEqual([{ type: 'text', text: '{"action":"cancel"}' }]);
+    await expect
+      .poll(async () => (await tenant.admin.get('/calls')).body.items[0]?.warning)
+      .toContain('content.city must be string');
+  });
 
   it('sends progress, then the result or the error', async () => {
     const tenant = await tenantWith();

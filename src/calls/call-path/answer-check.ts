@@ -1,6 +1,7 @@
 import { isEmail, isISO8601, isRFC3339 } from 'class-validator';
 import type { FieldProblem } from '../../core/common/errors';
 import { type JsonObject, isObject } from '../../core/common/json/json';
+import type { McpRequestHooks } from '../../core/common/mcp-types';
 import { excerpt } from '../../core/common/text';
 import { entriesOf } from '../../remote/catalog/models/schema-reading';
 import { InlineCheck } from '../../remote/catalog/schemas/inline-check';
@@ -40,6 +41,20 @@ export function answerProblems(schema: JsonObject, content?: JsonObject): FieldP
       ? 'must be one of the choices'
       : excerpt(message),
   }));
+}
+
+type Ask = NonNullable<McpRequestHooks['onElicitation']>;
+
+/** Wraps a caller's hook, so that a form which misses its schema is sent as `cancel`. */
+export function checkingAnswers(ask: Ask, warn: (warning: string) => void): Ask {
+  return async (question, signal, key) => {
+    const answer = await ask(question, signal, key);
+    if (question.mode === 'url' || answer.action !== 'accept') return answer;
+    const [problem] = answerProblems(question.requestedSchema, answer.content);
+    if (!problem) return answer;
+    warn(`An answer to the server's question was not sent: ${problem.field} ${problem.message}.`);
+    return { action: 'cancel' };
+  };
 }
 
 function schemaProblems(schema: JsonObject, sent: JsonObject): FieldProblem[] {

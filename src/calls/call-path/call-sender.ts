@@ -10,6 +10,7 @@ import { ResourceTool } from '../../remote/resources/resource-tool';
 import { ServerPrompts } from '../../remote/resources/server-prompts';
 import type { Permission } from '../approvals/approval-gate';
 import { readableWithApps } from '../restrictions/restriction';
+import { checkingAnswers } from './answer-check';
 import type { CallContext, CallResult } from './call-context';
 import { CallRecorder } from './call-recorder';
 import { runCodeTool } from './code-tool-runner';
@@ -49,16 +50,17 @@ export class CallSender {
   ): Promise<CallResult> {
     const { request, target, restriction } = call;
     const { signal, onProgress, onLog, onElicitation } = request.options;
+    const onWarning = (warning: string) => record.warn(warning);
     const options: RequestOptions = {
       timeout: this.settings.toolCallTimeout,
       meta: call.meta,
       signal,
       onProgress,
       onLog,
-      onElicitation,
+      onElicitation: onElicitation && checkingAnswers(onElicitation, onWarning),
       beforeSend,
       onReplySize: (bytes) => (record.responseBytes = bytes),
-      onWarning: (warning) => record.warn(warning),
+      onWarning,
     };
     switch (target.kind) {
       case 'tool':
