@@ -16,6 +16,7 @@ beforeAll(async () => {
   const workspace = await createSeededWorkspace({
     ...(url && { DATABASE_URL: url }),
     ...issuer.env,
+    OIDC_TOOLSET_CLAIM: 'toolset',
   });
   cleanUps.push(issuer.close, database.drop, workspace.remove);
   server = await startStandalone(workspace);
@@ -28,6 +29,12 @@ afterAll(async () => {
 
 const adminOf = async (org: string, claims = {}) =>
   server.api(await issuer.sign({ org, sub: 'ada', role: 'admin', ...claims }));
+
+it('says at the start if there is nowhere to keep a pasted key', async () => {
+  await expect.poll(() => server.output.stdout).toContain('OAuth');
+  const { enteredKeys } = (await server.api().get('/features').expect(200)).body;
+  expect(server.output.stdout.includes('Tracon__Mcp__SecretStore')).toBe(!enteredKeys);
+});
 
 describe('the routes for API keys', () => {
   it("keep to the admin's tenant, user and groups", async () => {
@@ -63,6 +70,28 @@ describe('the routes for API keys', () => {
       { action: 'key.created', userId: 'ada' },
     ]);
   });
+
+  it('give a confined token no keys, and a confined key no higher role', async () => {
+    const admin = await adminOf('confined');
+    await admin.put('/toolsets/support').send({}).expect(200);
+    const confined = await adminOf('confined', { toolset: 'support' });
+    await confined.post('/api-keys').send({ role: 'agent' }).expect(403);
+    await admin.post('/api-keys').send({ role: 'admin', toolset: 'support' }).expect(400);
+  });
+
+  it('stop at 1,000 working keys, also when the last ones are asked for together', async () => {
+    const admin = await adminOf('many');
+    const create = () => admin.post('/api-keys').send({ role: 'reader' });
+    const statuses: number[] = [];
+    while (statuses.length < 1005) {
+      const answers = await Promise.all(Array.from({ length: 15 }, create));
+      statuses.push(...answers.map(({ status }) => status));
+    }
+    expect(statuses.filter((status) => status !== 200)).toEqual([429, 429, 429, 429, 429]);
+    const [{ id }] = (await admin.get('/api-keys').expect(200)).body;
+    await admin.delete(`/api-keys/${id}`).expect(204);
+    await create().expect(200);
+  }, 180_000);
 
   it('do not let a key revoke itself', async () => {
     const [{ id, isCurrent }] = (await server.api().get('/api-keys').expect(200)).body;

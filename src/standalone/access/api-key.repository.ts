@@ -33,6 +33,10 @@ export class ApiKeyRepository {
     return rows.map(apiKeyOf);
   }
 
+  countWorking(tx: Transaction, tenantId: string): Promise<number> {
+    return tx.using(this.keys, (keys) => keys.countBy({ tenantId, revokedAt: IsNull() }));
+  }
+
   async lastRevoked(tenantId: string, take: number): Promise<ApiKey[]> {
     const where = { tenantId, revokedAt: Not(IsNull()) };
     const rows = await this.database.using(this.keys, (keys) =>

@@ -48,7 +48,7 @@ export class TenantKeysService {
     return this.toolsets.inTurn(tenantId, async (tx) => {
       if (toolset !== undefined && !(await this.toolsets.find(tx, tenantId, toolset)))
         throw invalid([{ field: 'toolset', message: 'must be the name of a toolset' }]);
-      if ((await this.repository.working(tx, tenantId)).length >= MAX_KEYS_PER_TENANT) {
+      if ((await this.repository.countWorking(tx, tenantId)) >= MAX_KEYS_PER_TENANT) {
         const message = `This tenant already has ${MAX_KEYS_PER_TENANT} keys. Revoke one first.`;
         throw limitExceeded(message, 60);
       }

@@ -4,6 +4,8 @@ import { SAMPLE_KEY, demoCommands, demoGallery } from '../demo/demo-commands';
 import type { ServeFlags } from './server-options';
 import { isNpmStart } from './stop-request';
 
+const NO_STORE = 'none can be pasted for a server until you set Tracon__Mcp__SecretStore=database';
+
 interface Start {
   url: string;
   dataDir: string;
@@ -31,6 +33,7 @@ export function announce(start: Start, format: ServeFlags['logFormat']): void {
     `  Gateway   ${base}/gateway`,
     `  Database  ${'embedded' in settings.database ? `embedded, in ${start.dataDir}` : 'PostgreSQL'}`,
     `  OAuth     ${oauthState(settings)}`,
+    ...(settings.secretStore ? [] : [`  Keys      ${NO_STORE}`]),
     '',
     ...(adminKey
       ? ['Your admin key, which is shown only this once:', '', `  ${adminKey}`]
