@@ -147,6 +147,17 @@ describe.skipIf(NO_BROWSER)('who approves, in the console', () => {
     await admin.shows('You cannot decide this, since you asked for it.');
   });
 
+  it('offers bulk decisions to a member only once there is something that they may decide', async () => {
+    const { tenant, ask } = await setUp('Operator');
+    await ask('pay');
+    const { page, shows } = await open(tenant.caller('agent'), 'approvals');
+    await shows('You cannot decide this');
+    expect(await page.locator('main').innerText()).not.toContain('Approve selected');
+    await tenant.admin.patch('/mcp-servers/bank').send({ approvers: 'Requester' }).expect(200);
+    await ask('pay again');
+    await shows('Approve selected');
+  });
+
   it('moves no card when one is decided, or gets other approvers', async () => {
     const { tenant, ask, statusOf } = await setUp('Operator');
     const ids = [await ask('one'), await ask('two'), await ask('three')];

@@ -37,6 +37,19 @@ describe.skipIf(NO_BROWSER)('what the console says and asks about servers', () =
     expect(await page.locator('main').innerText()).not.toContain('Ready');
   });
 
+  it('enables no server by a click that was aimed at Disable', async () => {
+    const tenant = app.tenant();
+    await tenant.register('notes', await startServer());
+    const { page, press, confirm, shows } = await open(tenant.caller(), 'servers/notes');
+    await page.getByRole('button', { name: 'Disable' }).hover();
+    await tenant.admin.patch('/mcp-servers/notes').send({ enabled: false }).expect(200);
+    await shows('Disabled');
+    await press('Enable');
+    await shows('Enable notes?');
+    await confirm('Cancel');
+    expect((await tenant.admin.get('/mcp-servers/notes')).body.enabled).toBe(false);
+  });
+
   it('tests a connected server with its sign-in, and asks before a save removes that', async () => {
     const tenant = app.tenant();
     const { server } = await startProtected();

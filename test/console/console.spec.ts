@@ -202,6 +202,7 @@ describe.skipIf(NO_BROWSER)('the console', () => {
 
     await go('servers/notes');
     await press('Disable');
+    await page.getByRole('dialog').getByRole('button', { name: 'Disable' }).click();
     await shows('Disabled');
     await press('Delete');
     await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();

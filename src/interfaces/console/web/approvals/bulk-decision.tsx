@@ -47,6 +47,7 @@ export function BulkDecision({
         <ReviewDialog
           verb={verb}
           noun="call"
+          note="Each is decided for this call only, and without a reason, whatever its card says."
           items={reviewed}
           fits={(approval) =>
             !approved || (isShownWhole(approval.arguments) && isShownWhole(approval._meta ?? {}))

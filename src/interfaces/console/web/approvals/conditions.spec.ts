@@ -16,6 +16,7 @@ it.each([
   ['oneOf', 'RU, KP', 'string', 'a is one of "RU", "KP"'],
   ['oneOf', "['eve', 'mallory']", 'string', 'a is one of "eve", "mallory"'],
   ['oneOf', '"Doe, Jo"\r\nO\'Neil,\n', 'string', 'a is one of "Doe, Jo", "O\'Neil"'],
+  ['oneOf', '‘eve’, “mallory”', 'string', 'a is one of "eve", "mallory"'],
   ['oneOf', '1, +2', 'integer', 'a is one of 1, 2'],
   ['min', '1000', 'number', 'a ≥ 1000'],
   ['max', ' -1', undefined, 'a ≤ -1'],

@@ -23,6 +23,9 @@ export interface ConditionRow {
 /** A quoted entry, or all up to a comma or the end of the line. */
 const ENTRY = /\s*(?:("(?:[^"\\]|\\.)*"|'[^']*')\s*(?=[,\n]|$)|([^,\n]+))/g;
 
+/** Phones and word processors curl the quotes that are typed. */
+const QUOTED = /^['‘“](.*)['’”]$/;
+
 const isNumeric = (type?: string) => type === 'number' || type === 'integer';
 
 export function testsFor({ type, choices }: Partial<ToolArgument> = {}): Partial<typeof TESTS> {
@@ -42,7 +45,7 @@ function valueIn(text: string, type?: string): McpRuleValue {
   const value = typedJson(text);
   if (typeof value === 'string') return value;
   const isPlain = value !== undefined && !/^[[{]/.test(text);
-  return isPlain && type !== 'string' ? (value as McpRuleValue) : text.replace(/^'(.*)'$/, '$1');
+  return isPlain && type !== 'string' ? (value as McpRuleValue) : text.replace(QUOTED, '$1');
 }
 
 /** Reads `a, b`, one a line, or a list in brackets with either kind of quote. */

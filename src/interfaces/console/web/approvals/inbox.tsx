@@ -39,6 +39,7 @@ export function Inbox() {
   const { shown, more } = useParts(found, CARDS_AT_A_TIME);
   const decidable = shown.filter(({ item, isClosed }) => item.mayDecide && !isClosed);
   const selected = decidable.filter(({ key }) => ticked.includes(key)).map(({ item }) => item);
+  const decidesAny = isOperator || cards.some(({ item }) => item.mayDecide);
   const tick = (key: number, isOn: boolean) =>
     setTicked((keys) => (isOn ? [...keys, key] : keys.filter((other) => other !== key)));
   return (
@@ -51,21 +52,23 @@ export function Inbox() {
               Clear closed requests
             </Button>
           </div>
-          <div class="row">
-            <label class="check">
-              <input
-                type="checkbox"
-                checked={selected.length > 0 && selected.length === decidable.length}
-                onChange={({ currentTarget }) =>
-                  setTicked(currentTarget.checked ? decidable.map(({ key }) => key) : [])
-                }
-              />
-              All
-            </label>
-            <BulkDecision selected={selected} approved={false} />
-            <BulkDecision selected={selected} approved />
-            <InboxShortcuts />
-          </div>
+          {decidesAny && (
+            <div class="row">
+              <label class="check">
+                <input
+                  type="checkbox"
+                  checked={selected.length > 0 && selected.length === decidable.length}
+                  onChange={({ currentTarget }) =>
+                    setTicked(currentTarget.checked ? decidable.map(({ key }) => key) : [])
+                  }
+                />
+                All
+              </label>
+              <BulkDecision selected={selected} approved={false} />
+              <BulkDecision selected={selected} approved />
+              <InboxShortcuts />
+            </div>
+          )}
         </div>
       )}
       {shown.map(({ key, item, isClosed }) => (

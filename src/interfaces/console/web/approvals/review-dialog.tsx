@@ -12,6 +12,8 @@ interface ReviewDialogProps<Item> {
   verb: string;
   noun: string;
   items: Item[];
+  /** What else to know before confirming. */
+  note?: string;
   /** False for an item that is too long to be drawn in full. */
   fits: (item: Item) => boolean;
   onConfirm: (shown: Item[]) => void;
@@ -39,6 +41,7 @@ export function ReviewDialog<Item>(props: ReviewDialogProps<Item>) {
           </li>
         ))}
       </ul>
+      {props.note && <p class="muted small">{props.note}</p>}
       {fitting.length < items.length && (
         <Notice tone="warning">
           Left out, as too long to show here: {plural(items.length - fitting.length, noun)}. Decide

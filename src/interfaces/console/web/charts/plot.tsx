@@ -100,8 +100,9 @@ function Line({ values, scales: { y, left, step } }: MarksProps) {
   const steps = values.map((value, index) => {
     if (value === null) return '';
     const point = `${left(index) + step / 2} ${y(value)}`;
-    // A line of no length draws a lone point as a dot.
-    return typeof values[index - 1] === 'number' ? `L${point}` : `M${point}h0`;
+    if (typeof values[index - 1] === 'number') return `L${point}`;
+    // A lone point is drawn as a dash, since a dot as thin as the line is hard to find.
+    return typeof values[index + 1] === 'number' ? `M${point}` : `M${point}m-3 0h6`;
   });
   return <path d={steps.join('')} />;
 }

@@ -3,12 +3,11 @@ import type { McpConfigFile } from '../../../../registry/config-files/export-for
 import { request } from '../api/client';
 import { useAction } from '../api/queries';
 import { ConfirmButton } from '../ui/confirm-button';
+import { saveFile } from '../ui/save-file';
 
 function download(file: McpConfigFile): void {
   const blob = new Blob([JSON.stringify(file, null, 2), '\n'], { type: 'application/json' });
-  const href = URL.createObjectURL(blob);
-  Object.assign(document.createElement('a'), { href, download: 'mcp-servers.json' }).click();
-  URL.revokeObjectURL(href);
+  saveFile('mcp-servers.json', blob);
 }
 
 export function ExportButton() {

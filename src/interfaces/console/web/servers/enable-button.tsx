@@ -4,7 +4,6 @@ import { ifMatch, request } from '../api/client';
 import { useAction } from '../api/queries';
 import { useServerTitle } from '../connectors/connector-state';
 import { explainLocks } from '../connectors/locks';
-import { Button } from '../ui/button';
 import { ConfirmButton } from '../ui/confirm-button';
 import { routeOf } from './server-routes';
 import { SERVER_ROUTES } from './server-state';
@@ -20,15 +19,7 @@ export function EnableButton({ server }: { server: McpServer }) {
   );
   const title = useServerTitle(server);
   const label = server.enabled ? 'Disable' : 'Enable';
-  const act = () => toggle.mutate(server);
-  if (!server.connector) {
-    return (
-      <Button icon={Power} busy={toggle.isPending} onClick={act}>
-        {label}
-      </Button>
-    );
-  }
-  // Cards in the gallery shift as states change, so a stray click must not decide anything.
+  // A colleague's change turns it into its opposite, perhaps just before a click, so it asks first.
   return (
     <ConfirmButton
       icon={Power}
@@ -36,7 +27,7 @@ export function EnableButton({ server }: { server: McpServer }) {
       question={`${label} ${title}?`}
       isHarmless={!server.enabled}
       busy={toggle.isPending}
-      onConfirm={act}
+      onConfirm={() => toggle.mutate(server)}
     >
       {server.enabled
         ? 'Everyone loses its tools until it is enabled again.'

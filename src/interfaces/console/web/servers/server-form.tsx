@@ -119,12 +119,6 @@ export function ServerForm({ kind, latest }: { kind: ServerKind; latest?: McpSer
           <SelectField label="Transport" options={TRANSPORTS} {...bind('transport')} />
         </div>
         <HeadersField stored={Object.keys(stored?.headers ?? {})} {...bind('headers')} />
-        <ListField
-          label="Forwarded _meta keys"
-          placeholder="openai/locale"
-          hint="One key a line. The server gets these from a caller's _meta, and no others."
-          {...bind('forwardMeta')}
-        />
       </Card>
       <CredentialFields {...{ values, bind, errorAt, stored, isPersonal }} />
       {!isPersonal && <AccessFields stored={stored?.access} {...bind('access')} />}
@@ -137,6 +131,12 @@ export function ServerForm({ kind, latest }: { kind: ServerKind; latest?: McpSer
             {...bind('sessionScope')}
           />
         )}
+        <ListField
+          label="Forwarded _meta keys"
+          placeholder="openai/locale"
+          hint="One key a line. The server gets these from a caller's _meta, and no others."
+          {...bind('forwardMeta')}
+        />
       </PolicyFields>
 
       <SaveActions
