@@ -6,6 +6,17 @@ import { formatNumber, versus } from '../harness/results.mjs';
 
 const PEERS = ALL_CLIENTS.filter((id) => id !== 'ours');
 
+/** A tenant's saves share transactions if they come together, and cannot if tenants take turns. */
+const CASES = [
+  { title: 'JSON', reply: 'json', order: () => 0 },
+  { title: 'SSE', reply: 'sse', order: () => 0 },
+  {
+    title: 'JSON, tenants taking turns',
+    reply: 'json',
+    order: (a, b) => a.name.localeCompare(b.name),
+  },
+];
+
 /**
  * A peer connects to each server and lists its tools. Our clock runs from the first `save`, in an
  * application that is running, until `list` gives every tenant all its tools. Both get 32 at a time.
@@ -18,14 +29,14 @@ export async function* onboarding(bench) {
   const { clients } = await startClients(bench, PEERS);
   let batches = 0;
 
-  for (const reply of ['json', 'sse']) {
+  for (const { title, reply, order } of CASES) {
     const newServers = () =>
       manyServers(echo, {
         label: `batch${++batches}`,
         count,
         perTenant: 20,
         behaviour: () => ({ reply }),
-      });
+      }).sort(order);
     const peers = clients.map((peer) => ({
       ...peer,
       round: async () => {
@@ -42,7 +53,7 @@ export async function* onboarding(bench) {
     };
     const ours = { name: CLIENT_NAMES.ours, ours: true, child: host, round };
 
-    const work = `Saving and listing ${formatNumber(count)} servers, ${reply.toUpperCase()}`;
+    const work = `Saving and listing ${formatNumber(count)} servers, ${title}`;
     const figures = await bench.compare(work, [ours, ...peers]);
     yield versus(work, figures, { unit: 'ms', goal: 2, lowerIsBetter: true });
   }
