@@ -15,6 +15,7 @@ export type {
 export { ConfigSecretResolver } from './registry/credentials/configuration/config-secret-resolver';
 
 // What every service shares
+export type { McpCancelSignal } from './core/common/cancellation';
 export type { McpCaller, McpRole } from './core/common/caller';
 export type { Duration } from './core/common/duration';
 export { McpCatalogError } from './core/common/errors';

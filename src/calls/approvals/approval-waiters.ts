@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { HOST } from '../../core/common/caller';
+import type { McpCancelSignal } from '../../core/common/cancellation';
 import { Groups } from '../../core/common/collections';
 import { McpCatalogError } from '../../core/common/errors';
 import { onAbort, within } from '../../core/common/waiting';
@@ -51,7 +52,7 @@ export class ApprovalWaiters {
    * Resolves when the request is no longer pending, after the time given, or when a signal aborts.
    * Throws if it was withdrawn, since the call would otherwise ask again at once.
    */
-  async wait(tenantId: string, approvalId: string, time: number, signals: AbortSignal[]) {
+  async wait(tenantId: string, approvalId: string, time: number, signals: McpCancelSignal[]) {
     await this.untilEnded(tenantId, approvalId, time, signals);
     if (signals.some(({ aborted }) => aborted)) return;
     if (await this.approvals.isWithdrawn(tenantId, approvalId)) {
@@ -64,7 +65,7 @@ export class ApprovalWaiters {
     tenantId: string,
     approvalId: string,
     time: number,
-    signals: AbortSignal[],
+    signals: McpCancelSignal[],
   ) {
     let waiter!: Waiter;
     const deadline = Date.now() + time;

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { RateLimiterMemory, RateLimiterRes } from 'rate-limiter-flexible';
+import type { McpCancelSignal } from '../../core/common/cancellation';
 import { SECOND, timerDelay } from '../../core/common/duration';
 import { McpCatalogError, cancelled, limitExceeded } from '../../core/common/errors';
 import { Settings } from '../../core/options/settings';
@@ -37,7 +38,7 @@ export class CallLimits {
   }
 
   /** Takes a place in a lane, to be given up with `leave`. Returns a promise only if it must wait. */
-  enter(laneId: string, signal?: AbortSignal): Promise<void> | undefined {
+  enter(laneId: string, signal?: McpCancelSignal): Promise<void> | undefined {
     const { maxCallsInFlightPerServer, maxQueuedCallsPerServer, toolCallTimeout } = this.settings;
     const lane = this.lanes.get(laneId) ?? { running: 0, waiting: new Set() };
     this.lanes.set(laneId, lane);

@@ -1,6 +1,8 @@
+import type { McpCancelSignal } from '../../core/common/cancellation';
 import { timerDelay } from '../../core/common/duration';
 import { McpCatalogError, hasCode } from '../../core/common/errors';
 import { trimToBytes } from '../../core/common/text';
+import { onAbort } from '../../core/common/waiting';
 import type { Settings } from '../../core/options/settings';
 import type {
   McpContext,
@@ -24,10 +26,11 @@ export async function buildContext(
   entries: string[],
   read: Read,
   limits: Limits,
-  signal?: AbortSignal,
+  signal?: McpCancelSignal,
 ): Promise<McpContext> {
   const done = new AbortController();
-  const stop = signal ? AbortSignal.any([signal, done.signal]) : done.signal;
+  const stop = new AbortController();
+  const stopListening = onAbort(signal ? [signal, done.signal] : [done.signal], () => stop.abort());
   let timer: NodeJS.Timeout | undefined;
   const deadline = new Promise<never>((_, reject) => {
     const expire = () => {
@@ -42,7 +45,7 @@ export async function buildContext(
     const { value: entry } = unread.next();
     if (entry === undefined) return;
     reading.push(
-      (done.signal.aborted ? deadline : Promise.race([deadline, read(entry, stop)])).then(
+      (done.signal.aborted ? deadline : Promise.race([deadline, read(entry, stop.signal)])).then(
         ({ contents }) =>
           capped(contents.map(textOf).join('\n\n'), limits.maxResourceBytesPerResource),
         (error: unknown) => ({ error }),
@@ -78,6 +81,7 @@ export async function buildContext(
   } finally {
     clearTimeout(timer);
     done.abort();
+    stopListening();
   }
   return { text: blocks.length > 0 ? [CONTEXT_PREAMBLE, ...blocks].join('\n\n') : '', resources };
 }

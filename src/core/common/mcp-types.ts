@@ -1,3 +1,4 @@
+import type { McpCancelSignal } from './cancellation';
 import type {
   CallToolResult,
   ElicitRequest,
@@ -25,7 +26,7 @@ export type McpElicitationAnswer = ElicitResult;
 /** How the caller follows and steers one request to a server. */
 export interface McpRequestHooks {
   /** Cancels the request, at the server too. */
-  signal?: AbortSignal;
+  signal?: McpCancelSignal;
   onProgress?: (progress: McpProgress) => void;
   onLog?: (message: McpLogMessage) => void;
   /**

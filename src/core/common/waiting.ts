@@ -1,3 +1,4 @@
+import type { McpCancelSignal } from './cancellation';
 import { timerDelay } from './duration';
 
 /**
@@ -15,7 +16,7 @@ export function within<Result, Late>(
 }
 
 /** Calls back when any of the signals aborts, or has. Returns the function that stops listening. */
-export function onAbort(signals: AbortSignal[], listener: () => void): () => void {
+export function onAbort(signals: McpCancelSignal[], listener: () => void): () => void {
   for (const signal of signals) signal.addEventListener('abort', listener);
   if (signals.some(({ aborted }) => aborted)) listener();
   return () => signals.forEach((signal) => signal.removeEventListener('abort', listener));

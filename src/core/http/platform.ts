@@ -1,4 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { Cancellation, type McpCancelSignal } from '../common/cancellation';
 import { stringifyExactJson } from '../common/json/exact-json';
 import { SMALL_OUTPUT, holdUntilRead } from './unsent-output';
 
@@ -88,10 +89,10 @@ export function takeOver(reply: HttpReply): ServerResponse {
 }
 
 /** Aborted if the client goes away before its answer is complete. */
-export function disconnectSignal(reply: HttpReply): AbortSignal {
+export function disconnectSignal(reply: HttpReply): McpCancelSignal {
   const response = rawResponse(reply);
-  const controller = new AbortController();
-  if (response.destroyed) controller.abort();
-  response.once('close', () => response.writableFinished || controller.abort());
-  return controller.signal;
+  const signal = new Cancellation();
+  if (response.destroyed) signal.abort();
+  response.on('close', () => response.writableFinished || signal.abort());
+  return signal;
 }

@@ -36,7 +36,7 @@ export class ApiKeyVerifier {
     const key = this.valid.get(hash) ?? (await this.load(hash));
     if (!response.closed) {
       this.open.set(response, key);
-      response.once('close', () => this.open.delete(response));
+      response.on('close', () => this.open.delete(response));
     }
     const { tenantId, userId, role, toolset, groups } = key;
     return {

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { IsBoolean, IsNotEmpty } from 'class-validator';
 import { type McpRole, ROLES } from '../../core/common/caller';
 import { IsChoice, IsText, IsTextList, Omittable } from '../../core/common/validation';
@@ -62,5 +62,5 @@ export function generateKey(): string {
 
 /** A key is 192 random bits, so a fast hash leaves nothing to guess. */
 export function hashOf(key: string): string {
-  return createHash('sha256').update(key).digest('base64url');
+  return hash('sha256', key, 'base64url');
 }

@@ -7,6 +7,7 @@ import type {
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import { tooManyTools } from '../../../calls/tools/tool-formats';
+import type { McpCancelSignal } from '../../../core/common/cancellation';
 import { isExactNumber } from '../../../core/common/json/exact-number';
 import type { JsonObject } from '../../../core/common/json/json';
 import type { RequestId } from '../../../core/common/mcp-types';
@@ -112,7 +113,7 @@ export class GatewayMethods {
    * Serves `subscriptions/listen`, the 2026-07-28 request that carries notifications and is
    * answered only when the stream ends.
    */
-  private async listen(rpc: RpcRequest, filter: SubscriptionFilter, signal: AbortSignal) {
+  private async listen(rpc: RpcRequest, filter: SubscriptionFilter, signal: McpCancelSignal) {
     const { search } = rpc.target;
     const lists = LIST_KINDS.filter((list) => !search && filter[`${list}ListChanged`]);
     const uris = search ? [] : [...new Set(filter.resourceSubscriptions)];

@@ -19,22 +19,19 @@ export const APPROVAL_KEY = 'nestjs-mcp-catalog/approval';
  * tool's own progress is afterwards shifted by the number of notifications sent.
  */
 export class ApprovalWait {
-  readonly options: Pick<McpCallOptions, 'onApprovalRequired' | 'onProgress'>;
+  readonly onProgress: McpCallOptions['onProgress'];
   private reminders = 0;
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly clientHooks: ClientHooks) {
-    this.options = {
-      onApprovalRequired: (approval) => this.begin(approval),
-      onProgress: clientHooks.onProgress && ((progress) => this.relay(progress)),
-    };
+    this.onProgress = clientHooks.onProgress && ((progress) => this.relay(progress));
   }
 
   end(): void {
     clearInterval(this.timer);
   }
 
-  private begin({ id, approvers, url }: McpApproval): void {
+  begin({ id, approvers, url }: McpApproval): void {
     const message = `Waiting for ${describeApprovers(approvers)} to decide approval ${id}${url ? ` at ${url}` : '.'}`;
     const remind = () => this.clientHooks.onProgress?.({ progress: this.reminders++, message });
     this.end();

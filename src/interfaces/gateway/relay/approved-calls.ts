@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { McpApproval } from '../../../calls/approvals/approval';
-import type { McpCallAnswer } from '../../../calls/call-path/call';
+import type { McpCallAnswer, McpCallOptions } from '../../../calls/call-path/call';
 import { McpToolsService } from '../../../calls/tools/mcp-tools.service';
 import type { McpCaller } from '../../../core/common/caller';
 import type { JsonObject } from '../../../core/common/json/json';
@@ -32,22 +32,30 @@ export class ApprovedCalls {
       question?.close();
       question = this.questions.ask(caller, approval, hooks);
     };
-    const options = { ...hooks, ...wait.options };
+
+    // On Node 20, an object that starts with a spread and then grows is slow for all who read it.
+    const options: McpCallOptions = Object.assign({}, hooks, {
+      onProgress: wait.onProgress,
+
+      waitForApproval: this.settings.gatewayApprovalWait,
+      onApprovalRequired: (approval: McpApproval) => {
+        wait.begin(approval);
+        ask(approval);
+      },
+    });
     try {
-      const answer = await this.tools.call(caller, name, args, {
-        ...options,
-        waitForApproval: this.settings.gatewayApprovalWait,
-        onApprovalRequired: (approval) => {
-          options.onApprovalRequired?.(approval);
-          ask(approval);
-        },
-      });
+      const answer = await this.tools.call(caller, name, args, options);
       if (answer.status === 'completed') return answer;
       ask(answer.approval);
-      if (question?.isOpen) options.onApprovalRequired?.(answer.approval);
+      if (question?.isOpen) wait.begin(answer.approval);
       if (!(await question?.ended)) return answer;
       // A copy is counted anew, since the request that brought the arguments may be over by now.
-      return await this.tools.call(caller, name, { ...args }, options);
+      return await this.tools.call(
+        caller,
+        name,
+        { ...args },
+        { ...options, waitForApproval: false },
+      );
     } finally {
       question?.close();
       wait.end();

@@ -1,4 +1,5 @@
 import type { McpRequestOptions } from '../../../calls/call-path/call';
+import type { McpCancelSignal } from '../../../core/common/cancellation';
 import type { JsonObject } from '../../../core/common/json/json';
 import { ElicitResultSchema } from '../../../core/common/mcp-sdk';
 import type {
@@ -12,7 +13,7 @@ import type {
  * for it.
  */
 export interface ClientHooks extends Omit<McpRequestOptions, 'onElicitation'> {
-  signal: AbortSignal;
+  signal: McpCancelSignal;
   /**
    * Called when the work starts to wait for a person. From then on it is cancelled if the client
    * disconnects.

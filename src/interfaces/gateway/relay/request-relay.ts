@@ -33,10 +33,7 @@ export class RequestRelay {
     const { questionModes } = rpc.client;
     const clientHooks = clientHooksOf(rpc, mcpReq);
     const work: RelayedWork = (hooks) =>
-      relayed({
-        ...hooks,
-        askUser: questionModes.includes('form') ? hooks.onElicitation : undefined,
-      });
+      relayed(questionModes.includes('form') ? { askUser: hooks.onElicitation, ...hooks } : hooks);
     if (rpc.isModern) {
       const requestState = mcpReq.requestState<string>();
       if (questionModes.length === 0 && requestState === undefined) return work(clientHooks);
@@ -49,7 +46,7 @@ export class RequestRelay {
     const untrack = session && this.cancellations.track(session, rpc);
     try {
       if (questionModes.length === 0 || !rpc.canStream) return await work(clientHooks);
-      return await work({ ...clientHooks, onElicitation: this.ask.bind(this, rpc) });
+      return await work({ onElicitation: this.ask.bind(this, rpc), ...clientHooks });
     } finally {
       untrack?.();
     }

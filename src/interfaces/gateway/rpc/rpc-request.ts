@@ -59,7 +59,7 @@ export class RpcRequest {
     this.response = rawResponse(http.reply);
     this.canStream = acceptsEventStream(http.request);
     this.outlivesConnection = session !== undefined;
-    this.response.once('close', () => this.outlivesConnection || this.cancel());
+    this.response.on('close', () => this.outlivesConnection || this.cancel());
   }
 
   /**

@@ -10,6 +10,7 @@ import {
   type ServerContext,
   type Transport,
 } from '@modelcontextprotocol/server';
+import { Cancellation, type McpCancelSignal } from '../../../core/common/cancellation';
 import { observe } from '../../../core/common/telemetry';
 import { bodyLease } from '../../../core/http/request-memory.guard';
 import { APPS_EXTENSION, CLIENT_INFO, NO_VALIDATOR } from '../../../remote/connections/client-info';
@@ -30,8 +31,8 @@ const CAPABILITIES = {
 /** What a handler may use of the SDK's context for a request. */
 export type RequestContext = Pick<
   ServerContext['mcpReq'],
-  'method' | 'signal' | '_meta' | 'requestState' | 'inputResponses'
->;
+  'method' | '_meta' | 'requestState' | 'inputResponses'
+> & { signal: McpCancelSignal };
 
 type MethodHandler<Method extends RequestMethod> = (
   rpc: RpcRequest,
@@ -119,16 +120,15 @@ export class SharedServer extends Server {
 
   /**
    * Nearly every request is a tool call in which the SDK would find nothing to check or take out.
-   * Its dispatch costs a fifth of such a call, so only its encoding of the answer is used.
+   * Its dispatch is slow, so only its encoding of the answer is used.
    */
   private async servePlainCall(rpc: RpcRequest, request: CallToolRequest): Promise<void> {
-    const controller = new AbortController();
-    const { signal } = controller;
+    const signal = new Cancellation();
     let isOver = false;
     rpc.cancel = () => {
       if (isOver) return;
       isOver = true;
-      controller.abort();
+      signal.abort();
       rpc.open().end();
     };
     const { method, params } = request;
