@@ -82,12 +82,9 @@ async function record<Result>(
   work: (traceContext?: JsonObject) => Promise<Result>,
 ): Promise<Result> {
   const attributes = attributesOf(operation);
-  const active = trace.setSpan(context.active(), span);
-  const carrier = {};
-  propagation.inject(active, carrier);
   const began = performance.now();
   try {
-    const result = await context.with(active, () => work(traceFields(carrier)));
+    const result = await (isSpanContextValid(span.spanContext()) ? inSpan(span, work) : work());
     if (isObject(result) && result.isError === true) attributes['error.type'] = 'tool_error';
     return result;
   } catch (error) {
@@ -99,6 +96,13 @@ async function record<Result>(
     span.end();
     histogram.record((performance.now() - began) / SECOND, attributes);
   }
+}
+
+function inSpan<Result>(span: Span, work: (traceContext: JsonObject) => Result): Result {
+  const active = trace.setSpan(context.active(), span);
+  const carrier = {};
+  propagation.inject(active, carrier);
+  return context.with(active, () => work(traceFields(carrier)));
 }
 
 /**
@@ -113,15 +117,15 @@ function traceFields({ traceparent, tracestate }: JsonObject): JsonObject {
 }
 
 function attributesOf({ side, method, name, protocolVersion }: Operation): Attributes {
-  return {
-    ...(side !== 'code' && { 'mcp.method.name': method, 'network.transport': 'tcp' }),
-    ...(protocolVersion && { 'mcp.protocol.version': protocolVersion }),
-    ...(method === 'tools/call' && {
-      'gen_ai.operation.name': 'execute_tool',
-      'gen_ai.tool.name': name,
-    }),
-    ...(method === 'prompts/get' && { 'gen_ai.prompt.name': name }),
-  };
+  const attributes: Attributes =
+    side === 'code' ? {} : { 'mcp.method.name': method, 'network.transport': 'tcp' };
+  if (protocolVersion) attributes['mcp.protocol.version'] = protocolVersion;
+  if (method === 'prompts/get') attributes['gen_ai.prompt.name'] = name;
+  if (method === 'tools/call') {
+    attributes['gen_ai.operation.name'] = 'execute_tool';
+    attributes['gen_ai.tool.name'] = name;
+  }
+  return attributes;
 }
 
 function errorAttributes(error: unknown): Attributes {

@@ -9,7 +9,7 @@ import { mayHaveChanged } from '../common/json/exact-number';
 import { MAX_ARGUMENT_BYTES } from '../common/json/value-checks';
 import { RoutePrefix } from '../tenancy/route-prefix';
 import { refuseNumbers } from './body-numbers';
-import { type Fastify, type HttpRequest, pathOf, rawRequest } from './platform';
+import { type Fastify, type HttpRequest, pathOf, rawRequest, storeAsDictionary } from './platform';
 
 /** The largest allowed arguments, plus room for the rest of the request. */
 const MAX_BODY_BYTES = MAX_ARGUMENT_BYTES + 64 * 1024;
@@ -42,9 +42,11 @@ export class BodyReader {
     });
   }
 
-  private readonly middleware = (request: ReadRequest, _: unknown, next: () => void) => {
-    if (this.isOurs(request)) readOrPostpone(request, next);
-    else next();
+  private readonly middleware = (request: ReadRequest, response: object, next: () => void) => {
+    if (!this.isOurs(request)) return next();
+    storeAsDictionary(request);
+    storeAsDictionary(response);
+    readOrPostpone(request, next);
   };
 
   private hookInto(fastify: Fastify): void {

@@ -244,7 +244,7 @@ function isUnstarted({ profile }: Session, call: RemoteCall): boolean {
 
 /** A request's `_meta`. The transport replaces the progress token with the request's id. */
 function metaOf({ options }: RemoteCall, trace: JsonObject | undefined): JsonObject {
-  return { ...options.meta, progressToken: 0, ...trace };
+  return { progressToken: 0, ...options.meta, ...trace };
 }
 
 function spanAttributes({ tenantId, name, definition }: Server) {

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
+import { InFlight } from '../../core/common/in-flight';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { EventBus } from '../../core/events/event-bus';
 import { type ApiKey, hashOf } from './api-key';
@@ -16,7 +17,8 @@ export class ApiKeyVerifier {
   /** Only valid keys are cached, so that a flood of wrong ones cannot evict them. */
   private readonly valid = new LRUCache<string, ApiKey>({ max: MAX_CACHED_KEYS });
   /** An event stream is checked only when it opens, and must not outlive its key. */
-  private readonly open = new Map<ServerResponse, ApiKey>();
+  private readonly open = new InFlight<number, [ServerResponse, ApiKey]>();
+  private requests = 0;
   private withdrawals = 0;
 
   constructor(
@@ -35,8 +37,9 @@ export class ApiKeyVerifier {
     const hash = hashOf(text);
     const key = this.valid.get(hash) ?? (await this.load(hash));
     if (!response.closed) {
-      this.open.set(response, key);
-      response.on('close', () => this.open.delete(response));
+      const number = this.requests++;
+      this.open.set(number, [response, key]);
+      response.on('close', () => this.open.delete(number));
     }
     const { tenantId, userId, role, toolset, groups } = key;
     return {
@@ -50,7 +53,7 @@ export class ApiKeyVerifier {
 
   /** The id of the key that an open request was sent with, unless it had a token. */
   keyIdOf(response: ServerResponse): string | undefined {
-    return this.open.get(response)?.id;
+    return this.open.values().find(([open]) => open === response)?.[1].id;
   }
 
   private async load(hash: string): Promise<ApiKey> {
@@ -72,6 +75,6 @@ export class ApiKeyVerifier {
   private withdraw(isAffected: (key: ApiKey) => boolean): void {
     this.withdrawals++;
     for (const [hash, key] of Array.from(this.valid)) if (isAffected(key)) this.valid.delete(hash);
-    for (const [response, key] of this.open) if (isAffected(key)) response.destroy();
+    for (const [response, key] of this.open.values()) if (isAffected(key)) response.destroy();
   }
 }

@@ -47,7 +47,7 @@ export async function withGatewayShortcut(
     const target =
       method === 'POST' && url.startsWith(path) && PLAIN_TARGET.exec(url.slice(path.length));
     if (!target) return router(request, response);
-    Object.assign(request, { params: target.groups });
+    (request as { params?: object }).params = target.groups;
     readOrPostpone(request, () => void serve(request, response));
   };
 }

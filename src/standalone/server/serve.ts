@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { setTimeout } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import { SECOND } from '../../core/common/duration';
@@ -13,6 +14,9 @@ const TIME_TO_FINISH_STARTING = 5 * SECOND;
 
 /** Runs the server until SIGTERM or SIGINT, then lets calls finish and closes the database. */
 export async function serve(flags: ServeFlags): Promise<void> {
+  // V8 would put some short-lived objects straight in the old generation, where they keep every
+  // request alive until a full collection.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   // A log on a full disk must not end the server, which recovers once there is room.
   for (const log of [process.stdout, process.stderr]) log.on('error', () => {});
   const stopRequested = stopRequest();

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Batcher } from '../../../core/common/batcher';
+import { InFlight } from '../../../core/common/in-flight';
 import type { RequestId } from '../../../core/common/mcp-types';
 import { type Change, ChangeFeed } from '../../../core/events/change-feed';
 import { EventBus } from '../../../core/events/event-bus';
@@ -17,7 +18,7 @@ declare module '../../../core/events/event-bus' {
 /** Takes a session's `notifications/cancelled` to the replica that runs the request. */
 @Injectable()
 export class Cancellations {
-  private readonly running = new Map<string, RpcRequest>();
+  private readonly running = new InFlight<string, RpcRequest>();
   private readonly outbox: Batcher<Change>;
 
   constructor(feed: ChangeFeed, events: EventBus) {

@@ -1,4 +1,5 @@
 import { MINUTE } from '../../../core/common/duration';
+import { InFlight } from '../../../core/common/in-flight';
 import type { JsonObject } from '../../../core/common/json/json';
 import type { RemoteCall } from '../remote-call';
 import type { PendingRequest } from './pending-request';
@@ -15,7 +16,7 @@ export type Claim = 'task' | 'call' | 'unclear' | 'none';
 
 /** One transport's open requests and running tasks. It knows which call each message belongs to. */
 export class CallsInFlight {
-  readonly pending = new Map<unknown, PendingRequest>();
+  readonly pending = new InFlight<unknown, PendingRequest>();
   tasks: Set<RunningTask> | undefined;
   private abandonedCallUntil = 0;
 
