@@ -73,6 +73,7 @@ it('exports exactly these names', () => {
         "McpCallRecord",
         "McpCaller",
         "McpCallsService",
+        "McpCancelSignal",
         "McpCatalogError",
         "McpChatAnswer",
         "McpCompletion",
