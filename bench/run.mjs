@@ -88,6 +88,7 @@ const bench = new Bench({ postgresUrl: postgres.url, quick, profile });
 const results = [];
 for (const scenario of names) {
   console.log(`\n${scenario}`);
+  const began = performance.now();
   try {
     for await (const result of SCENARIOS[scenario](bench)) {
       console.log(describe(result));
@@ -97,7 +98,8 @@ for (const scenario of names) {
     console.error(`  ${scenario} failed:`, error);
     process.exitCode = 1;
   }
-  await bench.cleanUp();
+    await bench.cleanUp();
+  console.log(`  (${Math.round((performance.now() - began) / 1000)} s)`);
 }
 await postgres.stop();
 

@@ -12,9 +12,9 @@ export class Bench {
 
   constructor({ postgresUrl, quick, profile }) {
     Object.assign(this, { postgresUrl, quick, profile });
-    this.warmUps = quick ? 1 : 2;
+    this.warmUps = quick ? 1 : 3;
     this.rounds = quick ? 1 : 5;
-    this.roundSeconds = quick ? 0.5 : 2;
+    this.roundSeconds = quick ? 0.5 : 1;
   }
 
   async launch(program, options) {
