@@ -111,5 +111,5 @@ it('keeps no sums of a removed tenant, even if an old call ends afterwards', asy
   await app.get(McpTenantsService).remove(tenant.caller());
   await calls.end(rows.map((row) => ({ ...row, isStored: true })));
   for (const table of ['calls', 'usage_rollups', 'usage_pending'])
- expect(await app.sql(`SELECT FROM mcp.${table} WHERE tenant_id = $1`, [tenant.id])).toEqual([]);
+    expect(await app.sql(`SELECT FROM mcp.${table} WHERE tenant_id = $1`, [tenant.id])).toEqual([]);
 });

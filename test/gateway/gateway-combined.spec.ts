@@ -9,7 +9,7 @@ beforeAll(async () => {
   cluster = await startCluster({
     encryptionKeys: [newKey()],
     quotas: [{ calls: 2, per: 'month', scope: 'user' }],
-    interceptors: [{ before: ({ _meta }) => void delete _meta?.place }],
+    interceptors: [{ before: ({ _meta }) => void Reflect.deleteProperty(_meta ?? {}, 'place') }],
   });
 });
 afterAll(() => cluster.close());

@@ -27,7 +27,9 @@ const NOTE_QUARTERS = `
         AND id >= mcp.first_id_at($2) AND id < mcp.first_id_at($3) ORDER BY id LIMIT 1) AS next)
   INSERT INTO mcp.usage_pending (tenant_id, at) SELECT * FROM quarters WHERE at >= $2`;
 
-const LEVELS = Object.entries(SPANS).flatMap(([grain, spans]) => spans.map((span) => `('${grain}', ${span})`));
+const LEVELS = Object.entries(SPANS).flatMap(([grain, spans]) =>
+  spans.map((span) => `('${grain}', ${span})`),
+);
 
 /**
  * Sums the quarters up afresh, and adds the difference from their stored sums to the rollups of every level.

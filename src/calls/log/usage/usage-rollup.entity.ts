@@ -8,8 +8,8 @@ export class UsageRollup {
   tenantId!: string;
 
   /** The `server` and `tool` that it does not tell apart are empty. */
-@PrimaryColumn({ type: 'text' })
- grain!: Grain;
+  @PrimaryColumn({ type: 'text' })
+  grain!: Grain;
 
   @PrimaryColumn({ type: 'integer' })
   span!: number;
