@@ -37,6 +37,41 @@ describe.skipIf(NO_BROWSER)('what the console says and asks about servers', () =
     expect(await page.locator('main').innerText()).not.toContain('Ready');
   });
 
+  it('asks before a link, the back button or a closed tab discards typing', async () => {
+    const tenant = app.tenant();
+    await tenant.register('notes', await startServer());
+    const { page, go, field, follow, press, confirm, shows } = await open(tenant.caller());
+    const heading = () => page.locator('h1').innerText();
+    await go('edit-server/notes');
+    await field('Description').waitFor();
+    await follow('Toolsets');
+    await expect.poll(heading).toBe('Toolsets');
+
+    await page.goBack();
+    await field('Description').fill('Ours');
+    for (const leave of [() => follow('Toolsets'), () => page.goBack(), () => page.goForward()]) {
+      await leave();
+      await confirm('Cancel');
+      await page.waitForURL(/edit-server\/notes$/);
+      expect(await field('Description').inputValue()).toBe('Ours');
+    }
+    const asked = page.waitForEvent('dialog');
+    await page.close({ runBeforeUnload: true });
+    expect((await asked).type()).toBe('beforeunload');
+    await (await asked).dismiss();
+    await press('Save');
+    await expect.poll(heading).toBe('notes');
+
+    await go('import');
+    await field('Or paste its text').fill('{');
+    await follow('Toolsets');
+    await page.getByRole('dialog', { name: 'Leave this page?' }).waitFor();
+    await expectAccessible(page, 'leaving a form');
+    await shows('Import servers');
+    await confirm('Discard and leave');
+    await expect.poll(heading).toBe('Toolsets');
+  });
+
   it('enables no server by a click that was aimed at Disable', async () => {
     const tenant = app.tenant();
     await tenant.register('notes', await startServer());

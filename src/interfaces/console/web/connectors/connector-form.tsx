@@ -11,6 +11,7 @@ import { SaveActions } from '../servers/save-actions';
 import { hrefOf, routeOf } from '../servers/server-routes';
 import { SERVER_ROUTES } from '../servers/server-state';
 import { navigate } from '../shell/router';
+import { useUnsavedWork } from '../shell/unsaved-work';
 import { Card } from '../ui/card';
 import { ConflictNotice } from '../ui/conflict-notice';
 import { changedFields, useEdited } from '../ui/edited';
@@ -48,7 +49,8 @@ function changesOf(values: Values, stored: McpServer) {
 
 /** What a tenant may change about a connector. How it is reached is the application's. */
 export function ConnectorForm({ latest }: { latest: McpServer }) {
-  const { stored, values, binder, reload } = useEdited(latest, valuesOf);
+  const { stored, values, binder, reload, isChanged } = useEdited(latest, valuesOf);
+  const onSaved = useUnsavedWork(isChanged);
   const { title = stored.name, tenantHeaders = [] } = useConnectorOf(stored) ?? {};
   const save = useAction(
     () =>
@@ -61,6 +63,7 @@ export function ConnectorForm({ latest }: { latest: McpServer }) {
       showsError: true,
       onSuccess: () => {
         toast(`Saved ${title}.`);
+        onSaved();
         navigate(hrefOf(stored));
       },
     },

@@ -4,6 +4,7 @@ import { useMemo, useState } from 'preact/hooks';
 import type { FieldProblem } from '../../../../core/common/errors';
 import type { JsonObject } from '../../../../core/common/json/json';
 import { ApiError, problemOf } from '../api/client';
+import { useUnsavedWork } from '../shell/unsaved-work';
 import { Button } from '../ui/button';
 import { SelectField, TextField } from '../ui/fields';
 import { type Bound, Form, errorFor } from '../ui/form';
@@ -52,6 +53,9 @@ export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormP
   const [json, setJson] = useState(
     start?.problems.length ? JSON.stringify(props.initial, null, 2) : undefined,
   );
+  const entered = json ?? JSON.stringify([...typed].filter(([, text]) => text !== ''));
+  const [sent, setSent] = useState(entered);
+  useUnsavedWork(entered !== sent);
   const [unreadable, setUnreadable] = useState<Error>();
   const error = unreadable ?? props.error;
   const problems = problemOf(error)?.errors;
@@ -64,6 +68,10 @@ export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormP
     if (errors.length > 0) return refuse(errors);
     setUnreadable(undefined);
     use(read.values);
+  };
+  const send = (values: JsonObject) => {
+    setSent(entered);
+    onSubmit(values);
   };
   const toJson = (values: JsonObject) => setJson(JSON.stringify(values, null, 2));
   const toFields = (values: JsonObject) => {
@@ -84,7 +92,7 @@ export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormP
     />
   ));
   return (
-    <Form onSubmit={() => withValues(onSubmit)} error={error}>
+    <Form onSubmit={() => withValues(send)} error={error}>
       {json === undefined ? (
         inputs
       ) : (

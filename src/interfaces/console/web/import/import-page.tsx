@@ -3,6 +3,7 @@ import type { McpImportReport } from '../../../../registry/config-files/import-r
 import { request } from '../api/client';
 import { useAction } from '../api/queries';
 import { SERVER_ROUTES } from '../servers/server-state';
+import { useUnsavedWork } from '../shell/unsaved-work';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { Empty } from '../ui/empty';
@@ -42,6 +43,7 @@ export function ImportPage() {
     },
     { changes: SERVER_ROUTES, showsError: true },
   );
+  useUnsavedWork(values.file.trim() !== '' && run.data?.dryRun !== false);
   const bind = binder(run.error);
   const choose = ({ currentTarget }: { currentTarget: HTMLInputElement }) => {
     const [source] = currentTarget.files ?? [];

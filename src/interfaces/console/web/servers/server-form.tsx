@@ -4,6 +4,7 @@ import { isConflict, problemOf, refusal, request, unlessChanged } from '../api/c
 import { useAction } from '../api/queries';
 import { formFieldOf } from '../keys/key-values';
 import { navigate } from '../shell/router';
+import { useUnsavedWork } from '../shell/unsaved-work';
 import { Button } from '../ui/button';
 import { Card } from '../ui/card';
 import { useConfirmation } from '../ui/confirm-dialog';
@@ -44,7 +45,8 @@ const inTermsOf = (values: ServerValues) => (error: unknown) => {
 /** Adds a server of the tenant or of the user, or edits the `latest` version of one. */
 export function ServerForm({ kind, latest }: { kind: ServerKind; latest?: McpServer }) {
   const { api, isPersonal } = kind;
-  const { stored, values, binder, reload, isDeleted } = useEdited(latest, valuesOf);
+  const { stored, values, binder, reload, isDeleted, isChanged } = useEdited(latest, valuesOf);
+  const onSaved = useUnsavedWork(isChanged);
   const { dialog, confirms } = useConfirmation();
   const accepts = async (verb: string, warnings: string[]) =>
     warnings.length === 0 ||
@@ -67,6 +69,7 @@ export function ServerForm({ kind, latest }: { kind: ServerKind; latest?: McpSer
       onSuccess: (saved) => {
         if (!saved) return;
         toast(`Saved ${saved.name}.`);
+        onSaved();
         navigate(hrefOf(saved));
       },
     },

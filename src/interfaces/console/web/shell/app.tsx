@@ -10,6 +10,7 @@ import { CurrentPage } from './current-page';
 import { FeaturesContext } from './features';
 import { Sidebar } from './sidebar';
 import { SignIn } from './sign-in';
+import { LeaveQuestion } from './unsaved-work';
 
 /** Null for nobody. A key that no longer works is dropped, or it would hide the host's cookies. */
 async function findCaller(): Promise<McpCaller | null> {
@@ -51,6 +52,7 @@ export function App() {
         caller && (
           <CallerContext.Provider value={caller}>
             <Shell />
+            <LeaveQuestion />
             <Toasts />
           </CallerContext.Provider>
         )

@@ -7,10 +7,14 @@ import { Brand } from './brand';
 import { useCaller } from './caller';
 import { usePages } from './sections';
 import { ThemeSwitch } from './theme-switch';
+import { askToLeave } from './unsaved-work';
 
 function signOut(): void {
-  pastedKey.clear();
-  location.reload();
+  askToLeave((isLeaving) => {
+    if (!isLeaving) return;
+    pastedKey.clear();
+    location.reload();
+  });
 }
 
 export function Sidebar() {

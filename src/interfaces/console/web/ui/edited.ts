@@ -16,7 +16,8 @@ export function useEdited<Stored, Values extends object>(
     if (latest) setValues({ ...valuesOf(latest), ...changedFields(valuesOf(stored), values) });
     setStored(latest);
   };
-  return { stored, values, binder, reload, isDeleted: !!stored && !latest };
+  const isChanged = Object.keys(changedFields(valuesOf(stored), values)).length > 0;
+  return { stored, values, binder, reload, isChanged, isDeleted: !!stored && !latest };
 }
 
 export function changedFields<Fields extends object>(before: Fields, after: Fields) {
