@@ -90,6 +90,23 @@ describe('warnings about rules', () => {
     expect((await tenant.admin.get('/approval-rules').expect(200)).text).not.toContain('Korea');
   });
 
+  it("answers a check alike whether or not another user's personal tool exists", async () => {
+    const tenant = app.tenant();
+    const ann = tenant.as('agent', 'ann');
+    const answers = () =>
+      Promise.all(
+        [{ tool: 'own_pay' }, { tool: 'own_pai' }, { server: 'own' }].map(async (subject) => {
+          const rule = { effect: 'allow', userId: 'ann', ...subject };
+          const { status, body } = await tenant.admin.post('/approval-rules/check').send(rule);
+          return [status, body.detail];
+        }),
+      );
+    const before = await answers();
+    await ann.put('/my/mcp-servers/own').send({ endpoint: server.url }).expect(200);
+    await ann.post('/my/mcp-servers/own/refresh').expect(200, { toolCount: 2 });
+    expect(await answers()).toEqual(before);
+  });
+
   it('says when an ask rule leaves a remembered approval without effect', async () => {
     const { admin, call } = await newTenant();
     const ask = (await admin.post('/approval-rules').send({ effect: 'ask', server: 'bank' })).body;

@@ -59,11 +59,17 @@ export class McpApprovalRulesService {
     return presentRule(stored, surroundings);
   }
 
-  /** The warnings that this rule would have. It is refused as `create` would refuse it, and never stored. */
+  /**
+   * The warnings that this rule would have. It is refused as `create` would refuse it, and never
+   * stored. Another user's personal servers count as missing.
+   */
   async check(caller: McpCaller, input: RuleDto): Promise<McpRuleCheck> {
     requireRole(caller, 'admin');
     const terms = readRule(input);
     const surroundings = await this.surroundingsOf(caller, terms);
+    const { userId } = terms;
+    if (userId !== null && userId !== caller.userId)
+      surroundings.catalog = await this.catalogs.withoutPersonal({ ...caller, userId });
     return { warnings: ruleWarnings(bindRule(terms, surroundings.catalog), surroundings) };
   }
 

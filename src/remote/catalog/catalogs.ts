@@ -87,6 +87,11 @@ export class Catalogs implements OnApplicationBootstrap {
     return this.view(user, (server) => !isPersonal(server) || mayUse(user, server));
   }
 
+  /** The same without the user's personal servers. */
+  withoutPersonal(user: Pick<McpCaller, 'tenantId' | 'userId'>): Promise<Catalog> {
+    return this.view(user, (server) => !isPersonal(server));
+  }
+
   private async view(
     { tenantId, userId }: Pick<McpCaller, 'tenantId' | 'userId'>,
     includes: (server: Server) => boolean,
