@@ -25,6 +25,7 @@ it.each([
   { database: { url }, logging: { level: 'debug' } },
   { asyncapi: '2.6.0', servers: { production: { url, protocol: 'https' } } },
   { mcp: { discovery: { enabled: true } } },
+  { name: 'ann/shop', remotes: [{ name: 'origin', url }] },
   `[source]\nname = "a"\n[tool.poetry]\nurl = "${url}"`,
 ])('refuses the unknown format %j', (file) => {
   expect(() => read(file)).toThrow('is in no known format');
@@ -154,6 +155,13 @@ describe('dropped settings', () => {
     ],
     [{ one: { command: 'npx', args, env: { A: 'b' } } }, ['env', '--resource', '--debug']],
     [{ mcp: { one: { type: 'remote', url } }, permission: { '*': 'deny' } }, ['permission.*']],
+    [
+      {
+        mcp: { one: { type: 'remote', url } },
+        agent: { plan: { tools: { 'one_*': false, bash: false } } },
+      },
+      ['agent.plan.tools.one_*'],
+    ],
     [
       { context_servers: { one: { url } }, agent: { profiles } },
       ['agent.profiles.ask.context_servers'],

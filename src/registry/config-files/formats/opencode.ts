@@ -2,7 +2,8 @@ import { isObject } from '../../../core/common/json/json';
 import { Fields } from '../fields';
 import { type FileEntry, typeKey } from '../file-entry';
 
-const MAX_TOOL_SETTINGS = 200;
+const MAX_AGENTS = 100;
+const MAX_TOOL_SETTINGS = 400;
 
 /** The servers directly under `mcp` in opencode.json. Its version 2 has a usual `mcp.servers` list. */
 export function readOpencode(file: Fields): FileEntry[] | undefined {
@@ -19,12 +20,13 @@ export function readOpencode(file: Fields): FileEntry[] | undefined {
 
 /** Adds what both versions of opencode's file mean beyond the usual fields. */
 export function withOpencodeSettings(entries: FileEntry[], file: Fields): FileEntry[] {
-  const settings = ['tools', 'permission'].flatMap((list) =>
-    file
-      .at(list)
-      .entries.slice(0, MAX_TOOL_SETTINGS)
-      .map(([glob]) => ({ setting: `${list}.${glob}`, glob })),
-  );
+  const agents = file.at('agent').entries.slice(0, MAX_AGENTS);
+  const settings = [[], ...agents.map(([name]) => ['agent', name])]
+    .flatMap((scope) => ['tools', 'permission'].map((list) => [...scope, list]))
+    .flatMap((path) =>
+      file.at(...path).entries.map(([glob]) => ({ setting: [...path, glob].join('.'), glob })),
+    )
+    .slice(0, MAX_TOOL_SETTINGS);
   const rules = file.get('permissions') === undefined ? [] : ['permissions'];
   return entries.map((entry) => {
     if (entry.translate || !hasOpencodeType(entry.fields)) return entry;

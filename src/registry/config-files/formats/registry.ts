@@ -21,8 +21,14 @@ export function readRegistry(file: Fields): FileEntry[] | undefined {
 function isServerJson(server: Fields): boolean {
   const hasSchema = /\/server\.schema\.json$/i.test(server.text('$schema') ?? '');
   const name = server.text('name') ?? '';
-  const hasPackages = Array.isArray(server.get('packages')) && name.includes('/');
-  return hasSchema || hasPackages || (name !== '' && Array.isArray(server.get('remotes')));
+  const remotes = server.get('remotes');
+  if (name.includes('/') && Array.isArray(server.get('packages'))) return true;
+  // Other files have a name and `remotes` too, such as a list of Git repositories.
+  return hasSchema || (name !== '' && Array.isArray(remotes) && remotes.some(isMcpRemote));
+}
+
+function isMcpRemote(remote: unknown): boolean {
+  return ['streamablehttp', 'sse'].includes(typeOf(new Fields(remote)));
 }
 
 function entriesOf(file: Fields): FileEntry[] {
