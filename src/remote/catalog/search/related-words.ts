@@ -13,6 +13,8 @@ const GROUPS = [
   'update edit change modify patch set alter rename replace',
   'delete remove erase drop destroy clear discard forget',
   'write save store put record remember',
+  'write create compose draft',
+  'remember recall memorize memory',
   'send post publish share tell notify',
   'reply answer respond',
   'run execute start trigger launch invoke',
@@ -37,6 +39,10 @@ const GROUPS = [
   'url website site link',
   'email mail',
   'database db',
+  'document doc page note',
+  'row record entry item',
+  'size big large small',
+  'vulnerability security advisory alert',
   'latest newest recent last',
   'multiple several many batch bulk',
   'info information details metadata',
@@ -52,7 +58,10 @@ export function relatedTerms(term: string): string[] {
   return [...(RELATED.get(term) ?? [])];
 }
 
-/** Spells out the abbreviations that stand for more than one word. */
+/** Spells out the abbreviations that stand for more than one word, and "file" where it is a verb. */
 export function withLongForms(query: string): string {
-  return query.replace(/\bprs?\b/gi, 'pr pull request').replace(/\bmrs?\b/gi, 'mr merge request');
+  return query
+    .replace(/\bprs?\b/gi, 'pr pull request')
+    .replace(/\bmrs?\b/gi, 'mr merge request')
+    .replace(/^\s*(please )?file(?= an? )/i, 'create');
 }

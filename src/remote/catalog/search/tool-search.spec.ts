@@ -102,6 +102,8 @@ describe('plain requests', () => {
     ['find a page in jotter', 'jotter_post-search'],
     ['remove a page', 'jotter_delete-page'],
     ['fetch a page', 'jotter_retrieve-page'],
+    ['write a new doc in jotter', 'jotter_post-page'],
+    ['File an entry', 'acme_add_entry'],
     ['printing pages', 'web_print_page'],
     ['list the salary', 'acme_list_entries'],
     ['Please merge my PR', 'forge_merge_pull_request'],
