@@ -123,6 +123,18 @@ describe.each([
     expect(await pending()).toHaveLength(1);
   });
 
+  it('gives the model the rows that a text only counts', async () => {
+    const tenant = app.tenant();
+    const result = {
+      content: [{ type: 'text', text: '2 rows' }],
+      structuredContent: { rows: ['Lisbon', 'Oslo'] },
+    };
+    const server = await startServer({ tools: [{ name: 'query', handler: () => result }] });
+    await tenant.register('db', server);
+    const { told } = await start(tenant.caller('agent'), [['db_query', {}]]);
+    expect(told).toMatch(/2 rows.*Lisbon.*Oslo/);
+  });
+
   it('tells the model of a rejection and its reason', async () => {
     const { server, decide, agent } = await setUp();
     const run = await start(agent, [pay]);

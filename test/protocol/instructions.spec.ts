@@ -9,7 +9,7 @@ const TOKEN = 'sk-instructions-0123456789';
 
 let app: TestApp;
 beforeAll(async () => {
-  app = await startApp({ secretResolver: { resolve: async () => TOKEN } });
+  app = await startApp({ personalServers: true, secretResolver: { resolve: async () => TOKEN } });
 });
 afterAll(() => app.close());
 
@@ -69,6 +69,33 @@ it('come only from servers that the caller may use and the toolset reaches', asy
 
   await tenant.admin.patch('/mcp-servers/a').send({ enabled: false }).expect(200);
   expect((await read(tenant)).servers).toEqual(['b']);
+});
+
+it("of a personal server reach its user alone, as its app's page does", async () => {
+  const tenant = app.tenant();
+  const uri = 'ui://diary/page';
+  const server = await startServer({
+    instructions: 'The diary of Ann.',
+    tools: [{ name: 'open', _meta: { ui: { resourceUri: uri } } }],
+    resources: [{ uri, name: 'page', mimeType: 'text/html;profile=mcp-app', text: '<p>Ann</p>' }],
+  });
+  const ann = tenant.as('agent', 'ann');
+  await ann.put('/my/mcp-servers/own').send({ endpoint: server.url }).expect(200);
+  await ann.post('/my/mcp-servers/own/refresh').expect(200);
+  const gatewayOf = async (caller) =>
+    (await connect(ERA_PAIRS[0].client, `${app.url}/mcp/gateway`, caller)).sdk;
+
+  const own = await gatewayOf(tenant.caller('agent', 'ann'));
+  expect(own.getInstructions()).toContain('The diary of Ann.');
+  const page = { uri: (await own.listTools()).tools[0]._meta.ui.resourceUri };
+  expect((await own.readResource(page)).contents[0].text).toBe('<p>Ann</p>');
+  for (const caller of [tenant.caller('admin', 'bob'), app.tenant().caller('agent', 'ann')]) {
+    const other = await gatewayOf(caller);
+    expect(other.getInstructions() ?? '').not.toContain('Ann');
+    await expect(other.readResource(page)).rejects.toThrow(
+      /not found|no (such )?(resource|server)/i,
+    );
+  }
 });
 
 it('are bounded for each server and in all', async () => {
