@@ -34,7 +34,7 @@ describe.skipIf(NO_BROWSER)('what the console says and asks about servers', () =
     await shows('Ready');
     await tenant.admin.delete('/mcp-servers/up').expect(204);
     await shows('Not found');
-    expect(await page.locator('main').innerText()).not.toContain('Ready');
+    await expect.poll(() => page.locator('main').innerText()).not.toContain('Ready');
   });
 
   it('asks before a link, the back button or a closed tab discards typing', async () => {

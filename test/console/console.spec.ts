@@ -201,6 +201,7 @@ describe.skipIf(NO_BROWSER)('the console', () => {
     await shows('A server of this name already exists.');
 
     await go('servers/notes');
+    await press('Discard and leave');
     await press('Disable');
     await page.getByRole('dialog').getByRole('button', { name: 'Disable' }).click();
     await shows('Disabled');
