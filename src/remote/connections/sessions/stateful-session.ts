@@ -80,19 +80,11 @@ export class StatefulSession implements Session {
 
   async revisit(call: RemoteCall): Promise<void> {
     if (this.noticesRestart) return;
-    const { adapter, transport } = this;
     const { protocolVersion } = this.profile;
     const params = { protocolVersion, capabilities: CLIENT_CAPABILITIES, clientInfo: CLIENT_INFO };
     // A server may take only one handshake. If it has failed altogether, the listing will show it.
-    await this.send('initialize', params, call).then(
-      () =>
-        (this.instructions = instructionsOf(
-          adapter.initializeResult?.instructions,
-          transport.endpoint,
-        )),
-      () => {},
-    );
-    adapter.initializeResult = undefined;
+    const answer = await this.send('initialize', params, call).catch(() => undefined);
+    if (answer) this.instructions = instructionsOf(answer.instructions, this.transport.endpoint);
   }
 
   /** Goes on from a handshake that was made elsewhere. It sends nothing. */
