@@ -18,7 +18,12 @@ export const connectors: McpConnectorDefinition[] = [
   { name: 'wiki', endpoint: 'https://wiki.example.com/mcp', oauthEnabled: true },
 ];
 
-export const callerOf = ({ user }): McpCaller => ({
+/** A request that has passed `JwtGuard`. */
+export interface SignedIn {
+  user: { sub: string; org: string; isOwner?: boolean; teams?: string[] };
+}
+
+export const callerOf = ({ user }: SignedIn): McpCaller => ({
   tenantId: user.org,
   userId: user.sub,
   role: user.isOwner ? 'admin' : 'agent',

@@ -1,8 +1,12 @@
+import type { ServerResponse } from 'node:http';
 import { Body, Controller, Inject, Post, Req, Res } from '@nestjs/common';
-import { type LanguageModel, convertToModelMessages, stepCountIs, streamText } from 'ai';
+import type { LanguageModel, UIMessage } from 'ai';
+import { convertToModelMessages, stepCountIs, streamText } from 'ai';
 import { McpToolsService } from 'nestjs-mcp-catalog';
 import { decideApprovals, mcpTools } from 'nestjs-mcp-catalog/ai';
-import { callerOf } from './catalog.module';
+import { type SignedIn, callerOf } from './catalog.module';
+
+type Chat = { id: string; messages: UIMessage[] };
 
 /** What `useChat` posts to. A user's answer to an approval request comes back in `messages`. */
 @Controller('chat')
@@ -13,7 +17,7 @@ export class ChatController {
   ) {}
 
   @Post()
-  async chat(@Req() request, @Body() body, @Res() response) {
+  async chat(@Req() request: SignedIn, @Body() body: Chat, @Res() response: ServerResponse) {
     const caller = callerOf(request);
     const options = { context: { agentId: 'chat', runId: body.id } };
     const tools = await mcpTools(this.service, caller, options);
