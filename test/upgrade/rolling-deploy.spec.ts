@@ -18,7 +18,7 @@ import {
   toolNames,
 } from './builds';
 
-/** Migrates as the owner, and returns the settings for a role with the rights that docs/production.md names. */
+/** Migrates as the owner, and returns the settings for a role with the rights that docs/guides/production.md names. */
 async function asLimitedRole({ released, database }: Deployment) {
   expect(await released.run('migrate')).toMatchObject({ code: 0 });
   const role = `app_${randomBytes(6).toString('hex')}`;
