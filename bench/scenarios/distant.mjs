@@ -17,6 +17,7 @@ const VERSIONS = [
 
 /** In milliseconds between the starts of two series, so that few of their calls meet. */
 const STAGGER = 43;
+const APPROVALS_TO_WARM_UP = 30;
 
 /**
  * Calls at an agent's pace to TLS servers 40 ms away, which close a socket after 60 idle seconds.
@@ -89,5 +90,9 @@ async function warmUp(echo, clients) {
     const url = await echo.farUrl({ roundTrip: 0, http2: true });
     await child.connect([{ tenant: 'warm-up', name: 'near', url }], 1);
     await child.call({ seconds: 0.5, inFlight: 4 });
+    for (const index of range(APPROVALS_TO_WARM_UP)) {
+      const server = { tenant: 'warm-up', name: `approved${index}`, url };
+      await child.callAtPace(server, { delay: 0, wait: 0.02 });
+    }
   }
 }

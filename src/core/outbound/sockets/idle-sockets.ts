@@ -133,7 +133,10 @@ export class IdleSockets {
 }
 
 /** `count` is how many idle sockets its origin has. */
-function maxProbes({ hasAnswered }: HttpSocket, count: number): number {
+function maxProbes({ hasAnswered, capacity }: HttpSocket, count: number): number {
   if (count === 1) return MAX_PROBES;
-  return hasAnswered && count <= MAX_WARM_SOCKETS ? MAX_SPARE_PROBES : 0;
+  // An unused HTTP/1.1 socket was opened for a call that then found another free, and the next such
+  // burst will need it. An unused HTTP/2 socket was opened before we knew that one is enough.
+  const isNeeded = hasAnswered || capacity === 1;
+  return isNeeded && count <= MAX_WARM_SOCKETS ? MAX_SPARE_PROBES : 0;
 }

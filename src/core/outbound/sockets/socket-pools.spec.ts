@@ -119,6 +119,17 @@ describe.concurrent.each(VERSIONS)('warm sockets, with %o', ({ http2 }) => {
     context.expect([names.length > 0, telling]).toEqual([true, []]);
   });
 
+  it('has a socket for each call of the next burst', async (context) => {
+    const { call, callMany, sockets } = await setUp(context, { http2, roundTrip: 200 });
+    await call();
+    // The first socket is free again before the new ones are open, so one of those stays unused.
+    await callMany(4);
+    const { opened } = sockets;
+    await sleep(2000);
+    await callMany(4);
+    context.expect(sockets.opened).toBe(opened);
+  });
+
   it('opens the socket before the request is there', async (context) => {
     const { outbound, origin, sockets, post, sent } = await setUp(context, { http2 });
     outbound.warm(origin);
