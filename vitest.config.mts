@@ -33,7 +33,7 @@ export default defineConfig({
         test: {
           ...common,
           name: 'ai-7',
-          include: ['test/agents/{adapters,chat-approvals}.spec.ts'],
+          include: ['test/agents/{adapters,chat-approvals}.spec.ts', 'examples/saas/app.spec.ts'],
           alias: { ...common.alias, ai: 'ai-7' },
         },
       },

@@ -132,8 +132,10 @@ function answersIn(messages: ModelMessage[]) {
     }
   }
   for (const part of last.content) {
-    // A call that has its result was answered in an earlier request.
-    if (part.type === 'tool-result') calls.delete(part.toolCallId);
+    // A call that has its result was answered in an earlier request, except that version 7 of the
+    // SDK adds a denial to a "no" at once.
+    if (part.type === 'tool-result' && part.output.type !== 'execution-denied')
+      calls.delete(part.toolCallId);
   }
   for (const response of last.content) {
     if (response.type !== 'tool-approval-response') continue;
