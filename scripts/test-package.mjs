@@ -30,10 +30,12 @@ function tarball() {
   })());
 }
 
-async function testApp(name, source) {
+async function testApp(name, source, examples = []) {
   const app = join(folder, name);
   await cp(join(APPS, name), app, { recursive: true });
   await cp(join(APPS, 'main-job.cjs'), join(app, 'main-job.cjs'));
+  for (const example of examples)
+    await cp(join(ROOT, 'examples', example), join(app, example), { recursive: true });
   // The app's own packages come first, as they do for a user.
   const [specifier] = await Promise.all([source, run(app, 'npm', ...INSTALL)]);
   await run(app, 'npm', ...INSTALL, specifier);
@@ -45,6 +47,10 @@ const CHECKS = {
   'nest12-fastify': (name) => testApp(name, tarball()),
   'nest11-jest': (name) => testApp(name, tarball()),
   'nest11-no-peers': (name) => testApp(name, tarball()),
+  // AI SDK 7 needs Node 22 or later.
+  ...(parseInt(process.versions.node) >= 22 && {
+    'ai-7': (name) => testApp(name, tarball(), ['agents']),
+  }),
   publint: async () => run(ROOT, 'npx', 'publint', 'run', '--strict', await tarball()),
   types: async () => run(ROOT, 'npx', 'attw', await tarball()),
   dependencies: async () => {
