@@ -100,3 +100,22 @@ it("does not open the issuer's address to tenants", async () => {
   const { body } = await server.api().put('/mcp-servers/id').send({ endpoint: issuer }).expect(400);
   expect(body.detail).toContain('private address');
 });
+
+it('ends an event stream when its token expires, and no other', async () => {
+  const open = async (changes) => {
+    const headers = { authorization: `Bearer ${await sign(changes)}` };
+    const response = await fetch(`${server.url}/mcp/api/events`, { headers });
+    expect(response.status).toBe(200);
+    return response.body.getReader();
+  };
+  const readToEnd = async (reader) => {
+    while (!(await reader.read()).done);
+  };
+  const lasting = await open({ exp: 2 ** 32 });
+  const stillOpen = readToEnd(lasting);
+  // It has expired, but is within the tolerance for clocks that differ.
+  const expiring = await open({ exp: Math.floor(Date.now() / 1000) - 1 });
+  await expect(readToEnd(expiring)).rejects.toThrow('terminated');
+  await lasting.cancel();
+  await expect(stillOpen).resolves.toBeUndefined();
+});

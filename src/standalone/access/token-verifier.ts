@@ -24,10 +24,16 @@ export interface OidcOptions extends ClaimNames {
   audience: string;
 }
 
+export interface VerifiedToken {
+  caller: McpCaller;
+  /** From this time on, in milliseconds, the token is refused. */
+  endsAt: number;
+}
+
 /** Checks JWTs from the one OIDC issuer that the server is configured with. */
 export class TokenVerifier {
   private readonly logger = new Logger('McpOidc');
-  private readonly verified = new LRUCache<string, McpCaller>({ max: MAX_CACHED_TOKENS });
+  private readonly verified = new LRUCache<string, VerifiedToken>({ max: MAX_CACHED_TOKENS });
   private issuer?: Promise<Issuer>;
   private failedAt?: number;
 
@@ -36,7 +42,7 @@ export class TokenVerifier {
     private readonly settings: Pick<Settings, 'defaultTenantId' | 'proxy' | 'noProxy'>,
   ) {}
 
-  async verify(token: string): Promise<McpCaller> {
+  async verify(token: string): Promise<VerifiedToken> {
     const hash = hashOf(token);
     const cached = this.verified.get(hash);
     if (cached) return cached;
@@ -45,9 +51,11 @@ export class TokenVerifier {
       throw this.refusal(error);
     });
     const caller = callerFrom(claims, this.options, this.settings.defaultTenantId);
-    const ttl = Math.floor(Math.min((claims.exp ?? 0) * SECOND - Date.now(), MAX_CACHE_TIME));
-    if (ttl > 0) this.verified.set(hash, caller, { ttl });
-    return caller;
+    const expiry = (claims.exp ?? 0) * SECOND;
+    const verified = { caller, endsAt: expiry + CLOCK_TOLERANCE };
+    const ttl = Math.floor(Math.min(expiry - Date.now(), MAX_CACHE_TIME));
+    if (ttl > 0) this.verified.set(hash, verified, { ttl });
+    return verified;
   }
 
   private async claimsOf(token: string) {
