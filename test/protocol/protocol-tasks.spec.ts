@@ -52,6 +52,16 @@ it('a task gives its progress and its result, although a poll fails', async () =
   ]);
 });
 
+it("a task goes on although the caller's onProgress throws", async () => {
+  const { server, task, content, result } = await withTask();
+  const onProgress = vi.fn(() => expect.unreachable());
+  const running = result('t', {}, { onProgress }).catch((error) => error);
+  await expect.poll(() => onProgress).toHaveBeenCalled();
+  task.status = 'completed';
+  expect(await running).toEqual({ content });
+  expect(received(server, 'tasks/cancel')).toEqual([]);
+});
+
 it('a task is cancelled with its call', async () => {
   const { server, call, polled } = await withTask();
   const stop = new AbortController();
@@ -148,6 +158,16 @@ describe('the tasks extension of 2026-07-28', () => {
     expect(await running).toEqual(done.result);
     expect(heard).toEqual([{ progress: 0, message: 'Queued' }]);
     expect(sent('tools/call')).toHaveLength(1);
+  });
+
+  it("goes on although the caller's onProgress throws", async () => {
+    const { result, sent, set } = await withExtension({ statusMessage: 'Queued' });
+    const onProgress = vi.fn(() => expect.unreachable());
+    const running = result('t', {}, { onProgress }).catch((error) => error);
+    await expect.poll(() => onProgress).toHaveBeenCalled();
+    set(done);
+    expect(await running).toEqual(done.result);
+    expect(sent('tasks/cancel')).toEqual([]);
   });
 
   it('fetches the exact result of a task that was over at once', async () => {

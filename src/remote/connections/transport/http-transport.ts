@@ -191,8 +191,13 @@ export class HttpTransport implements CookieHolder {
 
   /** Gives a caller's hook something that the server said, without secrets. */
   tell<Value>(hook: ((value: Value) => unknown) | undefined, value: Value): void {
-    // A host's hook may be async, and its rejection would end the process.
-    if (hook) Promise.resolve(hook(scrubJson(value, this.endpoint.secrets()))).catch(() => {});
+    if (!hook) return;
+    try {
+      // A host's hook may be async, and its rejection would end the process.
+      Promise.resolve(hook(scrubJson(value, this.endpoint.secrets()))).catch(() => {});
+    } catch {
+      // The hook only watches the call, so its failure must not fail the call or cancel a task.
+    }
   }
 
   /** Fails whatever is in flight, and lets the server free the session unless a replica still needs it. */
