@@ -3,7 +3,7 @@ import 'reflect-metadata';
 import { Command, CommanderError } from 'commander';
 import { SECOND } from '../core/common/duration';
 import { messageOf } from '../core/common/errors';
-import { CLIENT_INFO } from '../remote/connections/client-info';
+import { PRODUCT } from '../core/common/product';
 import { addBackupCommands } from './commands/backup.command';
 import { addConfigFileCommands } from './commands/config-files.command';
 import { addCopyCommand } from './commands/copy.command';
@@ -29,7 +29,7 @@ async function main(): Promise<void> {
   loadEnvFile();
   const program = new Command('mcp-catalog')
     .description('Registers remote MCP servers, and lets agents call their tools with approval.')
-    .version(CLIENT_INFO.version)
+    .version(PRODUCT.version)
     .addOption(setting('--data-dir <folder>', 'the embedded database and its keys', './data'))
     .addOption(setting('--secrets-dir <folder>', 'read secrets from the files in this folder'))
     .addOption(

@@ -1,3 +1,4 @@
+import { entryOf } from '../../core/common/collections';
 import { globMatcher, isGlob } from '../../core/common/globs';
 import { excerpt } from '../../core/common/text';
 import type { Server } from '../../registry/servers/server.entity';
@@ -102,12 +103,7 @@ class NameIndex {
   private readonly byName = new Map<string, string[]>();
 
   constructor(tools: string[], nameOf: (tool: string) => string) {
-    for (const tool of tools) {
-      const name = nameOf(tool).toLowerCase();
-      const namesakes = this.byName.get(name);
-      if (namesakes) namesakes.push(tool);
-      else this.byName.set(name, [tool]);
-    }
+    for (const tool of tools) entryOf(this.byName, nameOf(tool).toLowerCase(), () => []).push(tool);
   }
 
   find(entry: string): string[] {

@@ -1,8 +1,3 @@
-import { PRODUCT } from '../../core/common/product';
-
-/** How we introduce ourselves to servers. */
-export const CLIENT_INFO = PRODUCT;
-
 /** The extension for MCP Apps, in which a tool comes with a page for the client to show. */
 export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
 

@@ -5,7 +5,7 @@ import { Settings } from '../../core/options/settings';
 import { ServerDirectory } from '../../registry/connectors/server-directory';
 import { ConnectionPool } from '../connections/pool/connection-pool';
 import { findTools } from './find-tools';
-import { type Claim, LEASE, LeaseRepository, type ListingKey, keyOf } from './lease.repository';
+import { type Claim, LEASE, LeaseRepository, type ListingKey, keyOf, keyOfClaim } from './lease.repository';
 import { ListingRecorder } from './listing-recorder';
 import type { ListingResult } from './listing-transition';
 import { VersionSets } from './version-sets';
@@ -114,8 +114,7 @@ export class DiscoveryRunner {
         ),
       ),
     );
-    const key = ({ server, owner }: Claim) => keyOf({ serverId: server.id, owner: owner.id });
-    return new Map(claimed.flat().map((claim) => [key(claim), claim]));
+    return new Map(claimed.flat().map((claim) => [keyOfClaim(claim), claim]));
   }
 
   private async work(job: Job, claims: Promise<Map<string, Claim>>): Promise<number> {

@@ -36,6 +36,10 @@ export function keyOf({ serverId, owner }: Omit<ListingKey, 'tenantId'>): string
   return `${serverId}${owner}`;
 }
 
+export function keyOfClaim({ server, owner }: Claim): string {
+  return keyOf({ serverId: server.id, owner: owner.id });
+}
+
 /**
  * Which listings are due, and who is doing them. A lease is a due time pushed into the near future:
  * no lock is held while a server is asked, and the work of a dead replica simply falls due again.

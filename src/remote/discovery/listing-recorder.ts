@@ -13,7 +13,7 @@ import type { ToolList } from '../catalog/tool-list';
 import { ToolListRepository, type ToolListRow } from '../catalog/tool-list.repository';
 import { ToolLists } from '../catalog/tool-lists';
 import { selectTools } from '../catalog/tool-selection';
-import { type Claim, LeaseRepository, keyOf } from './lease.repository';
+import { type Claim, LeaseRepository, keyOfClaim } from './lease.repository';
 import { ListingAudit } from './listing-audit';
 import { type ListingResult, listingAfter } from './listing-transition';
 
@@ -134,9 +134,7 @@ export class ListingRecorder {
 
 function newestOfEachListing(attempts: FinishedAttempt[]): FinishedAttempt[] {
   const inOrder = attempts.toSorted((a, b) => Number(a.claim.attempt) - Number(b.claim.attempt));
-  const key = ({ claim }: FinishedAttempt) =>
-    keyOf({ serverId: claim.server.id, owner: claim.owner.id });
-  return [...new Map(inOrder.map((attempt) => [key(attempt), attempt])).values()];
+  return [...new Map(inOrder.map((attempt) => [keyOfClaim(attempt.claim), attempt])).values()];
 }
 
 /**

@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { McpCaller } from '../../core/common/caller';
 import { DAY, HOUR } from '../../core/common/duration';
-import { isObject } from '../../core/common/json/json';
+import { isObject, textHash } from '../../core/common/json/json';
 import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
 import type { ConnectionTarget } from '../connections/connection';
 import { GivenLinksRepository } from './given-links.repository';
@@ -36,7 +35,7 @@ export class GivenLinks {
     const parts = content ?? messages;
     if (!Array.isArray(parts) || !parts.some(linkIn)) return undefined;
     const uris = parts.map(linkIn).filter((uri) => uri !== undefined);
-    const links = [...new Set(uris)].slice(0, MAX_LINKS_PER_USER).map(hash);
+    const links = [...new Set(uris)].slice(0, MAX_LINKS_PER_USER).map(textHash);
     const holder = holderOf(caller, source);
     this.add(holder, links);
     const row = { holder, tenantId: caller.tenantId, links: links.toReversed() };
@@ -45,7 +44,7 @@ export class GivenLinks {
   }
 
   has(caller: McpCaller, source: ConnectionTarget, uri: string): boolean {
-    return this.byHolder.get(holderOf(caller, source))?.has(hash(uri)) === true;
+    return this.byHolder.get(holderOf(caller, source))?.has(textHash(uri)) === true;
   }
 
   /** Those of the servers that gave the user this link, on any replica and before any restart. */
@@ -55,7 +54,7 @@ export class GivenLinks {
     uri: string,
   ): Promise<Source[]> {
     const byHolder = new Map(sources.map((source) => [holderOf(caller, source), source]));
-    const holders = await this.repository.holdersOf(hash(uri), [...byHolder.keys()]);
+    const holders = await this.repository.holdersOf(textHash(uri), [...byHolder.keys()]);
     return holders.flatMap((holder) => byHolder.get(holder) ?? []);
   }
 
@@ -78,9 +77,5 @@ function linkIn(part: unknown): string | undefined {
 
 /** A link does not outlive a change of the server's address or credentials. */
 function holderOf({ tenantId, userId }: McpCaller, { server }: ConnectionTarget): string {
-  return hash(JSON.stringify([tenantId, userId, server.id, server.connectionId]));
-}
-
-function hash(text: string): string {
-  return createHash('sha256').update(text).digest('base64url');
+  return textHash(JSON.stringify([tenantId, userId, server.id, server.connectionId]));
 }

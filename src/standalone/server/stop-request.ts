@@ -1,11 +1,11 @@
-import { CLIENT_INFO } from '../../remote/connections/client-info';
+import { PRODUCT } from '../../core/common/product';
 
 const PARENT_CHECK_INTERVAL = 200;
 
 /** Whether this process is the `npm start` of a clone. */
 export function isNpmStart(): boolean {
   const { npm_lifecycle_event: script, npm_package_name: name } = process.env;
-  return script === 'start' && name === CLIENT_INFO.name;
+  return script === 'start' && name === PRODUCT.name;
 }
 
 /** Resolves when the server is told to stop. */

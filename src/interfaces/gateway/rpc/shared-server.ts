@@ -11,9 +11,10 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { Cancellation, type McpCancelSignal } from '../../../core/common/cancellation';
+import { PRODUCT } from '../../../core/common/product';
 import { observe } from '../../../core/common/telemetry';
 import { bodyLease } from '../../../core/http/request-memory.guard';
-import { APPS_EXTENSION, CLIENT_INFO, NO_VALIDATOR } from '../../../remote/connections/client-info';
+import { APPS_EXTENSION, NO_VALIDATOR } from '../../../remote/connections/client-info';
 import { isPlainCall } from './plain-call';
 import { rpcErrorOf } from './rpc-error';
 import type { RpcRequest } from './rpc-request';
@@ -58,7 +59,7 @@ export class SharedServer extends Server {
   };
 
   constructor(versions: string[]) {
-    super(CLIENT_INFO, {
+    super(PRODUCT, {
       capabilities: CAPABILITIES,
       supportedProtocolVersions: versions,
       jsonSchemaValidator: NO_VALIDATOR,

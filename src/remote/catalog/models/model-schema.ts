@@ -1,6 +1,6 @@
 import { entryOf } from '../../../core/common/collections';
 import type { JsonObject } from '../../../core/common/json/json';
-import { entriesOf, listed } from './schema-reading';
+import { entriesOf, listed, valuesOf } from './schema-reading';
 import { SchemaRewriter } from './schema-rewriter';
 
 /** What a schema says of the parameters of a tool. */
@@ -135,10 +135,6 @@ function unionOf(schemas: JsonObject[], isFree: boolean): JsonObject {
     ...described,
     enum: all,
   };
-}
-
-function valuesOf(schema: JsonObject): unknown[] {
-  return 'const' in schema ? [schema.const] : listed(schema.enum);
 }
 
 /** Says in words which parameters belong together, since the flat schema no longer does. */

@@ -7,6 +7,7 @@ import {
   listed,
   parametersNamedBy,
   targetOf,
+  valuesOf,
 } from './schema-reading';
 
 /** The most schemas that one repair looks at. Past it, the rest of the arguments stay as they are. */
@@ -102,7 +103,7 @@ export class SchemaPosition {
     );
     const inner = (part: unknown) => this.collect(part, depth + 1);
     const choice = (parts: unknown[]) => (parts.length > 0 ? union(parts.map(inner)) : undefined);
-    const values = 'const' in schema ? [schema.const] : listed(schema.enum);
+    const values = valuesOf(schema);
     this.walk.steps += values.length / 10;
     // These may apply, and so say nothing certain of the type.
     [

@@ -51,6 +51,11 @@ export function listed(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
+/** The values that a schema's `const` or `enum` allows. Empty if it has neither. */
+export function valuesOf(schema: JsonObject): unknown[] {
+  return 'const' in schema ? [schema.const] : listed(schema.enum);
+}
+
 export function entriesOf(value: unknown): [string, unknown][] {
   return isObject(value) ? Object.entries(value) : [];
 }

@@ -5,6 +5,7 @@ import {
   isUnsendableNumber,
 } from '../../../core/common/json/value-checks';
 import type { McpElicitation, McpElicitationAnswer } from '../../../core/common/mcp-types';
+import { onAbort } from '../../../core/common/waiting';
 import type { RemoteCall } from '../remote-call';
 
 export const MAX_QUESTIONS_PER_CALL = 32;
@@ -29,7 +30,7 @@ export async function elicit(
   const giveUp = () => asking.abort();
   const reasons = withdrawn ? [call.over, withdrawn] : [call.over];
   if (reasons.some((reason) => reason.aborted)) return { action: 'cancel' };
-  for (const reason of reasons) reason.addEventListener('abort', giveUp);
+  const stopListening = onAbort(reasons, giveUp);
   const timer = setTimeout(giveUp, call.pauseClock());
   try {
     const answer = await new Promise<McpElicitationAnswer>((resolve, reject) => {
@@ -45,7 +46,7 @@ export async function elicit(
     return { action: 'cancel' };
   } finally {
     clearTimeout(timer);
-    for (const reason of reasons) reason.removeEventListener('abort', giveUp);
+    stopListening();
     call.resumeClock();
   }
 }

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../../../core/common/json/json';
 import {
-  ErrorCode,
   type JSONRPCMessage,
   McpError,
   type Transport,
 } from '../../../core/common/mcp-sdk';
+import { RPC } from '../../../core/common/rpc-codes';
 import type { RemoteCall } from '../remote-call';
 import type { HttpTransport, JsonRpcRequest } from '../transport/http-transport';
 import { invalidReply } from '../transport/refusal';
@@ -46,7 +46,7 @@ export class SdkTransport implements Transport {
     } catch (data) {
       // The error is passed as a reply, because the SDK never frees a request whose `send`
       // rejected.
-      const error = { code: ErrorCode.InternalError, message: '', data };
+      const error = { code: RPC.internal, message: '', data };
       this.onmessage?.({ jsonrpc: '2.0', id, error });
     }
   }

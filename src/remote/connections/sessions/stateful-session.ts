@@ -2,13 +2,14 @@ import { MINUTE, SECOND, timerDelay } from '../../../core/common/duration';
 import type { JsonObject } from '../../../core/common/json/json';
 import {
   Client,
-  ErrorCode,
   type JSONRPCMessage,
   type JSONRPCRequest,
   McpError,
 } from '../../../core/common/mcp-sdk';
+import { PRODUCT } from '../../../core/common/product';
+import { RPC } from '../../../core/common/rpc-codes';
 import { scrubJson } from '../../../core/common/scrub';
-import { CLIENT_CAPABILITIES, CLIENT_INFO, CLIENT_OPTIONS } from '../client-info';
+import { CLIENT_CAPABILITIES, CLIENT_OPTIONS } from '../client-info';
 import type { ServerInstructions, ServerProfile } from '../connection';
 import { RemoteCall } from '../remote-call';
 import type { HttpTransport } from '../transport/http-transport';
@@ -38,7 +39,7 @@ export class StatefulSession implements Session {
    */
   isPinged = false;
 
-  private readonly client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
+  private readonly client = new Client(PRODUCT, CLIENT_OPTIONS);
   private readonly adapter: SdkTransport;
   private stream: StandingStream | LegacySseStream | undefined;
   /** The SDK gives its `initialize` the id 0. */
@@ -81,7 +82,7 @@ export class StatefulSession implements Session {
   async revisit(call: RemoteCall): Promise<void> {
     if (this.noticesRestart) return;
     const { protocolVersion } = this.profile;
-    const params = { protocolVersion, capabilities: CLIENT_CAPABILITIES, clientInfo: CLIENT_INFO };
+    const params = { protocolVersion, capabilities: CLIENT_CAPABILITIES, clientInfo: PRODUCT };
     // A server may take only one handshake. If it has failed altogether, the listing will show it.
     const answer = await this.send('initialize', params, call).catch(() => undefined);
     if (answer) this.instructions = instructionsOf(answer.instructions, this.transport.endpoint);
@@ -175,10 +176,10 @@ export class StatefulSession implements Session {
 
   private async answer(request: JSONRPCRequest & OfCall, withdrawn: AbortSignal) {
     if (request.method !== 'elicitation/create') {
-      throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
+      throw new McpError(RPC.methodNotFound, 'Method not found');
     }
     if (!QUESTION_MODES.includes(request.params?.mode ?? 'form')) {
-      throw new McpError(ErrorCode.InvalidParams, 'The mode must be form or url');
+      throw new McpError(RPC.invalidParams, 'The mode must be form or url');
     }
     const question = scrubJson(request.params, this.transport.endpoint.credentials());
     const taskId = relatedTaskId(request.params);

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { McpCatalogError } from '../../../core/common/errors';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpToolDefinition } from '../../../core/common/mcp-types';
+import { PRODUCT } from '../../../core/common/product';
 import { RPC } from '../../../core/common/rpc-codes';
 import { scrubJson } from '../../../core/common/scrub';
-import { CLIENT_CAPABILITIES, CLIENT_INFO } from '../client-info';
+import { CLIENT_CAPABILITIES } from '../client-info';
 import type { ServerInstructions, ServerProfile } from '../connection';
 import type { RemoteCall } from '../remote-call';
 import type { HttpTransport } from '../transport/http-transport';
@@ -23,7 +24,7 @@ const POLL_DELAY = 250;
 
 const ENVELOPE = {
   'io.modelcontextprotocol/protocolVersion': STATELESS_VERSION,
-  'io.modelcontextprotocol/clientInfo': CLIENT_INFO,
+  'io.modelcontextprotocol/clientInfo': PRODUCT,
   'io.modelcontextprotocol/clientCapabilities': {
     ...CLIENT_CAPABILITIES,
     extensions: { ...CLIENT_CAPABILITIES.extensions, [TASKS_EXTENSION]: {} },

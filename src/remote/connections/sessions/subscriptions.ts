@@ -8,7 +8,8 @@ import {
 } from '@modelcontextprotocol/client';
 import { MINUTE } from '../../../core/common/duration';
 import { McpCatalogError } from '../../../core/common/errors';
-import { CLIENT_INFO, CLIENT_OPTIONS } from '../client-info';
+import { PRODUCT } from '../../../core/common/product';
+import { CLIENT_OPTIONS } from '../client-info';
 import type { ServerProfile } from '../connection';
 import { RemoteCall } from '../remote-call';
 import type { HttpTransport, JsonRpcRequest } from '../transport/http-transport';
@@ -25,7 +26,7 @@ export class Subscriptions implements Transport {
   /** True once the server has agreed to report changed tools. If that stream ends, so does the session. */
   isFollowing = false;
 
-  private readonly client = new Client(CLIENT_INFO, CLIENT_OPTIONS);
+  private readonly client = new Client(PRODUCT, CLIENT_OPTIONS);
 
   private constructor(
     private readonly http: HttpTransport,

@@ -25,7 +25,7 @@ export class CallsInFlight {
   }
 
   claimOn(taskId: string | undefined): Claim {
-    if ([...(this.tasks ?? [])].some(({ id }) => id === taskId)) return 'task';
+    if (this.taskWithId(taskId)) return 'task';
     const { length } = this.usersCalls();
     if (length > 1 || this.abandonedCallUntil > Date.now()) return 'unclear';
     return length === 1 ? 'call' : 'none';
@@ -50,12 +50,23 @@ export class CallsInFlight {
     inSession: boolean,
   ): RemoteCall | undefined {
     const taskId = relatedTaskId(params);
-    const task = [...(this.tasks ?? [])].find(({ id }) => id === taskId);
+    const task = this.taskWithId(taskId);
     if (task) return task.call;
     if (via) return via.call;
     // Without a session, the GET stream also carries messages about other replicas' calls, so none
     // can be matched to a call.
     return inSession && this.claimOn(taskId) === 'call' ? this.usersCalls()[0] : undefined;
+  }
+
+  /** Some servers echo a numeric id as a string. */
+  find(id: unknown): PendingRequest | undefined {
+    return (
+      this.pending.get(id) ?? (typeof id === 'string' ? this.pending.get(Number(id)) : undefined)
+    );
+  }
+
+  private taskWithId(taskId: string | undefined): RunningTask | undefined {
+    return [...(this.tasks ?? [])].find(({ id }) => id === taskId);
   }
 
   private usersCalls(): RemoteCall[] {
@@ -70,12 +81,5 @@ export class CallsInFlight {
     const task = [...(this.tasks ?? [])].find(({ progressToken }) => progressToken === `${token}`);
     if (task) task.reportsProgress = true;
     return task;
-  }
-
-  /** Some servers echo a numeric id as a string. */
-  find(id: unknown): PendingRequest | undefined {
-    return (
-      this.pending.get(id) ?? (typeof id === 'string' ? this.pending.get(Number(id)) : undefined)
-    );
   }
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { CLIENT_INFO } from './client-info';
+import { PRODUCT } from './product';
 
 it("introduces itself with the package's name and version", () => {
-  expect(JSON.parse(readFileSync('package.json', 'utf8'))).toMatchObject(CLIENT_INFO);
+  expect(JSON.parse(readFileSync('package.json', 'utf8'))).toMatchObject(PRODUCT);
 });
