@@ -15,7 +15,8 @@ const MAX_CATALOGS = 20_000;
  * several of them share counts once.
  */
 export class CatalogCache {
-  private readonly users = new Map<string, { count: number }>();
+  /** By hash, how many cached catalogs have each list. */
+  private readonly listUses = new Map<string, { count: number }>();
   private total = 0;
   private readonly catalogs = new LRUCache<CachedCatalog, true>({
     max: MAX_CATALOGS,
@@ -44,12 +45,12 @@ export class CatalogCache {
   private count({ own, lists }: CatalogSize, change: 1 | -1): void {
     this.total += change * own;
     for (const [hash, size] of lists) {
-      const users = entryOf(this.users, hash, () => ({ count: 0 }));
-      if (users.count === 0) this.total += size;
-      users.count += change;
-      if (users.count > 0) continue;
+      const uses = entryOf(this.listUses, hash, () => ({ count: 0 }));
+      if (uses.count === 0) this.total += size;
+      uses.count += change;
+      if (uses.count > 0) continue;
       this.total -= size;
-      this.users.delete(hash);
+      this.listUses.delete(hash);
     }
   }
 }

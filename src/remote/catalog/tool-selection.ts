@@ -41,12 +41,12 @@ function toolFilter({ name, definition }: Server, listed: readonly ToolOutline[]
   const tools = new ToolLookup(name, listed);
   const resolve = (field: string, entries: string[], find: (entry: string) => string[]) => {
     const found = new Set<string>();
-    const idle = entries.filter((entry) => {
+    const unmatched = entries.filter((entry) => {
       const matching = find(entry);
       for (const tool of matching) found.add(tool);
       return matching.length === 0;
     });
-    if (idle.length > 0) warnings.push(idleWarning(field, idle, name));
+    if (unmatched.length > 0) warnings.push(unmatchedWarning(field, unmatched, name));
     return found;
   };
   const allowed = allowedTools && resolve('allowedTools', allowedTools, tools.allowedBy);
@@ -116,7 +116,7 @@ class NameIndex {
   }
 }
 
-function idleWarning(field: string, entries: string[], server: string): string {
+function unmatchedWarning(field: string, entries: string[], server: string): string {
   const named = entries.slice(0, MAX_NAMED_ENTRIES).map((entry) => `"${excerpt(entry, 80)}"`);
   const more = entries.length > named.length ? ` and ${entries.length - named.length} more` : '';
   return `No tool matches ${named.join(', ')}${more} in ${field}. Entries are the server's own names for its tools, without the "${server}_" that the catalog adds.`;

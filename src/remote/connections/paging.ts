@@ -99,8 +99,8 @@ async function readPages(
 
     // An empty cursor is a cursor, but many servers mean the end by it, and then start over.
     const fresh = listed.filter((item) => !earlier.has(keyOf(item, kind)));
-    const hasNews = fresh.some((item) => keyOf(item, kind) !== undefined);
-    if (isBlank(cursor) && listed.length > 0 && !hasNews) return { items, warnings: [] };
+    const hasNewItems = fresh.some((item) => keyOf(item, kind) !== undefined);
+    if (isBlank(cursor) && listed.length > 0 && !hasNewItems) return { items, warnings: [] };
     const room = MAX_ITEMS - items.length;
     items.push(...fresh.slice(0, room));
     await memory.add(listed, call.bytesReceived - bytesBefore);
@@ -111,7 +111,7 @@ async function readPages(
     if (isDeeperThan(next, MAX_DEPTH)) return cut('its cursor is nested too deeply');
     // A server that keeps our place itself may give the same cursor for every page.
     const name = JSON.stringify(next);
-    if (cursors.has(name) && !hasNews) {
+    if (cursors.has(name) && !hasNewItems) {
       return isBlank(next) ? { items, warnings: [] } : cut('the server repeated a cursor');
     }
     cursors.add(name);
@@ -145,8 +145,8 @@ function warningsForNoList(error: unknown, { profile }: Session, kind: ListKind)
   }
   if (kind !== 'tools' || tools) throw error;
   // A server that is there for its resources or prompts may fail in any way at what it does not know.
-  const isBeside = (resources ?? prompts) && hasCode(error, 'server_failed', 'server_timeout');
-  if (!isBeside && !isRefusalOfRequest(error)) throw error;
+  const isWithoutTools = (resources ?? prompts) && hasCode(error, 'server_failed', 'server_timeout');
+  if (!isWithoutTools && !isRefusalOfRequest(error)) throw error;
   return [`The server declares no tools, and did not list any. ${messageOf(error)}`];
 }
 

@@ -24,7 +24,7 @@ export class ServerRefresher {
     private readonly listings: ListingRepository,
     private readonly runner: DiscoveryRunner,
     private readonly schedule: DiscoverySchedule,
-    private readonly catalog: CatalogBuilder,
+    private readonly builder: CatalogBuilder,
     private readonly secretChanges: SecretChanges,
     private readonly settings: Settings,
   ) {}
@@ -35,7 +35,7 @@ export class ServerRefresher {
       const listings = await this.listings.find(caller.tenantId, { servers });
       await Promise.all(listings.map((listing) => this.list(listing)));
     }
-    const statusOf = await this.catalog.statusesOf(caller, servers);
+    const statusOf = await this.builder.statusesOf(caller, servers);
     const toolCount = servers.reduce((sum, server) => sum + statusOf(server).toolCount, 0);
     const failures = servers.flatMap((server) => {
       const { state, error } = statusOf(server);

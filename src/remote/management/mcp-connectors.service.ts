@@ -51,7 +51,7 @@ export class McpConnectorsService {
     private readonly connectors: ConnectorDefinitions,
     private readonly directory: ServerDirectory,
     private readonly installer: ConnectorInstaller,
-    private readonly catalog: CatalogBuilder,
+    private readonly builder: CatalogBuilder,
     private readonly presenter: ServerPresenter,
   ) {}
 
@@ -60,7 +60,7 @@ export class McpConnectorsService {
     requireWholeView(caller);
     const servers = await this.directory.list(caller.tenantId);
     const installed = servers.filter((server) => server.connector);
-    const statusOf = await this.catalog.statusesOf(caller, installed);
+    const statusOf = await this.builder.statusesOf(caller, installed);
     return [...this.connectors.byName.values()].flatMap((connector) => {
       const { name, title, tenantHeaders, definition } = connector;
       const server = installed.find((it) => it.name === name);

@@ -12,12 +12,12 @@ import { statusWithoutListing } from '../catalog/listing-status';
 @Injectable()
 export class ServerPresenter {
   constructor(
-    private readonly catalog: CatalogBuilder,
+    private readonly builder: CatalogBuilder,
     private readonly settings: Settings,
   ) {}
 
   async all(caller: McpCaller, servers: Server[]): Promise<McpServer[]> {
-    const statusOf = await this.catalog.statusesOf(caller, servers);
+    const statusOf = await this.builder.statusesOf(caller, servers);
     return servers.map((server) => presentServer(caller, server, statusOf(server)));
   }
 

@@ -2,7 +2,7 @@ import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 /** The links that one server has given to one user. */
 @Entity({ schema: 'mcp', name: 'given_links' })
-export class HeldLinks {
+export class StoredLinks {
   /** A hash of the user and the connection. */
   @PrimaryColumn({ type: 'text' })
   holder!: string;

@@ -3,18 +3,18 @@ import { InjectRepository } from '@nestjs/typeorm';
 import { Any, ArrayContains, Raw, type Repository } from 'typeorm';
 import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database } from '../../core/database/database';
-import { HeldLinks } from './given-links.entity';
+import { StoredLinks } from './given-links.entity';
 
 @Injectable()
 export class GivenLinksRepository {
   constructor(
-    @InjectRepository(HeldLinks, DATA_SOURCE) private readonly rows: Repository<HeldLinks>,
+    @InjectRepository(StoredLinks, DATA_SOURCE) private readonly rows: Repository<StoredLinks>,
     private readonly database: Database,
   ) {}
 
   /** Keeps the newest `max` links for `lifetime` milliseconds. Replicas may add at once, so it is one statement. */
   async add(
-    { holder, tenantId, links }: Omit<HeldLinks, 'expiresAt'>,
+    { holder, tenantId, links }: Omit<StoredLinks, 'expiresAt'>,
     { max, lifetime }: { max: number; lifetime: number },
   ): Promise<void> {
     await this.database.query(

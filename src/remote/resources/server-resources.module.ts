@@ -8,7 +8,7 @@ import { PeriodicTasksModule } from '../../core/schedule/periodic-tasks.module';
 import { CatalogModule } from '../catalog/catalog.module';
 import { ConnectionsModule } from '../connections/connections.module';
 import { GivenLinks } from './given-links';
-import { HeldLinks } from './given-links.entity';
+import { StoredLinks } from './given-links.entity';
 import { GivenLinksRepository } from './given-links.repository';
 import { ResourceReader } from './resource-reader';
 import { ResourceTool } from './resource-tool';
@@ -19,7 +19,7 @@ import { ServerRequests } from './server-requests';
 /** What servers offer beside tools: their lists of resources and prompts, and the requests for them. */
 @Module({
   imports: [
-    TypeOrmModule.forFeature([HeldLinks], DATA_SOURCE),
+    TypeOrmModule.forFeature([StoredLinks], DATA_SOURCE),
     DatabaseModule,
     PeriodicTasksModule,
     MemoryModule,

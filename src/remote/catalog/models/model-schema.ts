@@ -4,7 +4,7 @@ import { entriesOf, listed, valuesOf } from './schema-reading';
 import { SchemaRewriter } from './schema-rewriter';
 
 /** What a schema says of the parameters of a tool. */
-interface Parameters {
+interface ToolParameters {
   properties: Map<string, JsonObject>;
   required: Set<string>;
   /** True if it refuses any other parameter. */
@@ -51,7 +51,7 @@ export function schemaForModel(
   };
 }
 
-function parametersOf(schema: JsonObject): Parameters {
+function parametersOf(schema: JsonObject): ToolParameters {
   const own = {
     properties: new Map(entriesOf(schema.properties) as [string, JsonObject][]),
     required: new Set(listed(schema.required) as string[]),
@@ -61,11 +61,11 @@ function parametersOf(schema: JsonObject): Parameters {
   return allOfParameters([own, ...partsOf(schema.allOf), ...choices.map(anyOfParameters)]);
 }
 
-function partsOf(schemas: unknown): Parameters[] {
+function partsOf(schemas: unknown): ToolParameters[] {
   return listed(schemas).map((part) => parametersOf(part as JsonObject));
 }
 
-function allOfParameters(parts: Parameters[]): Parameters {
+function allOfParameters(parts: ToolParameters[]): ToolParameters {
   const properties = [...schemasByName(parts)].map(
     ([name, schemas]) => [name, intersectionOf(distinct(schemas))] as const,
   );
@@ -76,7 +76,7 @@ function allOfParameters(parts: Parameters[]): Parameters {
   };
 }
 
-function anyOfParameters(parts: Parameters[]): Parameters {
+function anyOfParameters(parts: ToolParameters[]): ToolParameters {
   const open = parts.filter(({ isClosed }) => !isClosed);
   const namedByOpen = schemasByName(open);
   const properties = [...schemasByName(parts)].map(([name, schemas]) => {
@@ -94,7 +94,7 @@ function anyOfParameters(parts: Parameters[]): Parameters {
   };
 }
 
-function schemasByName(parts: Parameters[]): Map<string, JsonObject[]> {
+function schemasByName(parts: ToolParameters[]): Map<string, JsonObject[]> {
   const byName = new Map<string, JsonObject[]>();
   for (const { properties } of parts)
     for (const [name, schema] of properties) entryOf(byName, name, () => []).push(schema);

@@ -31,7 +31,7 @@ export class ChangeFollower implements SessionListener {
      * True for a user's channel. That is reopened only for a watch, since discovery's channel
      * already hears of changed lists.
      */
-    private readonly isPersonal: boolean,
+    private readonly belongsToUser: boolean,
     private readonly timeout: number,
     private readonly events: EventBus,
   ) {
@@ -87,13 +87,13 @@ export class ChangeFollower implements SessionListener {
     const session = this.sessions.current;
     if (session?.transport !== transport) return;
     this.sessions.drop(session);
-    if (this.isWatching || (!this.isPersonal && changingLists(session.profile).length > 0)) {
+    if (this.isWatching || (!this.belongsToUser && changingLists(session.profile).length > 0)) {
       this.reconnectLater();
     }
   }
 
   onOpened(session: Session): void {
-    if (this.isPersonal) session.instructions = undefined;
+    if (this.belongsToUser) session.instructions = undefined;
     if (this.sessions.retired) return;
     this.reopener.cancel();
     this.reopener.opened();
@@ -101,11 +101,11 @@ export class ChangeFollower implements SessionListener {
     this.hadSession = true;
     // A listing that opened this session must not cause another listing, or they would never end.
     const toolsAreListed = this.discoveries > 0;
-    const listening = this.isPersonal || session.listen();
+    const listening = this.belongsToUser || session.listen();
     void Promise.allSettled([listening, isRenewal && this.watches?.renew()]).then(() => {
       if (isRenewal) return this.catchUp(toolsAreListed);
       // The replica that last listed the tools may have stopped, so a change may have gone unheard.
-      const mayHaveMissed = !this.isPersonal && !toolsAreListed;
+      const mayHaveMissed = !this.belongsToUser && !toolsAreListed;
       if (mayHaveMissed && session.profile.capabilities.tools?.listChanged) this.announce('tools');
     });
   }
@@ -122,7 +122,7 @@ export class ChangeFollower implements SessionListener {
   private reconnectLater(): void {
     if (this.sessions.retired) return;
     this.reopener.schedule(() => {
-      if (this.isPersonal && !this.isWatching) return;
+      if (this.belongsToUser && !this.isWatching) return;
       RemoteCall.within({ timeout: this.timeout }, (call) =>
         this.sessions.run(call, async () => {}, true),
       ).catch(() => this.reconnectLater());

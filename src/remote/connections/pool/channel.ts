@@ -27,7 +27,7 @@ export class Channel {
     plan: ConnectionPlan,
     events: EventBus,
   ) {
-    const isPersonal = user !== undefined;
+    const belongsToUser = user !== undefined;
     const { timeout } = plan;
     this.sessions = new SessionKeeper(plan, user?.caller);
     this.seenTools = new SeenTools(plan);
@@ -35,7 +35,7 @@ export class Channel {
       target,
       this.sessions,
       this.seenTools,
-      isPersonal,
+      belongsToUser,
       timeout,
       events,
     );

@@ -33,7 +33,7 @@ export class CredentialWatch {
   /** A hash of the credentials in use. It is undefined while there are none that may be sent. */
   private inUse: string | undefined;
   /** The same hash as it was when the sessions last began anew. */
-  private ofSessions: string | undefined;
+  private sessionsHash: string | undefined;
   private sessionsEndedAt = -Infinity;
 
   private reading: Promise<void> | undefined;
@@ -93,9 +93,9 @@ export class CredentialWatch {
     const isNew = hash !== (this.inUse ?? hash);
     const endsSessions = this.awaited !== undefined && number >= this.awaited;
     if (endsSessions) this.awaited = undefined;
-    this.ofSessions ??= hash;
-    if (endsSessions && hash !== this.ofSessions) {
-      this.ofSessions = hash;
+    this.sessionsHash ??= hash;
+    if (endsSessions && hash !== this.sessionsHash) {
+      this.sessionsHash = hash;
       this.sessionsEndedAt = performance.now();
       this.listener.onSessionsOutdated();
     }

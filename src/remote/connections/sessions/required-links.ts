@@ -24,7 +24,7 @@ export async function retryAfterLinks<Result>(
     const links = linksIn(error);
     if (links.length === 0) throw error;
     const mayAsk = round < MAX_LINK_ROUNDS && !call.sent;
-    if (!mayAsk || !(await acceptsAll(links, call))) throw showing(links, error as McpCatalogError);
+    if (!mayAsk || !(await acceptsAll(links, call))) throw errorWithLinks(links, error as McpCatalogError);
     try {
       return await send();
     } catch (next) {
@@ -59,7 +59,7 @@ async function acceptsAll(links: Link[], call: RemoteCall): Promise<boolean> {
   return true;
 }
 
-function showing(links: Link[], { details }: McpCatalogError): McpCatalogError {
+function errorWithLinks(links: Link[], { details }: McpCatalogError): McpCatalogError {
   const shown = links.map(({ url, message }) => `${url} ("${excerpt(message, 200)}")`);
   const message = `The server first needs the user to open ${shown.join(' and ')}. Then try again.`;
   return new McpCatalogError('server_failed', message, details);

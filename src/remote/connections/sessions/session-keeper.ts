@@ -66,14 +66,14 @@ export class SessionKeeper {
   private running = 0;
 
   private readonly identity: Identity | undefined;
-  private readonly isPersonal: boolean;
+  private readonly belongsToUser: boolean;
 
   /** `caller` is the user whose sessions these are, and undefined for discovery's. */
   constructor(
     private readonly plan: ConnectionPlan,
     private readonly caller: McpCaller | undefined,
   ) {
-    this.isPersonal = caller !== undefined;
+    this.belongsToUser = caller !== undefined;
     this.identity = plan.identify && { headers: [] };
   }
 
@@ -136,8 +136,8 @@ export class SessionKeeper {
           if (expired && mayRepeat && !call.sent) continue;
           // A refused request or a caller's short deadline does not mean that the server is down,
           // so neither starts a back-off.
-          const isOwn = call.stopped || (error instanceof Refusal && error.code !== 'server_busy');
-          if (!isOwn) availability.failed(error);
+          const skipsBackOff = call.stopped || (error instanceof Refusal && error.code !== 'server_busy');
+          if (!skipsBackOff) availability.failed(error);
           throw error;
         } finally {
           session.operations--;
@@ -235,19 +235,19 @@ export class SessionKeeper {
   private handshakeFailed(error: unknown): unknown {
     const isRefusal = error instanceof Refusal;
     const mayBeLimit =
-      this.isPersonal && isRefusal && hasCode(error, 'server_unreachable', 'server_busy');
+      this.belongsToUser && isRefusal && hasCode(error, 'server_unreachable', 'server_busy');
     const failure = mayBeLimit
       ? new McpCatalogError(error.code, error.message + SESSION_LIMIT_ADVICE, error.details)
       : error;
     if (hasCode(error, 'server_busy')) this.plan.handshakePause.failed(failure);
-    else if (this.isPersonal || isRefusal) this.handshakes.failed(failure);
+    else if (this.belongsToUser || isRefusal) this.handshakes.failed(failure);
     else this.plan.availability.failed(failure);
     return failure;
   }
 
   private async openWithCurrentCredentials(signal: AbortSignal): Promise<Session> {
     const { endpoint } = this.plan;
-    if (!this.isPersonal) endpoint.forgetRedirect();
+    if (!this.belongsToUser) endpoint.forgetRedirect();
     const { revision } = endpoint;
     const plan = { signal, listener: this.listener, identity: this.identity, ...this.plan };
     const session = await openSession(plan);

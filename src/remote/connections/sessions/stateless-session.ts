@@ -43,7 +43,7 @@ export class StatelessSession implements Session {
 
   private nextId = 0;
   private subscriptions: Promise<Subscriptions> | undefined;
-  private follower: Subscriptions | undefined;
+  private listSubscriptions: Subscriptions | undefined;
   private listening: Promise<void> | undefined;
 
   constructor(
@@ -55,7 +55,7 @@ export class StatelessSession implements Session {
 
   get noticesRestart(): boolean {
     return (
-      this.follower?.isFollowing === true && this.profile.capabilities.tools?.listChanged === true
+      this.listSubscriptions?.isFollowing === true && this.profile.capabilities.tools?.listChanged === true
     );
   }
 
@@ -119,7 +119,7 @@ export class StatelessSession implements Session {
     if (kinds.length === 0) return Promise.resolve();
     const filter = Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true]));
     return (this.listening ??= this.loadSubscriptions().then((loaded) => {
-      this.follower = loaded;
+      this.listSubscriptions = loaded;
       return loaded.follow(filter);
     }));
   }

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../../core/common/json/json';
 import type { Mailboxes } from '../../../core/events/mailboxes';
-import type { Claim } from '../transport/calls-in-flight';
+import type { QuestionClaim } from '../transport/calls-in-flight';
 import type { Cookie } from '../transport/session-cookies';
 import type { SessionRow } from './stored-session.repository';
 
@@ -16,7 +16,7 @@ type Content =
   | { type: 'gap' }
   /** Asks whether a question could belong to one of the receiver's calls. `claim` is the answer. */
   | { type: 'whose'; question: number; taskId: string | undefined }
-  | { type: 'claim'; question: number; claim: Claim };
+  | { type: 'claim'; question: number; claim: QuestionClaim };
 
 export type Mail = Content & { from: number };
 

@@ -15,7 +15,7 @@ const IDS_PER_SEAT = 10_000_000;
 /** Some balancers set a new cookie in every reply, which must not cost a write for every call. */
 const COOKIE_WRITE_INTERVAL = SECOND;
 
-interface Surroundings {
+interface SeatContext {
   store: SessionStore;
   mailboxes: Mailboxes;
   keeper: SessionKeeper;
@@ -37,9 +37,9 @@ export class Seat implements SessionSharing {
     private readonly row: SessionRow,
     private readonly record: SessionRecord,
     readonly session: StatefulSession,
-    private readonly around: Surroundings,
+    private readonly context: SeatContext,
   ) {
-    const { store, mailboxes, keeper } = around;
+    const { store, mailboxes, keeper } = context;
     this.peers = new Peers(mailboxes, record.mail, row, (mail) => this.receive(mail));
     const readSeats = () => store.rows.seatsOf(row.id);
     this.relay = new StreamRelay(session.transport, keeper.listener, this.peers, readSeats);
@@ -56,7 +56,7 @@ export class Seat implements SessionSharing {
 
   /** For how many milliseconds the session has not been used on this replica. */
   get idleFor(): number {
-    const { isBusy, usedAt } = this.around.keeper;
+    const { isBusy, usedAt } = this.context.keeper;
     return isBusy ? 0 : Math.round(performance.now() - usedAt);
   }
 
@@ -87,20 +87,20 @@ export class Seat implements SessionSharing {
 
   end(): void {
     // If this fails, the next replica to find the session lost ends it.
-    if (!this.hasLeft) this.ending ??= this.around.store.end(this.id).catch(() => {});
+    if (!this.hasLeft) this.ending ??= this.context.store.end(this.id).catch(() => {});
   }
 
   /** The session was ended elsewhere. Calls under way finish in it. */
   onEnded(): void {
     this.ending ??= Promise.resolve();
-    this.around.keeper.listener.onLost(this.session.transport);
+    this.context.keeper.listener.onLost(this.session.transport);
   }
 
   async leave(): Promise<boolean> {
     if (this.hasLeft) return false;
     const departure = await this.depart();
     // If this fails, the session is ended when its lease runs out.
-    return this.around.store.rows.leave(departure).catch(() => false);
+    return this.context.store.rows.leave(departure).catch(() => false);
   }
 
   /** Does all that leaving takes but the change to the row, for which it returns the values. */
@@ -109,12 +109,12 @@ export class Seat implements SessionSharing {
     this.saveCookies();
     this.hasLeft = true;
     clearTimeout(this.cookiePause);
-    this.around.onLeft();
+    this.context.onLeft();
     this.session.close();
     const farewell = this.ending ?? this.peers.tell({ type: 'left', idleFor });
     this.peers.close();
     await Promise.all([farewell, this.savingCookies]);
-    const keepFor = this.around.store.idleTime - idleFor;
+    const keepFor = this.context.store.idleTime - idleFor;
     return { id: this.id, seat: this.row.lastSeat, keepFor };
   }
 
@@ -123,7 +123,7 @@ export class Seat implements SessionSharing {
     const { transport } = this.session;
     const cookies = transport.cookies?.takeChanges() ?? [];
     if (cookies.length === 0 || this.ending || this.hasLeft) return false;
-    const { store } = this.around;
+    const { store } = this.context;
     void this.peers.tell({ type: 'cookies', cookies });
     const sealed = store.seal(this.row, { ...this.record, transport: transport.save()! });
     // If this fails, the next change saves all the cookies again.
@@ -135,7 +135,7 @@ export class Seat implements SessionSharing {
 
   private receive(mail: Mail): void {
     const { session } = this;
-    const { keeper } = this.around;
+    const { keeper } = this.context;
     if (mail.type === 'cookies') session.transport.restoreCookies(mail.cookies);
     else if (mail.type === 'streamClosed') session.takeStream(mail.mustStayOpen);
     else if (mail.type === 'left') {

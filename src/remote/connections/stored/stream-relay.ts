@@ -2,7 +2,7 @@ import { SECOND } from '../../../core/common/duration';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import { within } from '../../../core/common/waiting';
 import type { SessionListener } from '../sessions/session';
-import type { Claim } from '../transport/calls-in-flight';
+import type { QuestionClaim } from '../transport/calls-in-flight';
 import type { HttpTransport } from '../transport/http-transport';
 import { relatedTaskId } from '../transport/running-tasks';
 import type { Mail, Peers } from './peers';
@@ -24,7 +24,7 @@ export class StreamRelay {
   private passed = 0;
   private gapTimer: NodeJS.Timeout | undefined;
   private questions = 0;
-  private readonly asking = new Map<number, (seat: number, claim: Claim) => void>();
+  private readonly asking = new Map<number, (seat: number, claim: QuestionClaim) => void>();
 
   constructor(
     private readonly transport: HttpTransport,
@@ -90,10 +90,10 @@ export class StreamRelay {
     else await peers.tell({ type: 'message', message }, [seat]);
   }
 
-  private async askOthers(taskId: string | undefined): Promise<Map<number, Claim>> {
+  private async askOthers(taskId: string | undefined): Promise<Map<number, QuestionClaim>> {
     // The row is read, since the news that a replica has joined may be slower than its first call.
     const others = (await this.readSeats()).filter((seat) => seat !== this.peers.seat);
-    const claims = new Map<number, Claim>();
+    const claims = new Map<number, QuestionClaim>();
     if (others.length === 0) return claims;
     const question = this.questions++;
     const answered = new Promise<void>((resolve) =>

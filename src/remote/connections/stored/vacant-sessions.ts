@@ -53,7 +53,7 @@ export class VacantSessions implements OnModuleDestroy {
     hooks.onWrite('sessions', async (tx, before, after) => {
       if (keepsSessions(before, after)) return;
       const vacant = (await this.endAll(tx, before)).filter(({ seats }) => seats.length === 0);
-      tx.afterCommit(() => void this.delete(vacant.flatMap((row) => this.reach(row, [before]))));
+      tx.afterCommit(() => void this.delete(vacant.flatMap((row) => this.withTarget(row, [before]))));
     });
     hooks.onGrant(async (tx, server, owner) => {
       await this.endAll(tx, server, owner);
@@ -122,10 +122,11 @@ export class VacantSessions implements OnModuleDestroy {
       if (!servers.has(tenantId))
         servers.set(tenantId, (await this.directory.peek(tenantId)).servers);
     }
-    return rows.flatMap((row) => this.reach(row, servers.get(row.tenantId)!));
+    return rows.flatMap((row) => this.withTarget(row, servers.get(row.tenantId)!));
   }
 
-  private reach(row: SessionRow, servers: Server[]): Reachable[] {
+  /** The session with its server. Empty if the server has changed or the row cannot be read. */
+  private withTarget(row: SessionRow, servers: Server[]): Reachable[] {
     const server = servers.find(
       ({ id, connectionId }) => id === row.serverId && connectionId === row.connectionId,
     );

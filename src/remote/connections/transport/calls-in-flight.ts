@@ -12,7 +12,7 @@ const ABANDONED_CALL_LIFE = 10 * MINUTE;
  * What in a transport could have caused a question that came outside any request's stream: the task
  * that it names, exactly one call, or one of several.
  */
-export type Claim = 'task' | 'call' | 'unclear' | 'none';
+export type QuestionClaim = 'task' | 'call' | 'unclear' | 'none';
 
 /** One transport's open requests and running tasks. It knows which call each message belongs to. */
 export class CallsInFlight {
@@ -24,7 +24,7 @@ export class CallsInFlight {
     if (call.forUser) this.abandonedCallUntil = Date.now() + ABANDONED_CALL_LIFE;
   }
 
-  claimOn(taskId: string | undefined): Claim {
+  claimOn(taskId: string | undefined): QuestionClaim {
     if (this.taskWithId(taskId)) return 'task';
     const { length } = this.usersCalls();
     if (length > 1 || this.abandonedCallUntil > Date.now()) return 'unclear';

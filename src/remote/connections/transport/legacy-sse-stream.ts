@@ -22,13 +22,13 @@ export class LegacySseStream {
         onEndpoint(location) {
           const base = endpoint.origin + endpoint.path;
           const url = URL.canParse(location, base) ? new URL(location, base) : undefined;
-          if (url?.origin !== endpoint.origin) return reject(elsewhere());
+          if (url?.origin !== endpoint.origin) return reject(otherOrigin());
           transport.postPath = url.pathname + url.search;
           resolve();
         },
         onClose(error) {
           reject(unreachable(endpoint.origin, error ?? invalidReply('its event stream ended')));
-          transport.close(lossOf(error, transport.inFlight));
+          transport.close(errorForCalls(error, transport.inFlight));
           listener.onLost(transport);
         },
       });
@@ -44,12 +44,12 @@ export class LegacySseStream {
 /**
  * With several calls in flight, we cannot tell whose reply broke a limit, so none is blamed for it.
  */
-function lossOf(error: unknown, inFlight: number): unknown {
-  const isAnyones = inFlight > 1 && hasCode(error, 'response_too_large', 'server_failed');
-  return isAnyones ? new Error('a message on its stream broke a limit') : error;
+function errorForCalls(error: unknown, inFlight: number): unknown {
+  const isCauseUnknown = inFlight > 1 && hasCode(error, 'response_too_large', 'server_failed');
+  return isCauseUnknown ? new Error('a message on its stream broke a limit') : error;
 }
 
-function elsewhere(): McpCatalogError {
+function otherOrigin(): McpCatalogError {
   return misconfigured(
     "The server asks for its messages to be sent to another origin, which is not done. Make the endpoint the server's own public address.",
   );

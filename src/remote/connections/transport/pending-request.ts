@@ -92,11 +92,11 @@ export class PendingRequest implements ExchangeListener, Step {
     if (this.settled) return;
     this.transport.calls.abandoned(this);
     // A refusal to resume says nothing of the request itself.
-    const isVerdict =
+    const isDefinite =
       error instanceof Refusal
         ? error.status < 300
         : hasCode(error, 'response_too_large', 'server_failed');
-    if (isVerdict) return this.fail(error);
+    if (isDefinite) return this.fail(error);
     const reason = error === undefined ? 'it ended its response' : reasonOf(error);
     this.fail(new McpCatalogError('outcome_unknown', `The server sent no reply: ${reason}.`));
   }
@@ -117,8 +117,8 @@ export class PendingRequest implements ExchangeListener, Step {
    */
   private errorOf(error: JsonObject, id: unknown): McpCatalogError {
     const failure = remoteError(error, this.transport.endpoint.secrets());
-    const isAtTheDoor = (id ?? null) === null && this.messages === 1 && !this.lastEventId;
-    const isLost = isAtTheDoor && this.transport.inSession && saysSessionIsUnknown(failure.message);
+    const precedesHandler = (id ?? null) === null && this.messages === 1 && !this.lastEventId;
+    const isLost = precedesHandler && this.transport.inSession && saysSessionIsUnknown(failure.message);
     return isLost ? sessionRefused(failure) : failure;
   }
 

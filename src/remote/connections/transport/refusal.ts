@@ -21,7 +21,7 @@ const MAX_DATA_DEPTH = 64;
 /** More than fit in the excerpt of an address that a message shows. */
 const MAX_PATH_TOKENS = 32;
 
-const ABOUT_THE_SESSION = /session|not initiali[sz]ed|protocol version/i;
+const ABOUT_THE_HANDSHAKE = /session|not initiali[sz]ed|protocol version/i;
 
 const OAUTH_ADVICE = {
   401: 'It refuses even a fresh token: check oauthScopes, and sign in again',
@@ -146,7 +146,7 @@ export function refusalOf(response: RefusedResponse, secrets: string[]): Refusal
 
 /** Whether the request was turned away for its session. A 5xx never proves that it did not run. */
 function refusesSession({ status, headers, body, inSession }: RefusedResponse): boolean {
-  if (status === 400 && ABOUT_THE_SESSION.test(body)) return true;
+  if (status === 400 && ABOUT_THE_HANDSHAKE.test(body)) return true;
   if (!inSession || status >= 500) return false;
   if (status === 404 || status === 410) return true;
   // With such a challenge, "session" means the sign-in.

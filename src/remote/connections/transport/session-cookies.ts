@@ -39,9 +39,9 @@ export class SessionCookies {
     for (const line of [setCookie].flat().slice(-MAX_COOKIES)) {
       const cookie = readCookie(line, origin);
       if (!cookie) continue;
-      const isNews = this.isNews(cookie);
+      const isWorthSaving = this.isWorthSaving(cookie);
       this.put(cookie);
-      if (!isNews) continue;
+      if (!isWorthSaving) continue;
       hasChanged = true;
       this.changes = replacing(this.changes, cookie).slice(-MAX_COOKIES);
     }
@@ -76,7 +76,7 @@ export class SessionCookies {
   }
 
   /** A cookie that is set again in every reply, with its `Max-Age`, is news once a minute. */
-  private isNews({ pair, path, expiresAt }: Cookie): boolean {
+  private isWorthSaving({ pair, path, expiresAt }: Cookie): boolean {
     const known = this.cookies.find((cookie) => cookie.pair === pair && cookie.path === path);
     if (!known || expiresAt < Date.now() + MINUTE) return true;
     return Math.floor(known.expiresAt / MINUTE) !== Math.floor(expiresAt / MINUTE);
