@@ -200,7 +200,10 @@ export class CatalogBuilder {
     });
   }
 
-  /** The tools that a server offers under their catalog names, and its instructions. It also completes its status. */
+  /**
+   * Returns the tools that a server offers, under their catalog names, and its instructions. It
+   * also adds the tool count and warnings to the server's status.
+   */
   private choose<Tool extends ToolOutline>(
     { server, status, capabilities }: CatalogServer,
     listed: readonly Tool[],

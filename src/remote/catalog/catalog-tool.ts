@@ -15,7 +15,9 @@ export interface CatalogServer extends ConnectionTarget {
   tools: CatalogTool[];
   /** What it tells a model about its use. Missing while `pinTools` holds that back. */
   instructions?: string;
-  /** All that it lists. Keeping the list lets other catalogs share it. */
+  /**
+   * Every tool that it lists. `ToolLists` holds lists weakly, so this keeps the list for others.
+   */
   listed?: readonly ListedTool[];
   /** Set if its tools do not fit in the catalog, and says so. */
   leftOut?: string;

@@ -32,7 +32,7 @@ export class Catalog {
     return (this.named ??= new Map(this.tools.map((tool) => [tool.name, tool])));
   }
 
-  /** The name in the catalog, given that or the one which a model was shown in its place. */
+  /** A tool's name in the catalog, given either that name or the alias that models are shown. */
   ownName(name: string): string {
     if (this.byName.has(name) || !String(name).startsWith('_')) return name;
     this.byAlias ??= new Map(this.tools.map((tool) => [toolForModel(tool.name), tool.name]));

@@ -82,7 +82,7 @@ export class Catalogs implements OnApplicationBootstrap {
     return this.view(caller, (server) => mayUse(caller, server));
   }
 
-  /** What a user would see if `access` let them use every server of the tenant. Never show it to them. */
+  /** The catalog that a user would have if no server had `access`. Never show it to that user. */
   ignoringAccess(user: Pick<McpCaller, 'tenantId' | 'userId'>): Promise<Catalog> {
     return this.view(user, (server) => !isPersonal(server) || mayUse(user, server));
   }
@@ -98,7 +98,7 @@ export class Catalogs implements OnApplicationBootstrap {
   ): Promise<Catalog> {
     const tenant = await this.tenants.get(tenantId);
     const viewer = tenant.rows.listings.has(userId) ? userId : TENANT_OWNER.id;
-    // No user's id has a NUL.
+    // The key is the viewer and the limited servers in view. NUL separates them, as no id has one.
     let key = viewer;
     tenant.limited.forEach((server, index) => includes(server) && (key += `\0${index}`));
     const loaded = tenant.loaded.get(key);

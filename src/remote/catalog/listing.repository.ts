@@ -11,7 +11,9 @@ export const LISTING_COLUMNS = `l.server_id AS "serverId", l.owner, l.tenant_id 
   l.connection_id AS "connectionId", l.state, l.error, l.warnings, l.profile,
   l.list_hash AS "listHash", l.serving, l.listed_at AS "listedAt", l.failures`;
 
-/** Reads what discovery has found. Discovery itself writes through `LeaseRepository`. */
+/**
+ * Reads what discovery has found, and adds warnings to it. `LeaseRepository` stores the results.
+ */
 @Injectable()
 export class ListingRepository {
   constructor(private readonly database: Database) {}

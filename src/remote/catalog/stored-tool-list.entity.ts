@@ -11,7 +11,10 @@ export class StoredToolList {
   @Column({ type: 'text', name: 'tools', nullable: false })
   tools!: string;
 
-  /** The bytes of heap that the parsed tools take. Null until a list of an earlier version is measured. */
+  /**
+   * The bytes of heap that the parsed tools take. Null until a list of an earlier version is
+   * measured.
+   */
   @Column({ type: 'double precision', name: 'size', nullable: true })
   size!: number | null;
 

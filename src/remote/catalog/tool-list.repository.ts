@@ -21,12 +21,15 @@ export interface UnmeasuredList {
   bytes: number;
 }
 
-/** Tool lists by the hash of their content, stored once however many tenants register the same server. */
+/**
+ * Tool lists by the hash of their content, stored once however many tenants register the same
+ * server.
+ */
 @Injectable()
 export class ToolListRepository {
   constructor(private readonly database: Database) {}
 
-  /** PostgreSQL knows the length of a text without reading it. */
+  /** This reads no list, since PostgreSQL stores the length of a text beside it. */
   sizes(hashes: string[], sql: Sql = this.database): Promise<(ListSize | UnmeasuredList)[]> {
     return sql.query(
       `SELECT ${SIZE_COLUMNS}, octet_length(tools) AS bytes FROM mcp.tool_lists WHERE hash = ANY($1)`,
@@ -54,7 +57,10 @@ export class ToolListRepository {
     );
   }
 
-  /** A list that is already stored gets a new `stored_at`, so that the clean-up does not delete it now. */
+  /**
+   * A list that is already stored gets a new `stored_at`, so that the clean-up does not delete it
+   * now.
+   */
   async store(rows: ToolListRow[], sql: Sql = this.database): Promise<void> {
     if (rows.length === 0) return;
     // Sorting the rows prevents deadlocks between replicas. Each list is a parameter of its own,

@@ -28,8 +28,8 @@ export interface ListReader {
 }
 
 /**
- * Loads stored tool lists. Only a list whose size was asked for first can be loaded. Each is in
- * memory once, however many tenants use it, and stays while something does.
+ * Loads stored tool lists. Loading takes the result of `sizes`, so that memory is reserved first.
+ * Each list is in memory once, however many tenants use it, and stays as long as it is used.
  */
 @Injectable()
 export class ToolLists {

@@ -55,8 +55,9 @@ function toolFilter({ name, definition }: Server, listed: readonly ToolOutline[]
 }
 
 /**
- * Finds the tools that an entry means. One that starts with `{server}_` may be the server's own name
- * for a tool or a copy from the catalog. An allow-list takes the narrower reading, and a block both.
+ * Finds the tools that an entry of `allowedTools` or `blockedTools` means. An entry that starts
+ * with `{server}_` may be the server's own name for a tool, or the tool's name in the catalog.
+ * `allowedTools` takes the narrower reading, and `blockedTools` takes both.
  */
 class ToolLookup {
   private readonly prefix: string;

@@ -80,8 +80,8 @@ export interface RequestOptions extends McpRequestHooks {
   /** Told of something about the reply that belongs on the call's record. */
   onWarning?: (warning: string) => void;
   /**
-   * Asked last before the request goes out, after any handshake or listing. If it returns a promise
-   * and that rejects, nothing is sent and the request fails with that very error.
+   * Called just before the request goes out, after any handshake or listing. If it throws or
+   * rejects, nothing is sent and the request fails with that error.
    */
   beforeSend?: () => Promise<void> | undefined;
 }
@@ -95,7 +95,7 @@ export interface Listed {
   warnings: string[];
   /** True if the server has more pages than were read. */
   isCutShort?: boolean;
-  /** Whoever works on the items keeps them counted with this. */
+  /** Counts the items against the tenant's memory. Work on them inside its `keepDuring`. */
   memory: ListMemory;
 }
 
@@ -112,7 +112,10 @@ export interface Discovered extends Listed {
  * must. Every failure is an `McpCatalogError` that is free of secrets.
  */
 export interface Connection {
-  /** Set if its requests may run in one user's own session. Only those with the same key may share a result. */
+  /**
+   * Set if its requests may run in one user's own session. Only connections with the same key may
+   * share a cached result.
+   */
   readonly sessionKey: string | undefined;
   /** Reads the secrets again, then connects if need be and lists tools. Each gets `connectionTimeout`. */
   discover(): Promise<Discovered>;

@@ -22,7 +22,8 @@ export class ListMemory {
   async add(items: unknown[], bytes: number): Promise<void> {
     this.size += heldSize(items) + textSize(bytes);
     this.lease.charge(this.size);
-    // By then the transport has stopped counting the same page.
+    // The transport counts the same page until the next turn of the event loop, so wait before
+    // asking whether there is room.
     await this.memory.turn(this.size);
     if (this.size < ORDINARY_SIZE) return;
     this.lease.charge(0);

@@ -27,7 +27,7 @@ export const LISTS = {
   },
 } as const;
 
-/** Every page of a list, within limits that no server can talk its way past. */
+/** Reads every page of a list, up to fixed limits on items, pages and bytes. */
 export async function listAll(
   session: Session,
   kind: ListKind,
@@ -97,7 +97,8 @@ async function readPages(
       throw error;
     }
 
-    // An empty cursor is a cursor, but many servers mean the end by it, and then start over.
+    // The protocol allows an empty cursor, but many servers use it for the end of the list, and
+    // answer it with the first page again.
     const fresh = listed.filter((item) => !earlier.has(keyOf(item, kind)));
     const hasNewItems = fresh.some((item) => keyOf(item, kind) !== undefined);
     if (isBlank(cursor) && listed.length > 0 && !hasNewItems) return { items, warnings: [] };
@@ -109,7 +110,7 @@ async function readPages(
     const next: unknown = page.nextCursor ?? page.next_cursor ?? false;
     if (next === false) return { items, warnings: [] };
     if (isDeeperThan(next, MAX_DEPTH)) return cut('its cursor is nested too deeply');
-    // A server that keeps our place itself may give the same cursor for every page.
+    // A server that tracks the position itself may give the same cursor for every page.
     const name = JSON.stringify(next);
     if (cursors.has(name) && !hasNewItems) {
       return isBlank(next) ? { items, warnings: [] } : cut('the server repeated a cursor');
@@ -144,13 +145,13 @@ function warningsForNoList(error: unknown, { profile }: Session, kind: ListKind)
     return kind === 'tools' && tools ? ['The server declares tools, but has no tools/list.'] : [];
   }
   if (kind !== 'tools' || tools) throw error;
-  // A server that is there for its resources or prompts may fail in any way at what it does not know.
+  // A server that declares only resources or prompts may fail in any way when asked for tools.
   const isWithoutTools = (resources ?? prompts) && hasCode(error, 'server_failed', 'server_timeout');
   if (!isWithoutTools && !isRefusalOfRequest(error)) throw error;
   return [`The server declares no tools, and did not list any. ${messageOf(error)}`];
 }
 
-/** Whether the server said no to this request, and not to the session or to us. */
+/** Whether the server refused only this request, and neither the session nor our credentials. */
 function isRefusalOfRequest(error: unknown): boolean {
   if (castsDoubtOnSession(error)) return false;
   if (!(error instanceof Refusal)) return remoteCode(error) !== undefined;

@@ -237,7 +237,10 @@ function sendCall(
     : session.request('tools/call', params, call, tool);
 }
 
-/** Whether -32020 means that the call has not run. Before 2026-07-28 any tool could use that code. */
+/**
+ * Whether a header mismatch proves that the call has not run. Before 2026-07-28 a tool could use
+ * that error code for anything.
+ */
 function isUnstarted({ profile }: Session, call: RemoteCall): boolean {
   return profile.dialect === 'stateless' && !call.sent;
 }

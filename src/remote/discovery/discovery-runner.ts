@@ -52,7 +52,10 @@ export class DiscoveryRunner {
     private readonly settings: Settings,
   ) {}
 
-  /** Lists a server if it is due and no replica has it, or with `force` regardless. Resolves to what that cost, in bytes of heap. */
+  /**
+   * Lists a server if it is due and no replica is listing it, or in any case with `force`. Resolves
+   * to what the listing cost, in bytes of heap.
+   */
   run(key: ListingKey, { force = false } = {}): Promise<number> {
     if (this.stopped) return Promise.reject(shuttingDown());
     const job = this.queue.add(key.tenantId, keyOf(key), () => {

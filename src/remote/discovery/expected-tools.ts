@@ -17,7 +17,10 @@ const LONGEST_WAIT = 5 * SECOND;
 /** Lets a connection compare a session's tools with the catalog's, and report a difference. */
 @Injectable()
 export class ExpectedTools {
-  /** For each tool, the first version that a session lacked since a call last found its version. */
+  /**
+   * For each tool, the first version that a session was found to lack. A call that finds its
+   * version clears it. If a second version is missing too, the tool is unstable.
+   */
   private readonly firstMissed = new LRUCache<string, string>({ max: 10_000, ttl: DAY });
 
   constructor(

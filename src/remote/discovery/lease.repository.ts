@@ -52,7 +52,10 @@ export class LeaseRepository {
     private readonly database: Database,
   ) {}
 
-  /** The listings that are due, of all tenants and of these of the host's copies, with healthy servers first. */
+  /**
+   * The listings that are due, with healthy servers first. Of the shared copies of connectors, only
+   * those in `sharedIds` are included.
+   */
   due(sharedIds: string[]): Promise<ListingKey[]> {
     return this.database.query(
       `SELECT tenant_id AS "tenantId", server_id AS "serverId", owner FROM mcp.listings
@@ -164,7 +167,7 @@ export class LeaseRepository {
     );
   }
 
-  /** Gives new servers their listing, unless it is the host's or each user has their own. */
+  /** Creates new servers' listings, except where a shared copy or each user has the listing. */
   startServers(tx: Transaction, servers: Server[]): Promise<void> {
     const listed = servers.filter(
       (server) => listedAs(server).serverId === server.id && !isPerUser(server.definition),

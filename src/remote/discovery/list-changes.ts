@@ -33,7 +33,7 @@ export function followListChanges(
   list: (key: ListingKey) => Promise<number | void>,
 ): (key: ListingKey) => Promise<void> {
   const next = new Map<string, NextListing>();
-  /** By tenant, the servers whose listing is coming, running, or being paid for with a rest. */
+  /** By tenant, the servers whose listing is waiting, running, or in the pause that follows it. */
   const busy = new Groups<string>();
   const changes = new LRUCache<string, number>({ max: 10_000, ttl: WINDOW, noUpdateTTL: true });
 

@@ -3,7 +3,10 @@ import { isPerUser } from '../../registry/servers/server-definition';
 import { ServerHooks } from '../../registry/servers/server-hooks';
 import { LeaseRepository } from './lease.repository';
 
-/** Resets a server's listings in the transaction that changes how it is reached, or who is signed in. */
+/**
+ * Resets a server's listings in the transaction that changes how it is reached, or who is signed
+ * in.
+ */
 @Injectable()
 export class ListingHooks {
   constructor(leases: LeaseRepository, hooks: ServerHooks) {

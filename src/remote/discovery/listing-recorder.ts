@@ -85,7 +85,7 @@ export class ListingRecorder {
       if (isLarge) await this.storedLists.store([row]);
       else attempt.row = row;
     };
-    // An old list is of any size, and a tenant has only one of those in memory at a time.
+    // The old list may be of any size, so a tenant compares only one at a time.
     await (isLarge || oldHash !== null ? this.locks.acquire(tenantId, work) : work());
   }
 

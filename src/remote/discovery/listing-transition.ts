@@ -20,7 +20,8 @@ const STATE_OF: Partial<Record<McpErrorCode, McpServerState>> = {
 
 export type ListingResult =
   | (CheckedTools & {
-      profile: ServerProfile; /** The bytes of heap that all the server sent took. */
+      profile: ServerProfile;
+      /** The bytes of heap that the server's whole reply took, including tools that were left out. */
       cost: number;
     })
   | { error: McpCatalogError };

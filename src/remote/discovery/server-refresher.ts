@@ -44,7 +44,7 @@ export class ServerRefresher {
     return failures.length > 0 ? { toolCount, failures } : { toolCount };
   }
 
-  /** All tenants together can make us list a shared connector only so often. */
+  /** A shared connector is listed at a limited rate, since every tenant can ask for it. */
   private list(key: ListingKey): Promise<unknown> {
     if (key.tenantId !== HOST) return this.runner.run(key, { force: true });
     return within(this.settings.connectionTimeout, this.schedule.relist(key), () => {});

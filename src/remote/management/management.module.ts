@@ -24,7 +24,10 @@ const SERVICES = [
   McpServersService,
 ];
 
-/** The services by which people manage servers. Each answer has a status from the catalog, which is why this is not in `registry`. */
+/**
+ * The services by which people manage servers. Each answer has a status from the catalog, which is
+ * why this is not in `registry`.
+ */
 @Module({
   imports: [
     ConnectorsModule,

@@ -5,6 +5,7 @@ import { DATA_SOURCE } from '../../core/database/data-source';
 import { Database } from '../../core/database/database';
 import { StoredLinks } from './given-links.entity';
 
+/** Stores the links that servers gave to users, so that every replica knows them. */
 @Injectable()
 export class GivenLinksRepository {
   constructor(
@@ -12,7 +13,10 @@ export class GivenLinksRepository {
     private readonly database: Database,
   ) {}
 
-  /** Keeps the newest `max` links for `lifetime` milliseconds. Replicas may add at once, so it is one statement. */
+  /**
+   * Keeps the newest `max` links for `lifetime` milliseconds. Replicas may add at once, so it is
+   * one statement.
+   */
   async add(
     { holder, tenantId, links }: Omit<StoredLinks, 'expiresAt'>,
     { max, lifetime }: { max: number; lifetime: number },

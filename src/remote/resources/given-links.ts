@@ -8,14 +8,14 @@ import type { ConnectionTarget } from '../connections/connection';
 import { GivenLinksRepository } from './given-links.repository';
 import { isUri } from './resource-entries';
 
-/** For one user on one server. The oldest link makes room. */
+/** For one user on one server. Past it, the oldest link is forgotten. */
 export const MAX_LINKS_PER_USER = 1000;
 const MAX_LINKS = 100_000;
 
 /** Remembers which resources a server has linked to for which user, who may then read them. */
 @Injectable()
 export class GivenLinks {
-  /** What this replica gave, so that reading it takes neither a query nor the server's lists. */
+  /** The links that passed through this replica, which can be read without a query or a listing. */
   private readonly byHolder = new LRUCache<string, ReadonlySet<string>>({
     maxSize: MAX_LINKS,
     sizeCalculation: ({ size }) => size,

@@ -81,7 +81,9 @@ export class ServerLists {
     return list.items as Promise<Items<Of>>;
   }
 
-  /** Looks in the lists as they are, then once in fresh ones: few servers announce what they add. */
+  /**
+   * Looks in the cached lists, and then once in fresh ones, since few servers announce additions.
+   */
   async find<Found>(look: (newerThan?: number) => Promise<Found>): Promise<Found> {
     const began = performance.now();
     return (await look()) || look(began);

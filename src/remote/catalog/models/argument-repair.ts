@@ -8,15 +8,19 @@ import { parametersNamedBy } from './schema-reading';
 
 const withAliases = new WeakMap<JsonObject, boolean>();
 
-/** The arguments under the server's own names, where a model was shown others. The same object if there are none. */
+/**
+ * Replaces the parameter aliases that a model was shown with the server's own names. Returns the
+ * same object if there are none.
+ */
 export function withOwnNames(args: JsonObject, schema: JsonObject): JsonObject {
   if (!entryOf(withAliases, schema, () => hasUnportableName(schema))) return args;
   return mended(args, SchemaPosition.of(schema), false, 0) as JsonObject;
 }
 
 /**
- * Arguments that a schema has refused, with the slips mended that have only one reading: a value in
- * quotes, an id without them, and null for "none". The same object if there are none.
+ * Corrects the unambiguous mistakes in arguments that a schema has refused: a number, flag or JSON
+ * value in quotes, an id without them, and null for a missing value. Returns the same object if
+ * there are none.
  */
 export function repaired(args: JsonObject, schema: JsonObject): JsonObject {
   return mended(args, SchemaPosition.of(schema), true, 0) as JsonObject;
@@ -68,7 +72,10 @@ function asAllowedType(value: unknown, { types }: SchemaPosition): unknown {
   }
 }
 
-/** It may also say yes to a schema whose data only looks like properties, which costs a walk and no more. */
+/**
+ * Data in a schema that looks like `properties` may make this true, which only costs a needless
+ * walk.
+ */
 function hasUnportableName(schema: unknown): boolean {
   if (!isContainer(schema)) return false;
   return (

@@ -15,8 +15,9 @@ interface ToolParameters {
 const DROPPED = { gemini: ['maxItems'], any: [] };
 
 /**
- * A tool's input schema as OpenAI, Anthropic and Gemini all take it. One schema that they refuse would fail
- * the model's whole request. It accepts at least what the server's does, and the call path checks against that.
+ * A tool's input schema in a form that OpenAI, Anthropic and Gemini all accept, since one refused
+ * schema fails the model's whole request. It allows at least what the server's schema does. The
+ * call path still checks arguments against the server's.
  */
 export function schemaForModel(
   inputSchema: JsonObject,

@@ -11,7 +11,10 @@ import { schemaForModel } from './model-schema';
 /** In bytes of heap, for a key and its place in the cache. */
 const ENTRY_SIZE = 200;
 
-/** Keeps each tool's schema for models by the tool's version, so all catalogs with that tool share it. */
+/**
+ * Keeps each tool's schema for models by the tool's version, so all catalogs with that tool share
+ * it.
+ */
 @Injectable()
 export class ModelSchemas {
   /** As text, which is smaller than the objects and quicker to copy. */

@@ -39,7 +39,10 @@ const KEYWORDS: Record<string, (value: unknown) => boolean> = {
 /** These describe a value and never refuse one. */
 export const ANNOTATIONS = ['title', 'description', 'format', 'default', 'examples', 'deprecated'];
 
-/** Those of a schema's keywords in draft 2020-12. `isLooser` says that a test was left out. */
+/**
+ * A schema's keywords that hold no schema, in draft 2020-12. `isLooser` is true if a constraint had
+ * to be left out.
+ */
 export function plainKeywords(schema: JsonObject): { keywords: JsonObject; isLooser: boolean } {
   const given = { ...schema };
   for (const [bound, exclusive] of [

@@ -21,7 +21,10 @@ interface Walk {
   steps: number;
 }
 
-/** What a tool's schema says about one place in its arguments, across every alternative that describes that place. */
+/**
+ * What a tool's schema says about one place in its arguments, across every alternative that
+ * describes that place.
+ */
 export class SchemaPosition {
   /** The JSON types that a value may have here. Undefined if it may have any. */
   readonly types: Types;
@@ -125,7 +128,7 @@ export class SchemaPosition {
   }
 }
 
-/** `number` is one with a fraction. */
+/** The JSON type of a value. A whole number is `integer`, and any other is `number`. */
 export function typeOf(value: unknown): string {
   if (value === null) return 'null';
   if (Array.isArray(value)) return 'array';

@@ -20,7 +20,10 @@ const TYPE_SLIPS = new Map(
   }),
 );
 
-/** The types that a schema's `type` and OpenAPI's `nullable` name. Undefined means any, as does a type that nobody knows. */
+/**
+ * The types that a schema's `type` and OpenAPI's `nullable` name. Undefined if it allows any type,
+ * or names an unknown one.
+ */
 export function declaredTypes({ type, nullable }: JsonObject): string[] | undefined {
   const written = [type]
     .flat()
@@ -60,7 +63,9 @@ export function entriesOf(value: unknown): [string, unknown][] {
   return isObject(value) ? Object.entries(value) : [];
 }
 
-/** For each parameter that brings others with it, their names or a schema. */
+/**
+ * For each parameter on which others depend, the names that it requires or the schema that it adds.
+ */
 export function dependentsOf(schema: JsonObject): [string, unknown][] {
   return [schema.dependencies, schema.dependentRequired, schema.dependentSchemas].flatMap(
     entriesOf,

@@ -11,7 +11,10 @@ import {
   targetOf,
 } from './schema-reading';
 
-/** In characters of JSON. Writing references out can multiply a schema's size, so past this they stand for any value. */
+/**
+ * In characters of JSON. Inlining references can multiply a schema's size, so past this a reference
+ * keeps only its target's type.
+ */
 const MAX_INLINED_SIZE = 64 * 1024;
 /** About what a schema takes without its plain keywords. */
 const SCHEMA_SIZE = 20;
@@ -26,11 +29,14 @@ const UNSUPPORTED = [
 ];
 
 /**
- * Writes a schema of any draft in draft 2020-12, without references and under parameter names that every
- * provider takes. Where it cannot keep the meaning it accepts more, never less.
+ * Writes a schema of any draft in draft 2020-12, without references and under parameter names that
+ * every provider takes. Where it cannot keep the meaning it accepts more, never less.
  */
 export class SchemaRewriter {
-  /** How often something has been made looser. Under `not`, `oneOf` or `if`, that would make the whole stricter. */
+  /**
+   * How often a part has been made looser. Under `not`, `oneOf` or `if`, a looser part could make
+   * the whole stricter.
+   */
   private loosenings = 0;
   private inlinedSize = 0;
   /** The schemas that are being written, from the root down. */
@@ -113,7 +119,9 @@ export class SchemaRewriter {
     });
   }
 
-  /** A test of names would not fit those that have been replaced. */
+  /**
+   * Tests of property names are left out where names have aliases, which those tests would refuse.
+   */
   private otherProperties(schema: JsonObject, hasAliases: boolean): JsonObject {
     const { additionalProperties: others, propertyNames } = schema;
     const patterns = entriesOf(schema.patternProperties);

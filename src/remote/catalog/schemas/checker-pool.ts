@@ -10,7 +10,7 @@ import {
   type CheckerTask,
 } from './checker-process';
 
-/** A tenant uses one at a time, so whatever one tenant does, another is free for the rest. */
+/** A tenant uses one checker at a time, so no tenant can occupy both. */
 const CHECKERS = 2;
 const MAX_WAITING_PER_TENANT = 1000;
 /** In the long run a tenant gets this share of one checker's time. */
@@ -34,7 +34,7 @@ export class CheckerPool {
   private readonly queue = new FairQueue<Job>();
   private readonly waiting = new Map<string, number>();
   private readonly running = new Set<string>();
-  /** When each tenant will have made up for the time that it has used. */
+  /** When each tenant may use a checker again, after resting for the time that it has used. */
   private readonly restsUntil = new LRUCache<string, number>({ max: 10_000 });
   private readonly idle = new Map<CheckerProcess, NodeJS.Timeout>();
   private readonly busy = new Set<CheckerProcess>();
@@ -156,7 +156,7 @@ export class CheckerPool {
     this.dispatchAfterRest(tenantId);
   }
 
-  /** It looks again, since a timer may fire a little early. */
+  /** The rest is checked again when the timer fires, since a timer may fire a little early. */
   private dispatchAfterRest(tenantId: string): void {
     const rest = this.restOf(tenantId);
     if (rest <= 0) return;

@@ -56,7 +56,7 @@ export class InlineCheck {
     }
   }
 
-  /** A match cannot be interrupted, so it is paid for before it begins. */
+  /** A match cannot be interrupted, so its worst cost is counted before it begins. */
   private matches(source: string, text: string): boolean {
     const pattern = this.patterns.get(source) ?? this.compilePattern(source);
     this.patternWork += (text.length + 1) * pattern.weight;

@@ -28,8 +28,8 @@ export class ChangeFollower implements SessionListener {
     private readonly sessions: SessionKeeper,
     private readonly seenTools: SeenTools,
     /**
-     * True for a user's channel. That is reopened only for a watch, since discovery's channel
-     * already hears of changed lists.
+     * True for a user's channel. Its lost session is reopened only while it watches a resource,
+     * since discovery's channel already hears of changed lists.
      */
     private readonly belongsToUser: boolean,
     private readonly timeout: number,
@@ -93,6 +93,7 @@ export class ChangeFollower implements SessionListener {
   }
 
   onOpened(session: Session): void {
+    // Only discovery's copy of the instructions is read, so a user's would just take memory.
     if (this.belongsToUser) session.instructions = undefined;
     if (this.sessions.retired) return;
     this.reopener.cancel();

@@ -218,7 +218,10 @@ function hasNewScope(server: Server, known: Server): boolean {
   );
 }
 
-/** Undefined where users share discovery's session. Callers whom a connector can tell apart never share one. */
+/**
+ * Undefined where users share discovery's session. If a connector sends identity headers, callers
+ * who differ in anything that those may name get separate sessions.
+ */
 function sessionUserOf(
   caller: McpCaller,
   { definition }: Server,

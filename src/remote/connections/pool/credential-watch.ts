@@ -32,7 +32,7 @@ interface ReadOptions {
 export class CredentialWatch {
   /** A hash of the credentials in use. It is undefined while there are none that may be sent. */
   private inUse: string | undefined;
-  /** The same hash as it was when the sessions last began anew. */
+  /** The hash of the credentials with which the present sessions were opened. */
   private sessionsHash: string | undefined;
   private sessionsEndedAt = -Infinity;
 

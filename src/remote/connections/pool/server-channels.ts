@@ -105,8 +105,8 @@ export class ServerChannels {
   }
 
   /**
-   * A change that this replica recorded came from its own discovery session, which needs no new
-   * look.
+   * Makes the sessions list their tools again. Discovery's own is left out if the change is local,
+   * since that session is the one that found it.
    */
   onCatalogChanged(isLocal: boolean): void {
     for (const channel of isLocal ? this.users.values() : this.all()) channel.onCatalogChanged();

@@ -31,7 +31,7 @@ export class UserSessionLimits {
     if (ofServer.size >= this.limits.maxUserSessionsPerServer) {
       this.evict([ofServer], 'maxUserSessionsPerServer');
     } else if (this.channels.size >= this.limits.maxUserSessions) {
-      // The tenant with the most gives way, so that one tenant cannot wipe out the others' state.
+      // The tenant with the most sessions loses one, so that no tenant can end all the others'.
       const tenants = this.byTenant.keys().map((key) => this.byTenant.of(key));
       this.evict(
         tenants.toSorted((a, b) => b.size - a.size),

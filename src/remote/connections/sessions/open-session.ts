@@ -39,7 +39,10 @@ export interface SessionPlan {
   identity: Identity | undefined;
 }
 
-/** Finds out how a server speaks, and shakes hands. Every failure means that nothing ran. */
+/**
+ * Finds out which dialect a server speaks, and makes the handshake. A failure means that nothing
+ * ran.
+ */
 export async function openSession(plan: SessionPlan): Promise<Session> {
   const { endpoint, olderOrigins, signal } = plan;
   const remembered =

@@ -10,8 +10,8 @@ import type { HttpTransport, JsonRpcRequest } from '../transport/http-transport'
 import { invalidReply } from '../transport/refusal';
 
 /**
- * The key under which a server's request carries its call. The SDK copies symbol keys, and JSON leaves them
- * out.
+ * The key under which a server's request carries its call. The SDK copies symbol keys, and JSON
+ * leaves them out.
  */
 export const CALL = Symbol('call');
 
@@ -23,7 +23,7 @@ export interface OfCall {
 export class SdkTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
-  /** The SDK makes no handshake if this is set. It is not sent. */
+  /** Set for a resumed session, so that the SDK makes no handshake. Its value is never sent. */
   sessionId?: string;
   /** The call under which the SDK's own `initialize` runs. */
   handshake: RemoteCall | undefined;

@@ -8,13 +8,15 @@ import type { Session } from './session';
 import type { ConnectionPlan } from './session-keeper';
 
 /**
- * For how long a list is believed if it lacks the tool, or if nothing would tell us that the server
- * was replaced.
+ * How long a session's list is trusted if it lacks the wanted version, or if we would not notice a
+ * restart of the server. Otherwise it is trusted until a change is reported.
  */
 const SHORT_LIFE = SECOND;
-/** A server that says "changed" without pause gets its call after this many lists. */
+/** If a server keeps reporting changes while it is listed, the last of this many lists is used. */
 const MAX_LISTS_PER_CALL = 3;
-/** A session keeps more versions than this only while a cache does, and then lists again. */
+/**
+ * A larger set of versions is held weakly. Once `VersionSets` drops it, the session lists again.
+ */
 const MAX_KEPT_VERSIONS = 500;
 
 interface SessionListing {

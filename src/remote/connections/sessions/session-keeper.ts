@@ -33,7 +33,9 @@ export interface ConnectionPlan extends Omit<SessionPlan, 'signal' | 'listener' 
   protocolVersion?: string;
 }
 
-/** Gives the session that is stored for a user. If there is none, it stores that of `handshake`. */
+/**
+ * Returns a user's stored session. If there is none, it calls `handshake` and stores the result.
+ */
 export type SessionSource = (handshake: () => Promise<Session>) => Promise<Session>;
 
 type Work<Result> = (session: Session) => Promise<Result>;
@@ -113,7 +115,7 @@ export class SessionKeeper {
         if (session) session.operations++;
         else session = await this.join(call);
         try {
-          // A listing for discovery is a test in itself.
+          // Discovery passes `evenIfDown`, and needs no test: its own listing shows a lost session.
           if (session === this.suspect && !evenIfDown && !(await this.survives(session, call))) {
             throw sessionGone();
           }
@@ -131,7 +133,8 @@ export class SessionKeeper {
           // The redirect that we remember may have been temporary, such as one to a maintenance
           // page.
           if (error instanceof Refusal) this.plan.endpoint.forgetRedirect();
-          // What replaced a lost session may have come from the database, and be lost as well.
+          // The replacement for a lost session may be a stored one that is lost too, so that case
+          // gets a third attempt.
           const mayRepeat = attempt === 0 || (attempt === 1 && session !== this.lastOpened);
           if (expired && mayRepeat && !call.sent) continue;
           // A refused request or a caller's short deadline does not mean that the server is down,
@@ -252,7 +255,7 @@ export class SessionKeeper {
     const plan = { signal, listener: this.listener, identity: this.identity, ...this.plan };
     const session = await openSession(plan);
     if (endpoint.revision === revision) return session;
-    // A credential changed meanwhile, so this session may belong to the account before.
+    // A credential changed during the handshake, so this session may belong to the old account.
     session.close();
     return openSession(plan);
   }

@@ -37,7 +37,9 @@ export interface Session {
     call: RemoteCall,
     tool?: McpToolDefinition,
   ): Promise<JsonObject>;
-  /** Reads again what the server says of itself, where a restart would not end the session. */
+  /**
+   * Reads the server's instructions again, if it could have restarted without ending this session.
+   */
   revisit(call: RemoteCall): Promise<void>;
   /** Starts to receive `list_changed`, if the server advertises it. It never rejects. */
   listen(): Promise<void>;

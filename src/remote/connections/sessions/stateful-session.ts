@@ -28,7 +28,10 @@ const NO_TIMEOUT = { timeout: timerDelay(Infinity) };
 const QUESTION_STREAM_LINGER = MINUTE;
 const QUESTION_MODES: unknown[] = ['form', 'url'];
 
-/** Protocol versions up to 2025-11-25, over Streamable HTTP or legacy SSE, on the SDK's `Client`, which makes the handshake and answers the server's requests. */
+/**
+ * A session of protocol versions up to 2025-11-25, over Streamable HTTP or legacy SSE. The SDK's
+ * `Client` only makes the handshake and answers the server's requests.
+ */
 export class StatefulSession implements Session {
   profile!: ServerProfile;
   instructions?: ServerInstructions;
@@ -83,12 +86,14 @@ export class StatefulSession implements Session {
     if (this.noticesRestart) return;
     const { protocolVersion } = this.profile;
     const params = { protocolVersion, capabilities: CLIENT_CAPABILITIES, clientInfo: PRODUCT };
-    // A server may take only one handshake. If it has failed altogether, the listing will show it.
+    // A server may refuse a second `initialize`. If it is down, the listing that follows fails.
     const answer = await this.send('initialize', params, call).catch(() => undefined);
     if (answer) this.instructions = instructionsOf(answer.instructions, this.transport.endpoint);
   }
 
-  /** Goes on from a handshake that was made elsewhere. It sends nothing. */
+  /**
+   * Continues a stored session, whose handshake was made earlier or elsewhere. It sends nothing.
+   */
   async resume(profile: ServerProfile): Promise<this> {
     this.profile = profile;
     this.adapter.sessionId = 'resumed';

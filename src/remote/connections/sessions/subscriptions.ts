@@ -23,7 +23,10 @@ const ACKNOWLEDGEMENT_TIMEOUT = MINUTE;
 export class Subscriptions implements Transport {
   readonly hasPerRequestStream = true;
   onmessage?: (message: JSONRPCMessage) => void;
-  /** True once the server has agreed to report changed tools. If that stream ends, so does the session. */
+  /**
+   * True once the server has agreed to report changed tools. If that stream ends, so does the
+   * session.
+   */
   isFollowing = false;
 
   private readonly client = new Client(PRODUCT, CLIENT_OPTIONS);
@@ -102,7 +105,7 @@ export class Subscriptions implements Transport {
   async close(): Promise<void> {}
 }
 
-/** A server that will not have the subscription is healthy, and is not asked again. */
+/** A server that refuses the subscription is still healthy, and is not asked again. */
 function isDeclined(error: unknown): boolean {
   if (error instanceof Refusal) return error.status < 500 && error.code !== 'server_busy';
   return remoteCode(error) !== undefined;

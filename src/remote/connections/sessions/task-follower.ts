@@ -14,7 +14,7 @@ const SHORTEST_POLL_INTERVAL = 100;
 const MAX_FAILURES = 3;
 const ENDED: unknown[] = ['completed', 'failed', 'cancelled'];
 
-/** Keeps up with a task that a server has made of a call, in either era of the protocol. */
+/** Polls the task with which a server has answered a call, under 2025-11-25 or 2026-07-28. */
 export class TaskFollower {
   readonly id: string;
   /** Set once the server has reported progress itself. */
@@ -37,7 +37,10 @@ export class TaskFollower {
     return ENDED.includes(this.state.status);
   }
 
-  /** Calls `onState` now and after each poll, until the task has ended. It rejects once the call is over. */
+  /**
+   * Calls `onState` now and after each poll, until the task has ended. It rejects once the call is
+   * over.
+   */
   async poll(onState: () => void): Promise<void> {
     for (;;) {
       this.report();

@@ -55,7 +55,7 @@ export class Peers {
     if (!this.any) await new Promise<void>((resolve) => (this.onFirst = resolve));
   }
 
-  /** It never rejects. Mail is lost only while the database is away, and then no call is sent. */
+  /** It never rejects. Mail is lost only during a database outage, when no call is sent either. */
   async tell(content: Content, seats: Iterable<number> = this.seats): Promise<void> {
     const mail = { ...content, from: this.seat };
     await Promise.allSettled(

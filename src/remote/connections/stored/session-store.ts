@@ -41,7 +41,9 @@ export class SessionStore {
   readonly isEnabled: boolean;
   readonly idleTime: number;
   readonly renewalInterval: number;
-  /** It outlasts the idle time of a call that is made just before the next renewal. */
+  /**
+   * Long enough that a session which was used just before a missed renewal does not expire early.
+   */
   readonly lease: number;
 
   constructor(

@@ -39,7 +39,7 @@ export class StoredSession {
   @Column({ type: 'integer', name: 'last_seat' })
   lastSeat!: number;
 
-  /** The replicas in the session keep moving this. Once it has passed, they have all died. */
+  /** The replicas in the session keep extending this. If it has passed, they have all died. */
   @Column({ type: 'timestamptz', name: 'leased_until' })
   leasedUntil!: Date;
 

@@ -6,17 +6,26 @@ import { Database, type Sql, columnsOf } from '../../../core/database/database';
 import { StoredSession } from './stored-session.entity';
 
 const BATCH = 100;
-/** A restored dump or a cloned database has other object ids. A standby that takes over has the same. */
+/**
+ * Identifies this database and table. A restored dump or a clone has other object ids, and a
+ * standby that takes over has the same.
+ */
 const HOME = `(SELECT oid || '/' || 'mcp.remote_sessions'::regclass::oid
   FROM pg_database WHERE datname = current_database())`;
-/** A row that was copied here has no ciphertext for us, so its session is neither joined nor ended. */
+/**
+ * A row from another database is read without its ciphertext, so that a copy neither joins nor
+ * deletes the original's sessions.
+ */
 const COLUMNS = `id, slot, tenant_id AS "tenantId", server_id AS "serverId", owner, seats,
   CASE WHEN home = ${HOME} THEN sealed END AS sealed,
   connection_id AS "connectionId", secrets_may_differ AS "secretsMayDiffer", last_seat AS "lastSeat"`;
 
 export type SessionRow = Omit<StoredSession, 'home' | 'leasedUntil' | 'keptUntil'>;
 
-/** A replica's seat that is given up, and the milliseconds until the session is idle on that replica. */
+/**
+ * A replica's seat that is given up, and the milliseconds until the session is idle on that
+ * replica.
+ */
 export interface Departure {
   id: string;
   seat: number;

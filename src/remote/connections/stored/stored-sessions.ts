@@ -76,7 +76,8 @@ export class StoredSessions {
 
   private async open(slot: Slot, handshake: () => Promise<Session>): Promise<Session> {
     const { keeper } = slot;
-    // A retired connection's credentials may be out of date, so its session is nobody else's.
+    // A retired connection's credentials may be out of date, so it neither joins nor stores
+    // sessions.
     const isPrivate = () => this.isStopped || keeper.retired;
     await slot.seat?.ending;
     for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -123,7 +124,9 @@ export class StoredSessions {
     return undefined;
   }
 
-  /** Stores a new session, if it is of a kind that can be. False if another replica was first. */
+  /**
+   * Stores a new session if it has a session id. Returns false if another replica stored one first.
+   */
   private async claim(slot: Slot, session: StatefulSession): Promise<boolean> {
     const transport = session.transport.save();
     if (!transport) return true;

@@ -33,7 +33,10 @@ interface Reachable {
   record: SessionRecord;
 }
 
-/** Looks after stored sessions when replicas stop or die, and when their server or credentials change. */
+/**
+ * Hands stored sessions over when a replica stops. It ends those that have expired, and those whose
+ * server or credentials have changed.
+ */
 @Injectable()
 export class VacantSessions implements OnModuleDestroy {
   private isStopping = false;
@@ -49,7 +52,7 @@ export class VacantSessions implements OnModuleDestroy {
     events: EventBus,
     tasks: PeriodicTasks,
   ) {
-    // These run without keys too, since rows may be left from when there were some.
+    // These hooks also run without `encryptionKeys`, since rows may remain from when it was set.
     hooks.onWrite('sessions', async (tx, before, after) => {
       if (keepsSessions(before, after)) return;
       const vacant = (await this.endAll(tx, before)).filter(({ seats }) => seats.length === 0);

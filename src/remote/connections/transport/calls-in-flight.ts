@@ -9,8 +9,8 @@ import { type RunningTask, relatedTaskId } from './running-tasks';
 const ABANDONED_CALL_LIFE = 10 * MINUTE;
 
 /**
- * What in a transport could have caused a question that came outside any request's stream: the task
- * that it names, exactly one call, or one of several.
+ * Which of a transport's calls could have caused a question that came outside any request's stream:
+ * the task that it names, exactly one call, one of several, or none.
  */
 export type QuestionClaim = 'task' | 'call' | 'unclear' | 'none';
 

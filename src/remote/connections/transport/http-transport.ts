@@ -200,7 +200,10 @@ export class HttpTransport implements CookieHolder {
     }
   }
 
-  /** Fails whatever is in flight, and lets the server free the session unless a replica still needs it. */
+  /**
+   * Fails whatever is in flight, and lets the server free the session unless a replica still needs
+   * it.
+   */
   close(cause?: unknown): void {
     if (this.closed) return;
     this.closed = true;

@@ -21,7 +21,9 @@ import type { SessionCookies } from './session-cookies';
 
 /** One retry for a new token and one for more scopes. After that the refusal stands. */
 const MAX_REAUTHORIZATIONS = 2;
-/** The next socket may have been idle for just as long as the one that was closed. */
+/**
+ * How often a request is repeated after its socket closed. The next idle socket may be closed too.
+ */
 const MAX_REPEATS = 2;
 const MAX_REFUSAL_BYTES = 64 * 1024;
 /** How long a response may go on after its reply, so that its socket can be used again. */
@@ -178,7 +180,9 @@ export class McpExchange implements Receiver, ResponseOwner {
     return isUnanswered && this.listener.isRepeatable === true && this.repeats++ < MAX_REPEATS;
   }
 
-  /** The caller is asked last, since even getting a token can take long enough to lose a permission. */
+  /**
+   * `beforeSend` runs after the token is fetched, since a permission may be withdrawn meanwhile.
+   */
   private confirmAndDispatch(token: string | undefined): void {
     if (this.done) return;
     const confirmation = this.request.call?.confirm();

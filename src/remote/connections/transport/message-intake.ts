@@ -17,7 +17,10 @@ import { parseMessages } from './server-messages';
 
 /** A message of up to this many bytes is parsed at once, without being counted. */
 export const SMALL_MESSAGE = 16 * 1024;
-/** The server has run the request by now, so its reply waits for memory far longer than a request does. */
+/**
+ * The server has run the request by now, so its reply waits for memory far longer than a request
+ * does.
+ */
 const LONGEST_WAIT = MINUTE;
 /** A stream may send this many messages that nobody asked for before it is slowed down. */
 export const NOTIFICATIONS_PER_TURN = 64;
@@ -126,7 +129,10 @@ export class MessageIntake {
       });
   }
 
-  /** By the next turn of the event loop the message has been written out, and that counts it anew. */
+  /**
+   * Releases the memory in the next turn of the event loop. By then whoever writes the message out
+   * has counted it itself.
+   */
   private releaseSoon(): void {
     const { lease } = this;
     this.lease = undefined;

@@ -39,7 +39,7 @@ export class PendingRequest implements ExchangeListener, Step {
     private readonly reject: (error: unknown) => void,
   ) {}
 
-  /** A later round of a request carries a person's answers, which the server may act on. */
+  /** A request's later rounds are not repeatable: they carry answers that the server may act on. */
   get isRepeatable(): boolean {
     return REPEATABLE.test(this.method) && (!this.call.sent || this.method === 'tasks/result');
   }
@@ -112,8 +112,9 @@ export class PendingRequest implements ExchangeListener, Step {
   }
 
   /**
-   * An error that names no request, and is all that the server said, comes from before any handler.
-   * One that names the request may be a tool's own, about a session of another kind.
+   * An error without an id that is the response's only message was sent before any handler ran, so
+   * it may mean a lost session. One with an id may be a tool's own, about a session of another
+   * kind.
    */
   private errorOf(error: JsonObject, id: unknown): McpCatalogError {
     const failure = remoteError(error, this.transport.endpoint.secrets());

@@ -8,7 +8,7 @@ import { MessageIntake, NOTIFICATIONS_PER_TURN, SMALL_MESSAGE } from './message-
 import { invalidReply } from './refusal';
 import { isTooDeepToRelay, messagesIn, parseMessages } from './server-messages';
 
-/** A batch is worked through in one go, while everything else waits. */
+/** A batch is handled without yielding to the event loop, so its length is limited. */
 const MAX_BATCH = 1000;
 
 /** Comments and unknown events count towards a flood by their size, at this many bytes each. */

@@ -37,7 +37,10 @@ export function isTooDeepToRelay({ id, params }: JsonObject): boolean {
   return id === undefined && isDeeperThan(params, MAX_RESULT_DEPTH);
 }
 
-/** Makes a result fit for whoever asked, or returns the error that takes its place. */
+/**
+ * Rounds the numbers of definitions and questions in place. Returns an error if the result is
+ * nested too deeply to pass on.
+ */
 export function prepareResult(
   method: string,
   result: JsonObject,

@@ -75,7 +75,7 @@ export class SessionCookies {
     else headers[index + 1] = value;
   }
 
-  /** A cookie that is set again in every reply, with its `Max-Age`, is news once a minute. */
+  /** A cookie that every reply sets again with a `Max-Age` is saved only once a minute. */
   private isWorthSaving({ pair, path, expiresAt }: Cookie): boolean {
     const known = this.cookies.find((cookie) => cookie.pair === pair && cookie.path === path);
     if (!known || expiresAt < Date.now() + MINUTE) return true;

@@ -12,7 +12,10 @@ import { Refusal } from './refusal';
 const NOT_OFFERED = new Set([400, 404, 405, 406, 415, 422, 501]);
 /** The status with which a server says that the session has its one stream already. */
 const TAKEN = 409;
-/** The wait on a server that is known not to answer. It lets the GET arrive before our next request. */
+/**
+ * The shorter wait for a server that is known to leave the GET unanswered. It only lets the GET
+ * arrive before our next request.
+ */
 const HEAD_START = 25;
 
 /** Streamable HTTP's GET stream, for messages that answer no request. It reopens itself. */
