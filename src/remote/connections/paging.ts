@@ -146,7 +146,8 @@ function warningsForNoList(error: unknown, { profile }: Session, kind: ListKind)
   }
   if (kind !== 'tools' || tools) throw error;
   // A server that declares only resources or prompts may fail in any way when asked for tools.
-  const isWithoutTools = (resources ?? prompts) && hasCode(error, 'server_failed', 'server_timeout');
+  const isWithoutTools =
+    (resources ?? prompts) && hasCode(error, 'server_failed', 'server_timeout');
   if (!isWithoutTools && !isRefusalOfRequest(error)) throw error;
   return [`The server declares no tools, and did not list any. ${messageOf(error)}`];
 }

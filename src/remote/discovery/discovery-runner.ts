@@ -5,7 +5,14 @@ import { Settings } from '../../core/options/settings';
 import { ServerDirectory } from '../../registry/connectors/server-directory';
 import { ConnectionPool } from '../connections/pool/connection-pool';
 import { findTools } from './find-tools';
-import { type Claim, LEASE, LeaseRepository, type ListingKey, keyOf, keyOfClaim } from './lease.repository';
+import {
+  type Claim,
+  LEASE,
+  LeaseRepository,
+  type ListingKey,
+  keyOf,
+  keyOfClaim,
+} from './lease.repository';
 import { ListingRecorder } from './listing-recorder';
 import type { ListingResult } from './listing-transition';
 import { VersionSets } from './version-sets';

@@ -24,7 +24,8 @@ export async function retryAfterLinks<Result>(
     const links = linksIn(error);
     if (links.length === 0) throw error;
     const mayAsk = round < MAX_LINK_ROUNDS && !call.sent;
-    if (!mayAsk || !(await acceptsAll(links, call))) throw errorWithLinks(links, error as McpCatalogError);
+    if (!mayAsk || !(await acceptsAll(links, call)))
+      throw errorWithLinks(links, error as McpCatalogError);
     try {
       return await send();
     } catch (next) {

@@ -1,9 +1,5 @@
 import type { JsonObject } from '../../../core/common/json/json';
-import {
-  type JSONRPCMessage,
-  McpError,
-  type Transport,
-} from '../../../core/common/mcp-sdk';
+import { type JSONRPCMessage, McpError, type Transport } from '../../../core/common/mcp-sdk';
 import { RPC } from '../../../core/common/rpc-codes';
 import type { RemoteCall } from '../remote-call';
 import type { HttpTransport, JsonRpcRequest } from '../transport/http-transport';

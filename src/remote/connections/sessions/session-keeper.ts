@@ -139,7 +139,8 @@ export class SessionKeeper {
           if (expired && mayRepeat && !call.sent) continue;
           // A refused request or a caller's short deadline does not mean that the server is down,
           // so neither starts a back-off.
-          const skipsBackOff = call.stopped || (error instanceof Refusal && error.code !== 'server_busy');
+          const skipsBackOff =
+            call.stopped || (error instanceof Refusal && error.code !== 'server_busy');
           if (!skipsBackOff) availability.failed(error);
           throw error;
         } finally {

@@ -55,7 +55,8 @@ export class StatelessSession implements Session {
 
   get noticesRestart(): boolean {
     return (
-      this.listSubscriptions?.isFollowing === true && this.profile.capabilities.tools?.listChanged === true
+      this.listSubscriptions?.isFollowing === true &&
+      this.profile.capabilities.tools?.listChanged === true
     );
   }
 

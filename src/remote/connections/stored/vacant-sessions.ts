@@ -56,7 +56,9 @@ export class VacantSessions implements OnModuleDestroy {
     hooks.onWrite('sessions', async (tx, before, after) => {
       if (keepsSessions(before, after)) return;
       const vacant = (await this.endAll(tx, before)).filter(({ seats }) => seats.length === 0);
-      tx.afterCommit(() => void this.delete(vacant.flatMap((row) => this.withTarget(row, [before]))));
+      tx.afterCommit(
+        () => void this.delete(vacant.flatMap((row) => this.withTarget(row, [before]))),
+      );
     });
     hooks.onGrant(async (tx, server, owner) => {
       await this.endAll(tx, server, owner);

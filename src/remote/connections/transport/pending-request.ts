@@ -119,7 +119,8 @@ export class PendingRequest implements ExchangeListener, Step {
   private errorOf(error: JsonObject, id: unknown): McpCatalogError {
     const failure = remoteError(error, this.transport.endpoint.secrets());
     const precedesHandler = (id ?? null) === null && this.messages === 1 && !this.lastEventId;
-    const isLost = precedesHandler && this.transport.inSession && saysSessionIsUnknown(failure.message);
+    const isLost =
+      precedesHandler && this.transport.inSession && saysSessionIsUnknown(failure.message);
     return isLost ? sessionRefused(failure) : failure;
   }
 
