@@ -4,7 +4,7 @@ import { ConfigService } from '@nestjs/config';
 import { isObject } from '../core/common/json/json';
 import { clusterIn } from '../core/database/embedded/cluster';
 import { readConfigurationSection } from '../core/options/configuration-section';
-import { type Settings, resolveSettings } from '../core/options/settings';
+import { type Settings, isDatabaseStore, resolveSettings } from '../core/options/settings';
 import { defaultKeyFolder } from './entered-keys/key-folders';
 import { readKeyFile } from './key-file';
 
@@ -41,7 +41,7 @@ export async function readConfiguration(flags: CommonFlags): Promise<Configurati
   // The OAuth callback and the store "database" need an encryption key, which the server may be
   // about to create. So they are checked later, when the module starts.
   const { oauthCallbackBaseUri, secretStore: store, ...rest } = section;
-  const isInDatabase = typeof store === 'string' && store.trim().toLowerCase() === 'database';
+  const isInDatabase = isDatabaseStore(store);
   const settings: Configuration['settings'] = resolveSettings(
     { database, http: false },
     { ...rest, secretStore: isInDatabase ? undefined : store },

@@ -5,8 +5,7 @@ import { type IncomingMessage, type Server, createServer, request } from 'node:h
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { messageOf } from '../core/common/errors';
-import { contentHash } from '../core/common/json/json';
-import { withShortPath } from '../core/database/embedded/folder-lock';
+import { pipeOf, withShortPath } from '../core/database/embedded/folder-lock';
 import type { Administration, TaskInput, TaskName, TaskResult } from './administration';
 
 // The embedded database admits one process, so a command asks the running server to do its work.
@@ -75,6 +74,6 @@ export async function askServer<Name extends TaskName>(
 async function atSocket<Result>(path: string, use: (socket: string) => Promise<Result>) {
   const folder = await realpath(path);
   // By default only a named pipe's creator and administrators may write to it.
-  if (process.platform === 'win32') return use(`\\\\.\\pipe\\mcp-catalog-${contentHash(folder)}`);
+  if (process.platform === 'win32') return use(pipeOf(folder));
   return withShortPath(folder, (shortcut) => use(join(shortcut, SOCKET)));
 }

@@ -1,9 +1,7 @@
 import { type DynamicModule, Module, type Provider } from '@nestjs/common';
 import { ConfigService } from '@nestjs/config';
 import { RouterModule } from '@nestjs/core';
-import { AuditModule } from '../core/audit/audit.module';
 import { DatabaseModule } from '../core/database/database.module';
-import { EventsModule } from '../core/events/events.module';
 import type { McpOptions } from '../core/options/mcp-options';
 import { PeriodicTasksModule } from '../core/schedule/periodic-tasks.module';
 import { McpModule } from '../mcp.module';
@@ -21,8 +19,6 @@ import { FolderSecretResolver } from './folder-secret-resolver';
   imports: [
     ApiKeysModule,
     DatabaseModule,
-    EventsModule,
-    AuditModule,
     PeriodicTasksModule,
     SecretStoreModule,
     ServersModule,

@@ -95,6 +95,15 @@ export function shuttingDown(): McpCatalogError {
   return new McpCatalogError('unavailable', message, { retryAfter: 1 });
 }
 
+export function cancelled(): McpCatalogError {
+  return new McpCatalogError('cancelled', 'The call was cancelled.');
+}
+
+/** Stops the start-up. It has no code, since it is for the host's developer and no caller sees it. */
+export function invalidOptions(sentences: string): Error {
+  return new Error(`Invalid McpModule options: ${sentences}`);
+}
+
 export function describeProblems(problems: FieldProblem[]): string {
   return problems.map(({ field, message }) => `${field} ${message}.`).join(' ');
 }
@@ -121,8 +130,4 @@ export function messageOf(error: unknown): string {
   // Errors from Node's own modules are not `instanceof Error` inside Jest's sandbox.
   const message = (error as Partial<Error> | null | undefined)?.message;
   return typeof message === 'string' && message !== '' ? message : String(error);
-}
-
-export function cancelled(): McpCatalogError {
-  return new McpCatalogError('cancelled', 'The call was cancelled.');
 }

@@ -18,6 +18,11 @@ export function trimToBytes(text: string, maxBytes: number): string {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read);
 }
 
+/** The one of `names` that this is in any letter case, or else the text as it is. */
+export function spelledAsIn(names: readonly string[], text: string): string {
+  return names.find((name) => name.toLowerCase() === text.trim().toLowerCase()) ?? text;
+}
+
 /** A URL without its final slash, so that two spellings of one address compare as equal. */
 export function withoutSlash(url: string): string {
   return url.replace(/\/$/, '');

@@ -1,9 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
 
-/** In milliseconds. */
-const SLICE = 5;
+/** How many milliseconds long work may hold the event loop at a time. */
+export const SLICE = 5;
 
-/** Cuts long work on one tenant's data into slices, between which other tenants are served. */
+/**
+ * Cuts long work on one tenant's data into slices, between which other tenants are served. Work on
+ * a large value uses `Turns` instead, which also queues behind other tenants' heavy work.
+ */
 export class TimeSlices {
   private end = performance.now() + SLICE;
 

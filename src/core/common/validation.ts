@@ -11,7 +11,7 @@ import {
 import { type FieldProblem, invalid } from './errors';
 import { isDeeperThan, isObject } from './json/json';
 import { MAX_INPUT_DEPTH } from './json/value-checks';
-import { excerpt, isStorable } from './text';
+import { excerpt, isStorable, spelledAsIn } from './text';
 
 const MAX_REPORTED_UNKNOWN_FIELDS = 20;
 
@@ -79,8 +79,8 @@ function fieldsOf(type: DtoClass<object>): string[] {
 function unknownField(type: DtoClass<object>, field: string): string {
   const replaced = new Map(Object.entries(type.replacedFields ?? {})).get(field);
   const known = fieldsOf(type);
-  const meant = known.find((name) => name.toLowerCase() === field.trim().toLowerCase());
-  const hint = meant ? `did you mean ${meant}` : `the fields are ${known.join(', ')}`;
+  const meant = spelledAsIn(known, field);
+  const hint = known.includes(meant) ? `did you mean ${meant}` : `the fields are ${known.join(', ')}`;
   return replaced ?? `is not a known field; ${hint}`;
 }
 
@@ -121,10 +121,8 @@ export function IsTextList(maxItems: number, maxLength: number): PropertyDecorat
 
 /** One of a few words, read in any letter case. */
 export function IsChoice(choices: readonly string[]): PropertyDecorator {
-  const canonical = (text: string) =>
-    choices.find((choice) => choice.toLowerCase() === text.trim().toLowerCase()) ?? text;
   return applyDecorators(
-    Transform(({ value }: { value: string }) => canonical(value)),
+    Transform(({ value }: { value: string }) => spelledAsIn(choices, value)),
     IsIn(choices, { message: `must be one of ${choices.join(', ')}` }),
   );
 }

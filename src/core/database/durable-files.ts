@@ -36,6 +36,11 @@ export async function makePrivateFolder(path: string): Promise<void> {
   }
 }
 
+/** For `catch`: a file or folder that does not exist gives undefined, and any other error is thrown. */
+export function ignoreMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+}
+
 async function sync(path: string, flags: string): Promise<void> {
   const file = await open(path, flags);
   await file.sync().finally(() => file.close());

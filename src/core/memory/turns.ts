@@ -1,8 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
+import { SLICE } from '../common/time-slices';
 import type { MemoryBudget } from './memory-budget';
-
-/** In milliseconds. */
-const SLICE = 5;
 
 /**
  * Works through a value in slices. Between the slices of a large value it waits for its tenant's

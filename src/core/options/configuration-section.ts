@@ -1,6 +1,7 @@
 import type { ConfigService } from '@nestjs/config';
 import { type JsonObject, isObject } from '../common/json/json';
-import { isNumbered, readConnectors, spelledAsIn } from './configured-connectors';
+import { spelledAsIn } from '../common/text';
+import { isNumbered, readConnectors } from './configured-connectors';
 import { OPTION_NAMES, isCustomStore } from './settings';
 
 const VARIABLE = /^Tracon(?:__|:)Mcp(?:__|:)(.+)$/i;

@@ -1,4 +1,5 @@
 import { type JsonObject, isObject } from '../common/json/json';
+import { spelledAsIn } from '../common/text';
 import type { McpConnectorDefinition } from './connector';
 
 /** Turns what configuration holds into a field's value. What it cannot read is left for the field's check. */
@@ -99,9 +100,4 @@ function merged(earlier: unknown, later: unknown): unknown {
 
 export function isNumbered(value: unknown): value is JsonObject {
   return isObject(value) && Object.keys(value).every((key) => /^(0|[1-9]\d*)$/.test(key));
-}
-
-/** The one of `names` that this is in any letter case, or else the text as it is. */
-export function spelledAsIn(names: string[], text: string): string {
-  return names.find((name) => name.toLowerCase() === text.trim().toLowerCase()) ?? text;
 }

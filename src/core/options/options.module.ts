@@ -9,6 +9,7 @@ import {
 } from '@nestjs/common';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { ModuleRef } from '@nestjs/core';
+import { invalidOptions } from '../common/errors';
 import { readConfigurationSection } from './configuration-section';
 import { ApprovalPolicy } from './extension-points';
 import { type Extension, extensionProvider } from './extension-provider';
@@ -91,11 +92,11 @@ export class OptionsModule implements OnModuleInit {
     for (const { option, token, methods } of EXTENSIONS) {
       // This scope would spread to discovery and the call path, which would then never start.
       if (this.moduleRef.introspect(token as symbol | Type).scope === Scope.REQUEST) {
-        throw invalidOptions(`${option} must not be request-scoped, nor inject what is`);
+        throw invalidOptions(`${option} must not be request-scoped, nor inject what is.`);
       }
       if (typeof this.settings[option] !== 'function') continue;
       const problem = missingMethods(this.moduleRef.get(token), methods);
-      if (problem) throw invalidOptions(`${option} ${problem}`);
+      if (problem) throw invalidOptions(`${option} ${problem}.`);
     }
   }
 }
@@ -112,13 +113,9 @@ function checkFixedOptions(settings: Settings, fixed: McpOptions, overrides: Mcp
   ];
   if (late.length === 0) return;
   const overridden = late.find((name) => name in overrides);
-  if (overridden === 'http') throw invalidOptions('MCP_OPTIONS cannot change http');
-  if (overridden) throw invalidOptions(`in MCP_OPTIONS, give ${overridden} as an object`);
+  if (overridden === 'http') throw invalidOptions('MCP_OPTIONS cannot change http.');
+  if (overridden) throw invalidOptions(`in MCP_OPTIONS, give ${overridden} as an object.`);
   throw invalidOptions(
-    `give ${late.join(' and ')} to forRoot(), or to forRootAsync() beside useFactory`,
+    `give ${late.join(' and ')} to forRoot(), or to forRootAsync() beside useFactory.`,
   );
-}
-
-function invalidOptions(problem: string): Error {
-  return new Error(`Invalid McpModule options: ${problem}.`);
 }

@@ -1,3 +1,4 @@
+import { invalidOptions } from '../common/errors';
 import { type JsonObject, isObject } from '../common/json/json';
 import type { McpOptions } from './mcp-options';
 import { type Settings, resolveSettings } from './settings';
@@ -15,7 +16,7 @@ export function resolveWithOverrides(
   overrides: unknown,
 ): Settings {
   if (!isObject(overrides)) {
-    throw new Error('Invalid McpModule options: MCP_OPTIONS must be an object of options.');
+    throw invalidOptions('MCP_OPTIONS must be an object of options.');
   }
   // A database in memory starts empty, so the host's `migrations: "verify"` could only fail.
   const isEmpty = isObject(overrides.database) && overrides.database.embedded === ':memory:';

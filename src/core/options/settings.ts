@@ -1,7 +1,7 @@
 import type { Type } from '@nestjs/common';
 import { z } from 'zod';
 import { DAY, MINUTE, SECOND, parseDuration } from '../common/duration';
-import { describeProblems } from '../common/errors';
+import { describeProblems, invalidOptions } from '../common/errors';
 import { type JsonObject, isObject } from '../common/json/json';
 import type { SecretStore } from './extension-points';
 import { isInterceptor } from './interceptor';
@@ -74,6 +74,11 @@ export function isCustomStore(value: unknown): value is SecretStore | Type<Secre
   return isObject(value) && STORE_METHODS.some((name) => name in value);
 }
 
+/** Whether the `secretStore` option is the word "database", in any letter case. */
+export function isDatabaseStore(value: unknown): boolean {
+  return typeof value === 'string' && value.trim().toLowerCase() === 'database';
+}
+
 /** Says which of the methods an extension lacks, or undefined if it has them all. */
 export function missingMethods(instance: unknown, methods: readonly string[]): string | undefined {
   const missing = methods.filter((name) => !isObject(instance) || !isFunction(instance[name]));
@@ -112,9 +117,7 @@ const secretStore = z.unknown().transform((value, context) => {
     context.addIssue({ code: 'custom', message, path });
     return z.NEVER;
   };
-  if (typeof value === 'string' && value.trim().toLowerCase() === 'database') {
-    return 'database' as const;
-  }
+  if (isDatabaseStore(value)) return 'database' as const;
   if (isCustomStore(value)) {
     // A class may set its methods in its constructor, so `OptionsModule` checks the instance.
     const problem = isFunction(value) ? undefined : missingMethods(value, STORE_METHODS);
@@ -292,7 +295,7 @@ export function resolveSettings(options: McpOptions, configured: JsonObject = {}
     ...(error?.issues ?? []).map(({ path, message }) => ({ field: path.join('.'), message })),
   ];
   if (data && problems.length === 0) return data;
-  throw new Error(`Invalid McpModule options: ${describeProblems(problems)}`);
+  throw invalidOptions(describeProblems(problems));
 }
 
 /** What a caller is told when a request needs a remote server and `enabled` is false. */

@@ -1,7 +1,7 @@
 import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { Injectable } from '@nestjs/common';
-import { misconfigured } from '../common/errors';
+import { invalidOptions, misconfigured } from '../common/errors';
 import { Settings } from '../options/settings';
 import {
   type AllowedHost,
@@ -26,8 +26,8 @@ export class AddressGuard {
     this.allowed = settings.allowedPrivateHosts.map((entry) => {
       const allowed = parseAllowedHost(entry);
       if (allowed) return allowed;
-      throw new Error(
-        `Invalid McpModule options: allowedPrivateHosts has "${entry}", which is not a host, a host and port, or a CIDR range.`,
+      throw invalidOptions(
+        `allowedPrivateHosts has "${entry}", which is not a host, a host and port, or a CIDR range.`,
       );
     });
   }

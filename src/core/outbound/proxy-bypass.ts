@@ -1,3 +1,4 @@
+import { invalidOptions } from '../common/errors';
 import { hostOf, isListed, parseAllowedHost, portOf } from './address-rules';
 
 /** Says whether a URL is reached directly although there is a proxy. */
@@ -20,8 +21,8 @@ export function bypassOf(entries: readonly string[]): Bypass {
   const rules = entries.map((entry) => {
     const rule = parseBypass(entry);
     if (rule) return rule;
-    throw new Error(
-      `Invalid McpModule options: noProxy has "${entry}", which is not a host, a domain, either with a port, a CIDR range or *.`,
+    throw invalidOptions(
+      `noProxy has "${entry}", which is not a host, a domain, either with a port, a CIDR range or *.`,
     );
   });
   return (url) => rules.some((rule) => rule(url));

@@ -2,6 +2,7 @@ import { applyDecorators } from '@nestjs/common';
 import { Transform } from 'class-transformer';
 import type { McpCaller } from '../common/caller';
 import { isObject } from '../common/json/json';
+import { spelledAsIn } from '../common/text';
 import { Satisfies } from '../common/validation';
 import { hasRole, isId } from './roles';
 
@@ -70,10 +71,8 @@ export function tidyApprovers(approvers: McpApprovers): McpApprovers {
 
 /** Checks a DTO's field, whose word is read in any letter case. */
 export function IsApprovers(): PropertyDecorator {
-  const canonical = (text: string) =>
-    WORDS.find((word) => word.toLowerCase() === text.trim().toLowerCase()) ?? text;
   return applyDecorators(
-    Transform(({ value }: { value: string }) => canonical(value)),
+    Transform(({ value }: { value: string }) => spelledAsIn(WORDS, value)),
     Satisfies(
       (value) => WORDS.some((word) => word === value) || isGroups(value),
       `must be Operator, Requester, Other or { groups }, a list of 1 to ${MAX_GROUPS} strings of 1 to 256 characters`,

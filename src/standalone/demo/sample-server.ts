@@ -1,6 +1,5 @@
 import { randomInt } from 'node:crypto';
 import type { RequestListener } from 'node:http';
-
 import { McpServer, createMcpHandler } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { toRequestListener } from './request-listener';

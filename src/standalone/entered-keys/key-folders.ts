@@ -1,6 +1,7 @@
 import { readFile, readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { isObject } from '../../core/common/json/json';
+import { ignoreMissing } from '../../core/database/durable-files';
 import type { Settings } from '../../core/options/settings';
 
 /** The `secretStore` of a server on the embedded database, unless another is configured. */
@@ -18,6 +19,8 @@ export async function readKeyFolders(
   folders: string[],
   values = new Map<string, string>(),
 ): Promise<Map<string, string>> {
+  // A folder exists only once a key has been entered, and a running server may remove a value at
+  // any moment.
   for (const folder of folders) {
     for (const name of (await readdir(folder).catch(ignoreMissing)) ?? []) {
       if (values.has(name) || !/^[\da-f]{64}$/.test(name)) continue;
@@ -26,9 +29,4 @@ export async function readKeyFolders(
     }
   }
   return values;
-}
-
-/** The first entered key makes the folder, and a running server may remove a value at any moment. */
-function ignoreMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
 }

@@ -46,7 +46,8 @@ export async function isLocked(path: string): Promise<boolean> {
   }
 }
 
-function pipeOf(folder: string): string {
+/** The named pipe that stands in for a socket in this folder on Windows. */
+export function pipeOf(folder: string): string {
   return `\\\\.\\pipe\\mcp-catalog-${contentHash(folder)}`;
 }
 

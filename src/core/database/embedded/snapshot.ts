@@ -2,6 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { mkdir, open, readFile, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { ignoreMissing } from '../durable-files';
 import { ROOM_TO_RUN, clusterIn, freeBytes } from './cluster';
 import { FolderInUseError, isLocked, lockFolder } from './folder-lock';
 
@@ -58,7 +59,7 @@ async function copyRunningCluster(from: string, to: string): Promise<void> {
 async function requireRoom(cluster: string): Promise<void> {
   let needed = 2 * ROOM_TO_RUN;
   for (const name of await readdir(cluster, { recursive: true })) {
-    needed += (await stat(join(cluster, name)).catch(ignoreDeleted))?.size ?? 0;
+    needed += (await stat(join(cluster, name)).catch(ignoreMissing))?.size ?? 0;
   }
   if ((await freeBytes(cluster)) >= needed) return;
   throw new Error(
@@ -73,7 +74,8 @@ async function copyTree(from: string, to: string): Promise<void> {
     if (entry.name === LOG) continue;
     const [source, target] = [join(from, entry.name), join(to, entry.name)];
     const copied = entry.isDirectory() ? copyTree(source, target) : copyLiveFile(source, target);
-    await copied.catch(ignoreDeleted);
+    // The engine may delete a file at any moment, and then recovery does not need it.
+    await copied.catch(ignoreMissing);
   }
 }
 
@@ -81,9 +83,4 @@ async function copyTree(from: string, to: string): Promise<void> {
 async function copyLiveFile(from: string, to: string): Promise<void> {
   const file = await open(from);
   await pipeline(file.createReadStream({ highWaterMark: 2 ** 18 }), createWriteStream(to));
-}
-
-/** The engine may delete a file at any moment, and then recovery does not need it. */
-function ignoreDeleted(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
 }
