@@ -9,7 +9,8 @@ import { pipeOf, withShortPath } from '../core/database/embedded/folder-lock';
 import type { Administration, TaskInput, TaskName, TaskResult } from './administration';
 
 // The embedded database admits one process, so a command asks the running server to do its work.
-// The socket lies in a folder that only its owner may enter, who could read the database anyway.
+// The socket needs no sign-in: only the owner of its folder can reach it, and that user could read
+// the database anyway.
 
 const FOLDER = 'control';
 const SOCKET = 'socket';

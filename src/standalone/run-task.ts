@@ -58,7 +58,7 @@ async function runHere<Name extends TaskName>(
     abortOnError: false,
   });
   try {
-    // A preview tells what the server would do, which is switched on though this process is not.
+    // An import's preview must say what the server would do, so it follows the configured `enabled`.
     context.get(AddressPreview).looksUpNames = configuration.settings.enabled;
     return await context.get(Administration).run(name, input);
   } finally {

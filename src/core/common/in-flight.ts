@@ -1,7 +1,7 @@
 /**
- * A map for what is added and removed with each request. A plain `Map` leaves its outgrown tables
- * behind in the old generation, and they keep every request alive until a full collection. Here
- * they hold only an emptied box.
+ * A map for entries that come and go with each request. When a plain `Map` is resized, V8 leaves its
+ * old table in the old generation, where it keeps finished requests alive until a full collection.
+ * So each value is kept in a box that `delete` empties, and an old table holds only empty boxes.
  */
 export class InFlight<Key, Value> {
   private readonly boxes = new Map<Key, { value: Value | undefined }>();

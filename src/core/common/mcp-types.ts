@@ -10,7 +10,8 @@ import type {
 
 /** MCP's tool result. */
 export type McpToolResult = CallToolResult;
-/** A failure as a result, since models are shown results and not errors. */
+
+/** Reports a failure as a tool result, because clients show their model results but not errors. */
 export function errorResult(text: string): McpToolResult {
   return { isError: true, content: [{ type: 'text', text }] };
 }

@@ -1,6 +1,9 @@
 /** The error codes of JSON-RPC, and those that MCP adds. */
 export const RPC = {
-  /** Our own. MCP keeps new codes out of JSON-RPC's range, in which clients give -32000 meanings of theirs. */
+  /**
+   * Our own code. It lies outside JSON-RPC's reserved range, as MCP asks of new codes, and clients
+   * already give -32000 meanings of their own.
+   */
   refused: -31000,
   headerMismatch: -32020,
   missingCapability: -32021,

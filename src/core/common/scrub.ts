@@ -99,7 +99,7 @@ function changesAny(root: Container, rewrite: Rewrite): boolean {
   const left = [root];
   const changes = (item: unknown, key?: string, parent?: JsonObject) => {
     if (typeof item === 'string') return rewrite(item, key, parent) !== item;
-    if (isContainer(item)) left.push(item);
+    if (isPlainContainer(item)) left.push(item);
     return false;
   };
   for (let next; (next = left.pop());) {
@@ -116,7 +116,7 @@ function rewritten(root: unknown[], rewrite: Rewrite): unknown[] {
   const left: [source: Container, copy: Container][] = [];
   const copyOf = (item: unknown, key?: string, parent?: JsonObject) => {
     if (typeof item === 'string') return rewrite(item, key, parent);
-    if (!isContainer(item)) return item;
+    if (!isPlainContainer(item)) return item;
     const copy = Array.isArray(item) ? [] : {};
     left.push([item, copy]);
     return copy;
@@ -139,12 +139,13 @@ function rewritten(root: unknown[], rewrite: Rewrite): unknown[] {
 }
 
 /** An array or a plain object. An instance of a class, such as an exact number, is one value. */
-function isContainer(value: unknown): value is Container {
+function isPlainContainer(value: unknown): value is Container {
   if (typeof value !== 'object' || value === null) return false;
   if (Array.isArray(value)) return true;
   const prototype = Object.getPrototypeOf(value) as object | null;
   if (prototype === Object.prototype || !prototype) return true;
-  // Neither another realm, such as Jest's sandbox, nor a parsed `__proto__` key makes an instance.
+  // An object is still plain if it comes from another realm, such as Jest's sandbox, or if a parsed
+  // `__proto__` key has given it a prototype.
   const maker: unknown = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value;
   return typeof maker !== 'function' || !Object.getPrototypeOf(prototype);
 }

@@ -84,7 +84,7 @@ function unknownField(type: DtoClass<object>, field: string): string {
   return replaced ?? `is not a known field; ${hint}`;
 }
 
-/** A rule as a predicate and the words that follow the field's name when it fails. */
+/** Checks a field with a predicate. If that fails, `message` follows the field's name in the error. */
 export function Satisfies(test: (value: unknown) => boolean, message: string): PropertyDecorator {
   return ValidateBy({ name: message, validator: { validate: test } }, { message });
 }

@@ -47,7 +47,7 @@ export class Transaction implements Sql {
     await this.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [`mcp:${name}`]);
   }
 
-  /** Takes that lock if it is free, and says whether it was. */
+  /** Like `lock`, but it does not wait. Returns whether it got the lock. */
   async tryLock(name: string): Promise<boolean> {
     const held = await this.query(
       'SELECT WHERE pg_try_advisory_xact_lock(hashtextextended($1, 0))',

@@ -81,6 +81,7 @@ export async function readHistory<Row extends { id: string }>(
     );
   };
   const split = splitAt === undefined ? undefined : firstIdAt(splitAt);
+  // The split is written with NOT so that its keys do not replace those of `cursor` and `from`.
   const rows = await read(limit + 1, { 'NOT id < ?': split });
   if (split && rows.length <= limit)
     rows.push(...(await read(limit + 1 - rows.length, { 'NOT id >= ?': split })));

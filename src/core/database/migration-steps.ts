@@ -1,21 +1,25 @@
 /** A part of a migration that commits by itself while other processes use the database. */
 export interface MigrationStep {
   sql: string;
-  /** For a statement that PostgreSQL refuses in a transaction. */
+  /** Runs it outside a transaction, which PostgreSQL requires of some statements. */
   isAlone?: true;
 }
 
 /** A migration whose slow work is done ahead of it, without holding up calls. */
 export interface PreparedMigration {
-  /** Each must be safe to repeat. `isLive` is false where nobody else uses the database, and all is one transaction. */
+  /**
+   * The steps that run ahead of `sql`, each of which must be safe to repeat. `isLive` is false if
+   * nobody else uses the database, and the whole migration is then one transaction.
+   */
   prepare(isLive: boolean): MigrationStep[];
   sql: string;
 }
 
 /**
- * Statements queue behind one that waits for a lock. So this gives up after 100 ms, lets go of all
- * that it holds and tries again, for as long as a backup or a long query is in its way. The first
- * lock stops no call. Waiting for it ends an autovacuum, and outlasts an abandoned index build.
+ * Wraps SQL so that it never waits long for a lock, since calls would queue behind it. It gives up
+ * after 100 ms, releases its locks and tries again, for as long as a backup or a long query is in
+ * its way. Only the opening LOCK waits without a limit. That blocks no call, makes PostgreSQL cancel
+ * an autovacuum, and lets an index build from an interrupted migration finish first.
  */
 export function withBriefLocks(sql: string): string {
   return `LOCK TABLE mcp.calls, mcp.approvals IN SHARE UPDATE EXCLUSIVE MODE;

@@ -137,8 +137,9 @@ async function upgrade(database: Database): Promise<void> {
 }
 
 /**
- * Holds a lock across transactions, in a way that works through a pooler: in an idle transaction on
- * a connection of its own. The others poll, since an index build would wait for a query that waits for it.
+ * Runs `work` while no other process upgrades. The lock is held by an idle transaction on a connection
+ * of its own, which also works through a pooler. Other processes poll for it instead of waiting in a
+ * query, because our index builds would wait for that query, and so for ever.
  */
 async function asOnlyUpgrade({ dataSource }: Database, work: () => Promise<void>): Promise<void> {
   const own = await new DataSource({ ...dataSource.options, entities: [] }).initialize();

@@ -28,7 +28,7 @@ export interface Contents {
   batches: AsyncIterable<RowBatch>;
 }
 
-/** Makes rows that the source lacks, from the same moment of it. They follow its own. */
+/** Makes extra rows, which are added after the source's own. `source` reads the same snapshot. */
 export type MoreRows = (source: Sql) => AsyncIterable<RowBatch>;
 
 /** The number of rows in each table. */

@@ -57,7 +57,7 @@ export class Keyring {
     return sealedText(this.sealJson(stringifyExactJson(value), context));
   }
 
-  /** As bytes, for large values. `open` takes their `sealedText`. */
+  /** Encrypts JSON text to bytes, for large values. To decrypt them, pass their `sealedText` to `open`. */
   sealJson(json: string, context: SealContext): Buffer {
     const [key] = this.keys;
     if (!key) throw new McpCatalogError('oauth_not_configured', 'Set the encryptionKeys option.');

@@ -15,7 +15,7 @@ export function seal(key: Uint8Array, value: unknown, context: readonly string[]
   return Buffer.concat(sealJson(key, stringifyExactJson(value), context)).toString('base64url');
 }
 
-/** The same for a value that is JSON text already, as bytes that are yet to be joined. */
+/** Like `seal`, for a value that is JSON text already. The caller joins the parts, which saves a copy. */
 export function sealJson(key: Uint8Array, json: string, context: readonly string[]): Buffer[] {
   const iv = randomBytes(IV_BYTES);
   const cipher = createCipheriv(CIPHER, key, iv).setAAD(bytesOf(context));

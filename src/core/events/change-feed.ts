@@ -156,7 +156,6 @@ export class ChangeFeed implements OnApplicationShutdown {
       if (succeeded || isNewest) for (const wake of this.waiting) wake(succeeded);
       if (!isNewest) return;
       this.readingSince = undefined;
-
       if (this.readAgain) this.poll();
     };
     // After a failure the cursor has not moved, so the next poll reads what this one could not.

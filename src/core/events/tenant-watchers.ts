@@ -5,11 +5,11 @@ import { MINUTE } from '../common/duration';
 import { limitExceeded, messageOf, shuttingDown } from '../common/errors';
 import { PeriodicTasks } from '../schedule/periodic-tasks';
 import { CallRelay, RELAY_REQUEST_LIFETIME } from './call-relay';
-import { EventBus, EventMap } from './event-bus';
+import { EventBus, type EventMap } from './event-bus';
 import {
   EVENT_TYPES,
   type McpEvent,
-  McpEventType,
+  type McpEventType,
   isVisibleTo,
   publicEvent,
 } from './public-events';
@@ -109,6 +109,8 @@ export class TenantWatchers implements OnModuleDestroy {
       const watches = [...this.tenants.of(tenantId)];
       if (watches.length === 0) continue;
       const event = Object.freeze(publicEvent(type, fields)) as McpEvent;
+      // This is not an `AsyncLock`, which would ask for the screen at once. The event's other
+      // listeners must run first, so that the screen is not made from a cache that they will drop.
       const delivery: Promise<void> = Promise.resolve(this.deliveries.get(tenantId))
         .then(() => this.screenOf?.(tenantId))
         .then((screen) => {
@@ -119,7 +121,7 @@ export class TenantWatchers implements OnModuleDestroy {
               void this.callSafely(() => watch.watcher.onEvent(shown));
           }
         })
-        // They have missed an event, and an end tells them to read again.
+        // The watchers have missed an event. Ending their watches tells them to read the state again.
         .catch(() => endAll([...this.tenants.of(tenantId)]))
         .finally(
           () => this.deliveries.get(tenantId) === delivery && this.deliveries.delete(tenantId),

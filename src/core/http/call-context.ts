@@ -2,7 +2,10 @@ import { isObject } from '../common/json/json';
 import type { McpCallContext } from '../options/interceptor';
 import { type HttpRequest, rawRequest } from './platform';
 
-/** A call's context from the headers `X-Agent-Id` and `X-Run-Id`. What its body gives wins. The call path checks both. */
+/**
+ * Adds the headers `X-Agent-Id` and `X-Run-Id` to the context that the request's body gave, whose
+ * fields win. Nothing is checked here, since the call path checks the result.
+ */
 export function contextOf(
   request: HttpRequest,
   given?: McpCallContext,

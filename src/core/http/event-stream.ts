@@ -52,7 +52,7 @@ export class EventStream {
     if (this.signal.aborted) return;
     const { response } = this;
     if (response.writableLength > MAX_BUFFERED_BYTES) return void response.destroy();
-    // As bytes, a long text waits outside the heap.
+    // A Buffer lies outside the heap, which matters while a slow client reads a long text.
     const isFull = !response.write(text.length > SMALL_OUTPUT ? Buffer.from(text) : text);
     if (isFull && response.writableLength > SMALL_OUTPUT)
       holdUntilRead(response, response.writableLength);

@@ -64,7 +64,7 @@ export function send(
     ...headers,
   };
   if (body !== undefined && body.length > SMALL_OUTPUT) {
-    // As bytes it waits outside the heap.
+    // A Buffer lies outside the heap, which matters while a slow client reads it.
     if (typeof body === 'string') body = Buffer.from(body);
     holdUntilRead(rawResponse(reply), body.length);
   }

@@ -1,8 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
 import { McpCatalogError, cancelled } from '../common/errors';
-import { MemoryBudget, TenantMemory } from '../memory/memory-budget';
-import { MemoryLease } from '../memory/memory-lease';
+import { MemoryBudget, type TenantMemory } from '../memory/memory-budget';
+import type { MemoryLease } from '../memory/memory-lease';
 import {
   COUNTED_AT_ONCE,
   hasManyValues,
@@ -15,8 +15,11 @@ import { parseAhead } from './body-json';
 import { bodyText, discardBody, postponedBytes, readPostponedBody } from './body-reader';
 import { type HttpReply, type HttpRequest, rawRequest, rawResponse } from './platform';
 import { countOutputAgainst, whenClosed } from './unsent-output';
+
 /** A body of up to this many characters is parsed without being counted. */
 const SMALL_BODY = 1024;
+
+const leases = new WeakMap<object, MemoryLease>();
 
 /**
  * Lets a request's body be read and parsed only within its tenant's share of memory, which it then
@@ -68,9 +71,7 @@ export class RequestMemoryGuard implements CanActivate {
   }
 }
 
-const leases = new WeakMap<object, MemoryLease>();
-
-/** What holds the memory of a request's parsed body, unless that is small. */
+/** The lease that counts a request's parsed body. A small body has none. */
 export function bodyLease(request: HttpRequest): MemoryLease | undefined {
   return leases.get(rawRequest(request));
 }

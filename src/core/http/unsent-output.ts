@@ -1,9 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import { SECOND } from '../common/duration';
-import { TenantMemory } from '../memory/memory-budget';
-import { MemoryLease } from '../memory/memory-lease';
+import type { TenantMemory } from '../memory/memory-budget';
+import type { MemoryLease } from '../memory/memory-lease';
 
-/** The operating system takes this much off our hands at once. */
+/** Output up to this size goes straight into the operating system's buffer, and so is not counted. */
 export const SMALL_OUTPUT = 64 * 1024;
 /** A client that reads nothing for between this long and twice as long is cut off. */
 const READ_TIMEOUT = 10 * SECOND;

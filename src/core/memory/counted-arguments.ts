@@ -1,5 +1,5 @@
 import { isObject } from '../common/json/json';
-import { MemoryLease } from './memory-lease';
+import type { MemoryLease } from './memory-lease';
 
 const leases = new WeakMap<object, MemoryLease>();
 

@@ -31,7 +31,7 @@ export class MemoryBudget {
     this.cacheBytes = Math.floor(total * SHARES.caches);
   }
 
-  /** `lease` and `turn` for one tenant, for code that does not know whom it works for. */
+  /** Binds `lease` and `turn` to one tenant, for code that is not given the tenant's id. */
   of(tenantId: string): TenantMemory {
     return new TenantMemory(this, tenantId);
   }

@@ -73,7 +73,7 @@ export class RequestMemory {
     return true;
   }
 
-  /** The same whether or not there is room, for memory that is already in use. */
+  /** Brings a lease to this size even if there is no room, for memory that is already in use. */
   resize(lease: Claim, size: number, isHalfRead = false): void {
     const account = this.accountOf(lease);
     const growth = size - lease.size;
@@ -114,7 +114,10 @@ export class RequestMemory {
     return size <= this.limit * LARGEST_EXCEPTION;
   }
 
-  /** A lease that has all it needs keeps the first place only while its tenant is past its share. */
+  /**
+   * Whether this lease may become its tenant's `exception`. The current one keeps that place while
+   * its text is still arriving, or while the tenant is past its share.
+   */
   private isFirstInLine(lease: Claim): boolean {
     const account = this.accounts.get(lease.tenantId);
     const first = account?.exception;
@@ -122,7 +125,7 @@ export class RequestMemory {
     return !first.isHalfRead && account.held <= this.limit - this.held;
   }
 
-  /** Once for all that is freed in one turn of the event loop. */
+  /** Retries the waiters, once for all the memory that is freed in one turn of the event loop. */
   private serveSoon(): void {
     if (this.isServing) return;
     this.isServing = true;
@@ -135,7 +138,10 @@ export class RequestMemory {
     });
   }
 
-  /** If even the lease that may go first has no room, those that hold the room may be waiting for it. */
+  /**
+   * If there is no room even for the lease that may go first, the leases that hold the memory may be
+   * waiting too. So that lease gives up after a while, which frees its memory for them.
+   */
   private watchForDeadlock(waiter: Waiter): void {
     if (this.isFirstInLine(waiter.lease)) {
       waiter.lastChance ??= setTimeout(() => waiter.settle(false), FIRST_IN_LINE_WAIT);

@@ -52,7 +52,7 @@ export function readConfigurationSection(config: ConfigService, env = process.en
 
 function nestedValue(option: string, value: unknown): unknown {
   if (option === 'database') return withPartsRead(value);
-  // By number, so that variables can add to the list.
+  // The list becomes an object with numbers for keys, so that variables can add to it.
   if (option === 'quotas' && Array.isArray(value))
     return withLowerCaseNames(Object.fromEntries(value.entries()));
   return option === 'secretStore' && !isCustomStore(value) ? withLowerCaseNames(value) : value;

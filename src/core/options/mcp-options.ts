@@ -4,7 +4,7 @@ import type { McpCaller } from '../common/caller';
 import type { Duration } from '../common/duration';
 import type { McpApprovalUrl } from './approval-url';
 import type { CodeTool } from './code-tool';
-import { McpConnectorDefinition } from './connector';
+import type { McpConnectorDefinition } from './connector';
 import type { ApprovalPolicy, SecretResolver, SecretStore } from './extension-points';
 import type { McpInterceptor } from './interceptor';
 import type { McpQuota } from './quota';
@@ -118,7 +118,10 @@ export interface McpOptions {
 
   /** The public address of this app, for OAuth callbacks. Needs `encryptionKeys`. Default none. */
   oauthCallbackBaseUri?: string;
-  /** Keys for OAuth grants, 32 bytes each in base64. The first one encrypts. Default none. */
+  /**
+   * Keys for all that is stored encrypted, such as OAuth grants, captured payloads and webhooks.
+   * Each is 32 bytes in base64, and the first one encrypts. Default none.
+   */
   encryptionKeys?: string[];
   /** Every configuration key that a tenant names starts with this. Default `"Tracon:McpSecrets:"`. */
   allowedConfigurationPrefix?: string;

@@ -36,7 +36,10 @@ const EXTENSIONS: Extension[] = [
 /** A `ModuleRef` that can make the host's classes, since it sees the modules given as `imports`. */
 export abstract class HostModuleRef extends ModuleRef {}
 
-/** Any option may also stand beside the factory. `http`, and an extension that is a class, must. */
+/**
+ * Any option may be given here instead of by the factory. `http` must be, and so must a
+ * `secretResolver`, `secretStore` or `approvalPolicy` that is a class.
+ */
 export interface McpAsyncOptions extends McpOptions {
   /** Modules with what the factory, the guards and the extensions inject. */
   imports?: ModuleMetadata['imports'];
@@ -87,7 +90,7 @@ export class OptionsModule implements OnModuleInit {
     };
   }
 
-  /** Checks what shows only once Nest has made an extension's class. */
+  /** Checks each extension's scope and methods, which are known only once Nest has made it. */
   onModuleInit(): void {
     for (const { option, token, methods } of EXTENSIONS) {
       // This scope would spread to discovery and the call path, which would then never start.

@@ -111,7 +111,7 @@ const vaultStore = onlyFields({
   }),
 });
 
-/** The form is told first and checked alone, since a union's error would not name the bad field. */
+/** Picks the kind of store first and checks only that, since a union's error would not name the bad field. */
 const secretStore = z.unknown().transform((value, context) => {
   const refuse = (message: string, path: PropertyKey[] = []) => {
     context.addIssue({ code: 'custom', message, path });

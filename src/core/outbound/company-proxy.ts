@@ -51,7 +51,7 @@ export class CompanyProxy {
       const headers = [...request.headers, ...Object.entries(this.login).flat()];
       const sendTo = (host: string) =>
         next.send({ ...request, path: `http://${host}${request.path}`, headers }, exchange);
-      // At once, so that a request made at shutdown is counted among those that are waited for.
+      // It is sent without an await, so that a shutdown which has just made it also waits for it.
       if (this.guard.isAllowed(origin)) return sendTo(origin.host);
       this.checkedAddress(origin).then(
         (address) => sendTo(withPort(address, origin)),
@@ -87,8 +87,8 @@ export class CompanyProxy {
   }
 
   /**
-   * The proxy is asked for a name only if that name is trusted. Any other it could resolve to a
-   * private address, so it gets an address that we have checked.
+   * The proxy is given a host's name only if `allowedPrivateHosts` has it. It could resolve any other
+   * name to a private address, so it is given an address that we have checked.
    */
   private async checkedAddress(origin: URL): Promise<string> {
     try {

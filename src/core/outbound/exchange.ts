@@ -35,7 +35,7 @@ export interface OutboundRequest {
   group?: object;
 }
 
-/** Finds a request its way to the server, and reports to the exchange what comes of it. */
+/** Sends a request on some socket, and reports the response or the failure to its exchange. */
 export interface Sender {
   send(request: OutboundRequest, exchange: Exchange): void;
 }

@@ -48,7 +48,8 @@ export class OutboundHttp implements OnApplicationShutdown {
 
   /**
    * Opens a socket to an https origin unless one is ready, and keeps its sockets open for
-   * `keepWarm`. A request then takes one round trip, where a new socket would take three. False if that is switched off.
+   * `keepWarm`. A request then takes one round trip, where a new socket would take three. Returns
+   * false if `keepWarm` is 0.
    */
   warm(origin: string): boolean {
     const { keepWarm } = this.settings;

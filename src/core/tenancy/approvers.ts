@@ -41,7 +41,7 @@ export function isAsStrict(one: McpApprovers, other: McpApprovers): boolean {
   return typeof other !== 'string' && one.groups.every((group) => other.groups.includes(group));
 }
 
-/** The same demands in a fixed order, without repeats and without a word that a stricter one covers. */
+/** Merges requirements that must all be met. It keeps the strictest word, and each list of groups once, sorted. */
 export function combineApprovers(all: McpApprovers[]): McpApprovers[] {
   const word = WORDS.findLast((it) => all.includes(it));
   const lists = all.filter((it) => typeof it !== 'string').map((it) => JSON.stringify(it.groups));

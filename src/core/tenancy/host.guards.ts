@@ -52,7 +52,10 @@ export class HostGuardChain implements CanActivate, OnModuleInit {
   }
 }
 
-/** Runs the `guards` option on our routes, as `@UseGuards()` would on the host's own. */
+/**
+ * Runs the `guards` option on our routes, as `@UseGuards()` would on the host's own. Nest makes one
+ * of these for each module with controllers, so the instances are kept in `HostGuardChain`.
+ */
 @Injectable()
 export class HostGuards implements CanActivate {
   constructor(private readonly chain: HostGuardChain) {}

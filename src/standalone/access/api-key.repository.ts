@@ -54,8 +54,8 @@ export class ApiKeyRepository {
     return row ? apiKeyOf(row) : undefined;
   }
 
-  /** Takes a lock until `tx` ends, so that only one of several starting replicas finds no key. */
-  async isEmpty(tx: Transaction): Promise<boolean> {
+  /** The lock lasts until `tx` ends, so that only one of several starting replicas finds no key. */
+  async lockAndCheckEmpty(tx: Transaction): Promise<boolean> {
     await tx.lock('api-keys');
     return !(await tx.using(this.keys, (keys) => keys.exists()));
   }

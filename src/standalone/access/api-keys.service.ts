@@ -44,11 +44,11 @@ export class ApiKeysService {
     return this.database.transaction((tx) => this.createIn(tx, fields, COMMAND_USER));
   }
 
-  /** An admin key, if there has never been any key. */
+  /** Creates an admin key if no key is stored, not even a revoked one. */
   createFirst(): Promise<CreatedApiKey | undefined> {
     const fields = { user: 'admin', role: 'admin', description: 'First start' } as const;
     return this.database.transaction(async (tx) =>
-      (await this.repository.isEmpty(tx)) ? this.createIn(tx, fields, COMMAND_USER) : undefined,
+      (await this.repository.lockAndCheckEmpty(tx)) ? this.createIn(tx, fields, COMMAND_USER) : undefined,
     );
   }
 

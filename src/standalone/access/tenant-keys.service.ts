@@ -34,6 +34,7 @@ export class TenantKeysService {
     requireRole(caller, 'admin');
     const working = await this.repository.working(this.database, caller.tenantId);
     const revoked = await this.repository.lastRevoked(caller.tenantId, REVOKED_KEYS_LISTED);
+    // A key that was revoked between the two reads is in both.
     return [...working.filter(({ id }) => !revoked.some((key) => key.id === id)), ...revoked];
   }
 
@@ -44,7 +45,8 @@ export class TenantKeysService {
     this.requireWithinOwnRights(caller, request);
     const { actsAsMe, role, groups, description } = request;
     const toolset = request.toolset?.trim();
-    // In the toolsets' turn, so that the cap holds and the toolset cannot be deleted meanwhile.
+    // Under the lock on the tenant's toolsets, so that the toolset cannot be deleted meanwhile and
+    // two requests cannot both pass the cap.
     return this.toolsets.inTurn(tenantId, async (tx) => {
       if (toolset !== undefined && !(await this.toolsets.find(tx, tenantId, toolset)))
         throw invalid([{ field: 'toolset', message: 'must be the name of a toolset' }]);
@@ -58,7 +60,7 @@ export class TenantKeysService {
     });
   }
 
-  /** `currentId` is the key that asks. It stays, so that the last admin cannot lock everyone out. */
+  /** Refuses `currentId`, the key that the request was sent with, so that the last admin cannot lock everyone out. */
   async revoke(caller: McpCaller, id: string, currentId?: string): Promise<void> {
     requireRole(caller, 'admin');
     const key = isUUID(id) ? await this.repository.findBy('id', id) : undefined;

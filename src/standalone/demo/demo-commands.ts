@@ -19,7 +19,7 @@ Approve the call, and repeat it to get the result:
   ${call}`;
 }
 
-/** What the sample connector "Shop" takes. It guards nothing, and never changes, so that it is entered once. */
+/** The key of the sample connector "Shop". It is no secret, and never changes, so that it is entered only once. */
 export const SAMPLE_KEY = 'sample-key-1234';
 
 /** Points to the sample connectors. `key` is undefined if there is no store to enter it in. */

@@ -10,7 +10,7 @@ const UPPER_E = 0x45;
 const BACKSLASH = 0x5c;
 const LOWER_E = 0x65;
 
-/** A double holds any number of this many digits, unless its exponent has three. */
+/** A double holds any number of up to this many digits, unless its exponent has three digits. */
 const SAFE_DIGITS = 15;
 
 /**

@@ -51,7 +51,7 @@ export function withNearestNumbers(value: unknown): unknown {
   return hasExact ? JSON.parse(stringifyExactJson(value)) : value;
 }
 
-/** Visits all that is neither an object nor a list, at any depth, but not safely in a cycle. */
+/** Visits every value that is neither an object nor a list, at any depth. It never ends on a cycle. */
 export function forEachLeaf(
   root: object,
   visit: (leaf: unknown, holder: JsonObject, key: string | number) => void,

@@ -53,8 +53,8 @@ export function wouldChange(text: string): boolean {
 }
 
 /**
- * For a number whose text another parser has thrown away. Past 2^53 a whole number may have been
- * rounded, unless it is as short as 6.02e23.
+ * Guesses whether another parser has rounded this number, when its original text is gone. Any number
+ * past 2^53 may have been, except one with few digits, such as 6.02e23.
  */
 export function mayHaveChanged(value: unknown): boolean {
   if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return false;

@@ -3,9 +3,11 @@ import { excerpt } from '../text';
 import { isExactNumber } from './exact-number';
 import { type JsonObject, isContainer } from './json';
 
-/** Of a call's arguments, and of any other field of a request. The value itself is level 1. */
+/** The most that a call's arguments may take as JSON. */
+export const MAX_ARGUMENT_BYTES = 4 * 2 ** 20;
+/** How deeply a call's arguments, or any other field of a request, may be nested. The value itself is level 1. */
 export const MAX_INPUT_DEPTH = 64;
-/** Of a result, which is itself level 1. Far deeper, code that walks it would overflow the stack. */
+/** How deeply a result may be nested. Code that walks a far deeper one would overflow the stack. */
 export const MAX_RESULT_DEPTH = 256;
 
 export function resultTooDeep(): McpCatalogError {
@@ -67,6 +69,3 @@ export function inexactNumberAt(path: string[]): FieldProblem {
   const field = excerpt(path.join('.'), 200) || 'body';
   return { field, message: 'is a number that cannot be passed on exactly; send it as a string' };
 }
-
-/** The most that a call's arguments may take as JSON. */
-export const MAX_ARGUMENT_BYTES = 4 * 2 ** 20;

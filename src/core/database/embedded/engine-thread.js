@@ -16,8 +16,8 @@ const DURABLE_START = [
   ...['fsync=on', 'wal_sync_method=fsync', 'min_wal_size=32MB'].flatMap((set) => ['-c', set]),
 ];
 
-/** What PostgreSQL said as it gave up. */
-let lastWords = '';
+/** The last PANIC or FATAL message in PostgreSQL's log. */
+let fatalMessage = '';
 
 /**
  * Ends the thread at once, as a crash would, so that the next engine recovers from the log. PGlite
@@ -32,7 +32,7 @@ function fail(cause, isDiskFull = false) {
 
 /** @param {any} error */
 function crash(error) {
-  return fail(lastWords || String(error?.message ?? error));
+  return fail(fatalMessage || String(error?.message ?? error));
 }
 
 /** A data folder whose syncs reach the disk, from the first step of recovery on. */
@@ -102,7 +102,7 @@ async function serve(port) {
     ...(dataDir && { fs: new DurableFolder(dataDir), startParams: DURABLE_START }),
     loadDataDir: template,
     onStderr(/** @type {string} */ line) {
-      lastWords = /^[\w :.+-]*\[\d+\] (?:PANIC|FATAL): +(.*)/.exec(line)?.[1] ?? lastWords;
+      fatalMessage = /^[\w :.+-]*\[\d+\] (?:PANIC|FATAL): +(.*)/.exec(line)?.[1] ?? fatalMessage;
       return false;
     },
   });

@@ -19,7 +19,7 @@ export class Http1Socket extends HttpSocket {
     private readonly socket: Socket,
   ) {
     super();
-    // Until undici reads the socket, anything that arrives is the server's farewell, such as a 408.
+    // Until undici reads the socket, anything that arrives, such as a 408, means that the server is closing it.
     const refuse = () => socket.destroy();
     socket.on('readable', refuse).once('close', () => this.owner?.onClosed(this));
     this.client = new Client(origin, {

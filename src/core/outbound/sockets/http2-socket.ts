@@ -39,7 +39,7 @@ export class Http2Socket extends HttpSocket {
   private readonly session: ClientHttp2Session;
   /** The server has promised not to act on any stream with a higher id. */
   private lastAccepted = Infinity;
-  /** For each stream that has been paused, what hands over its response if all of it has arrived. */
+  /** One callback for each paused stream, which delivers its response if all of it has arrived. */
   private readonly rescues = new Set<() => void>();
 
   /**
