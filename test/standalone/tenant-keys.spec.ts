@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { createSeededWorkspace, startStandalone } from '../support/standalone';
 
-it("gives an admin no second user where a connector needs a second person's approval", async () => {
+it.each(['Other', 'other'])("gives an admin no second user where a connector needs a second person's approval: %j", async (approvers) => {
   // Switched off, so that the example host is never connected to.
   const workspace = await createSeededWorkspace({ Tracon__Mcp__Enabled: 'false' });
   onTestFinished(workspace.remove);
   const connectors = [
-    { name: 'bank', endpoint: 'https://bank.example.com/mcp', approvers: 'Other' },
+    { name: 'bank', endpoint: 'https://bank.example.com/mcp', approvers },
   ];
   await writeFile(join(workspace.cwd, 'connectors.json'), JSON.stringify(connectors));
   const server = await startStandalone(workspace, ['--connectors', 'connectors.json']);

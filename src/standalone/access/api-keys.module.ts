@@ -8,6 +8,7 @@ import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HAS_API_KEYS } from '../../core/http/features.controller';
 import { HttpModule } from '../../core/http/http.module';
+import { ConnectorsModule } from '../../registry/connectors/connectors.module';
 import { ApiKeyVerifier } from './api-key-verifier';
 import { StoredApiKey } from './api-key.entity';
 import { ApiKeyRepository } from './api-key.repository';
@@ -22,6 +23,7 @@ import { TenantKeysService } from './tenant-keys.service';
     DatabaseModule,
     EventsModule,
     AuditModule,
+    ConnectorsModule,
     RestrictionsModule,
     ToolsetsModule,
   ],

@@ -6,8 +6,8 @@ import { McpCatalogError, invalid, limitExceeded } from '../../core/common/error
 import { excerpt } from '../../core/common/text';
 import { parseDto } from '../../core/common/validation';
 import { Database } from '../../core/database/database';
-import { Settings } from '../../core/options/settings';
 import { requireRole } from '../../core/tenancy/roles';
+import { ConnectorDefinitions } from '../../registry/connectors/connector-definitions';
 import { type ApiKey, type CreatedApiKey, TenantKeyRequest } from './api-key';
 import { ApiKeyRepository } from './api-key.repository';
 import { ApiKeysService } from './api-keys.service';
@@ -26,7 +26,7 @@ export class TenantKeysService {
     private readonly repository: ApiKeyRepository,
     private readonly toolsets: ToolsetRepository,
     private readonly database: Database,
-    private readonly settings: Settings,
+    private readonly connectors: ConnectorDefinitions,
   ) {}
 
   /** The working keys, newest first, and then those that were revoked last. */
@@ -78,7 +78,9 @@ export class TenantKeysService {
       throw invalid([{ field: 'groups', message }]);
     }
     // With a second user, one person could both ask for a call and approve it.
-    const guarded = this.settings.connectors.find(({ approvers }) => approvers === 'Other');
+    const guarded = [...this.connectors.byName.values()].find(
+      ({ definition }) => definition.approvers === 'Other',
+    );
     if (guarded && !request.actsAsMe) {
       const message = `the key must act as you, since the connector "${guarded.name}" needs a second person's approval`;
       throw invalid([{ field: 'actsAsMe', message }]);
