@@ -112,6 +112,7 @@ it('answers for the longest range that can be written', async () => {
 
 it.each([
   ['from', { from: at(HOUR), to: at(0) }],
+  ['to', { from: '2026-02-01', to: '2026-02-31' }],
   ['to', { to: 'yesterday' }],
   ['interval', { interval: 'often' }],
   ['interval', { interval: '1s' }],

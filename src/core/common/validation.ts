@@ -150,9 +150,14 @@ export function IsFlag(): PropertyDecorator {
 
 /** A point in time in ISO 8601. A time of day must name its zone, since the server's may differ. */
 export function IsInstant(): PropertyDecorator {
-  const shape = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
-  return Satisfies(
-    (value) => typeof value === 'string' && shape.test(value) && !Number.isNaN(Date.parse(value)),
-    'must be a date, or a time with its zone, such as 2027-01-31T12:00:00Z',
-  );
+  return Satisfies(isInstant, 'must be a date, or a time with its zone, such as 2027-01-31T12:00:00Z');
+}
+
+const INSTANT = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
+
+function isInstant(value: unknown): boolean {
+  if (typeof value !== 'string' || !INSTANT.test(value) || Number.isNaN(Date.parse(value))) return false;
+  // JavaScript would read 31 February as a day in March.
+  const day = value.slice(0, 'YYYY-MM-DD'.length);
+  return new Date(day).toISOString().startsWith(day);
 }
