@@ -75,8 +75,14 @@ export async function withConnectorsFile(
 
 function databaseFrom(configured: unknown, { dataDir }: CommonFlags): Settings['database'] {
   const url = process.env.DATABASE_URL?.trim();
-  if (!url) return (configured as Settings['database'] | undefined) ?? { embedded: dataDir };
-  return { ...(isObject(configured) && configured), ...postgresAt(url) };
+  if (url) return { ...(isObject(configured) && configured), ...postgresAt(url) };
+  if (configured === undefined) return { embedded: dataDir };
+  // Its fields are checked with the other options.
+  if (isObject(configured)) return configured as Settings['database'];
+  throw new Error(
+    'Tracon__Mcp__Database takes no value of its own. Set DATABASE_URL, or a field such as ' +
+      'Tracon__Mcp__Database__Url.',
+  );
 }
 
 export function postgresAt(url: string): { url: string } {

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { SECOND } from '../core/common/duration';
 import { FolderInUseError } from '../core/database/embedded/folder-lock';
+import { variablesOf } from '../core/options/configuration-section';
 import type { TaskInput, TaskName, TaskResult } from './administration';
 import {
   type CommonFlags,
@@ -50,6 +51,9 @@ async function runHere<Name extends TaskName>(
   const { Administration } = await import('./administration');
   const { AddressPreview } = await import('../registry/config-files/address-preview');
   const { standaloneModule } = await import('./standalone.module');
+  // A command signs nobody in, and a callback would need the key that the server's first start makes.
+  // The variable must go too, since the module falls back to it for an option that is undefined.
+  for (const variable of variablesOf('oauthCallbackBaseUri')) delete process.env[variable];
   // A command connects to no MCP server, so it claims no discovery work either.
   const options = { http: false, enabled: false, oauthCallbackBaseUri: undefined };
   const module = await standaloneModule(configuration, options);

@@ -6,6 +6,7 @@ import { Client } from 'pg';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startServer } from '../support/app';
 import { POSTGRES_URL, createDatabase } from '../support/database';
+import { seedDataFolder } from '../support/embedded';
 import { buildCommand, createWorkspace, runCommand, startStandalone } from '../support/standalone';
 
 beforeAll(buildCommand);
@@ -36,6 +37,7 @@ it.each([
   ['serve', { SECRETS_DIR: 'absent' }, 1, 'absent does not exist'],
   ['--connectors absent.json', {}, 1, 'Cannot read absent.json'],
   ['serve', { DATABASE_URL: 'mysql://me:planted@db/x' }, 1, 'DATABASE_URL must look like'],
+  ['serve', { Tracon__Mcp__Database: 'postgres://me:planted@db/x' }, 1, 'Set DATABASE_URL'],
   ['copy --to postgres://127.0.0.1/unused', {}, 1, 'no embedded database'],
   ['keys create', {}, 1, 'no embedded database'],
   ['export', { DATA_DIR: 'mistyped' }, 1, 'no embedded database'],
@@ -78,6 +80,16 @@ it('leaves a damaged key file as it is', async () => {
   await writeFile(join(cwd, 'data/encryption.key'), 'short');
   expect((await run('serve')).stderr).toContain('encryption.key must hold one key a line');
   expect(await readFile(join(cwd, 'data/encryption.key'), 'utf8')).toBe('short');
+});
+
+it('makes a key before the first start, when OAuth has no encryption key yet', async () => {
+  const { cwd, run } = await workspaceWith({
+    Tracon__Mcp__OAuthCallbackBaseUri: 'https://mcp.example.com',
+  });
+  await seedDataFolder(join(cwd, 'data'));
+  const stdout = expect.stringMatching(/^mcpc_\w+\n$/);
+  expect(await run('keys create')).toMatchObject({ code: 0, stdout });
+  expect(await readdir(join(cwd, 'data'))).not.toContain('encryption.key');
 });
 
 it('verifies and migrates the schema', async () => {

@@ -27,9 +27,8 @@ export function readConfigurationSection(config: ConfigService, env = process.en
   const lists = new Map<string, Record<string, string>>();
   let connectors: unknown;
   for (const [variable, value] of Object.entries(env)) {
-    const [name, ...path] = VARIABLE.exec(variable)?.[1]?.split(/__|:/) ?? [];
-    if (!name || !value?.trim()) continue;
-    const option = spelledAsIn(OPTION_NAMES, name);
+    const [option, ...path] = optionPathOf(variable);
+    if (!option || !value?.trim()) continue;
     if (option === 'connectors') {
       connectors = withPart(connectors, path, value);
       continue;
@@ -48,6 +47,17 @@ export function readConfigurationSection(config: ConfigService, env = process.en
     section.set('connectors', readConnectors(section.get('connectors'), connectors));
   }
   return Object.fromEntries(section);
+}
+
+/** The names of the environment variables that set this option, or a part of it. */
+export function variablesOf(option: string, env = process.env): string[] {
+  return Object.keys(env).filter((variable) => optionPathOf(variable)[0] === option);
+}
+
+/** The option that a variable sets, followed by the names of its parts. Empty for any other variable. */
+function optionPathOf(variable: string): string[] {
+  const [name, ...path] = VARIABLE.exec(variable)?.[1]?.split(/__|:/) ?? [];
+  return name ? [spelledAsIn(OPTION_NAMES, name), ...path] : [];
 }
 
 function nestedValue(option: string, value: unknown): unknown {
