@@ -16,13 +16,7 @@ import { FolderSecretResolver } from './folder-secret-resolver';
 
 /** The standalone server as a host of `McpModule`. */
 @Module({
-  imports: [
-    ApiKeysModule,
-    DatabaseModule,
-    PeriodicTasksModule,
-    SecretStoreModule,
-    ServersModule,
-  ],
+  imports: [ApiKeysModule, DatabaseModule, PeriodicTasksModule, SecretStoreModule, ServersModule],
   providers: [Administration],
 })
 class StandaloneModule {}

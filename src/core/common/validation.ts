@@ -80,7 +80,9 @@ function unknownField(type: DtoClass<object>, field: string): string {
   const replaced = new Map(Object.entries(type.replacedFields ?? {})).get(field);
   const known = fieldsOf(type);
   const meant = spelledAsIn(known, field);
-  const hint = known.includes(meant) ? `did you mean ${meant}` : `the fields are ${known.join(', ')}`;
+  const hint = known.includes(meant)
+    ? `did you mean ${meant}`
+    : `the fields are ${known.join(', ')}`;
   return replaced ?? `is not a known field; ${hint}`;
 }
 
@@ -150,13 +152,17 @@ export function IsFlag(): PropertyDecorator {
 
 /** A point in time in ISO 8601. A time of day must name its zone, since the server's may differ. */
 export function IsInstant(): PropertyDecorator {
-  return Satisfies(isInstant, 'must be a date, or a time with its zone, such as 2027-01-31T12:00:00Z');
+  return Satisfies(
+    isInstant,
+    'must be a date, or a time with its zone, such as 2027-01-31T12:00:00Z',
+  );
 }
 
 const INSTANT = /^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d))?$/;
 
 function isInstant(value: unknown): boolean {
-  if (typeof value !== 'string' || !INSTANT.test(value) || Number.isNaN(Date.parse(value))) return false;
+  if (typeof value !== 'string' || !INSTANT.test(value) || Number.isNaN(Date.parse(value)))
+    return false;
   // JavaScript would read 31 February as a day in March.
   const day = value.slice(0, 'YYYY-MM-DD'.length);
   return new Date(day).toISOString().startsWith(day);

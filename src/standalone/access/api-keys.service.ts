@@ -48,7 +48,9 @@ export class ApiKeysService {
   createFirst(): Promise<CreatedApiKey | undefined> {
     const fields = { user: 'admin', role: 'admin', description: 'First start' } as const;
     return this.database.transaction(async (tx) =>
-      (await this.repository.lockAndCheckEmpty(tx)) ? this.createIn(tx, fields, COMMAND_USER) : undefined,
+      (await this.repository.lockAndCheckEmpty(tx))
+        ? this.createIn(tx, fields, COMMAND_USER)
+        : undefined,
     );
   }
 

@@ -18,7 +18,11 @@ export interface Listener {
   isLoopback: boolean;
 }
 
-export async function listen(host: string, port: number, handler?: RequestListener): Promise<Listener> {
+export async function listen(
+  host: string,
+  port: number,
+  handler?: RequestListener,
+): Promise<Listener> {
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, handler).listen(port, host);
   await once(server, 'listening').catch((error: NodeJS.ErrnoException) => {
     throw new Error(
