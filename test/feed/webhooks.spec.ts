@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { McpTenantsService } from '../../src';
 import { CallRepository } from '../../src/calls/log/call.repository';
 import { Database } from '../../src/core/database/database';
+import { ChangeFeed } from '../../src/core/events/change-feed';
 import { type TestApp, startApp, startServer } from '../support/app';
 import { createDatabase } from '../support/database';
 import { endedCalls } from '../support/feed';
@@ -173,6 +174,37 @@ it('gives up nothing over an outage alone', async () => {
     )
     .toHaveLength(1);
   expect(await status()).toMatchObject({ pending: 1, givenUp: 0 });
+});
+
+it('gives up nothing that fails once more while the receiver catches up after days', async () => {
+  let isDown = true;
+  const { tenant, receiver, save, status, endCalls } = await withWebhook(({ data }) =>
+    isDown || data.tool === 'slow' ? 503 : 200,
+  );
+  const update = (table, fields) =>
+    app.sql(`UPDATE mcp.${table} SET ${fields} WHERE tenant_id = $1`, [tenant.id]);
+  const count = async (table, condition) =>
+    (await app.sql(`SELECT FROM mcp.${table} WHERE tenant_id = $1 AND ${condition}`, [tenant.id]))
+      .length;
+  await endCalls(2, { tool: 'slow' });
+  await expect.poll(() => count('webhook_retries', 'true')).toBe(2);
+  await save({ enabled: false }).expect(200);
+  await expect.poll(() => count('webhooks', 'lease IS NULL')).toBe(1);
+
+  // Four days on, one event is due in the round that finds the receiver back, and one is not.
+  await endCalls(1);
+  isDown = false;
+  await update(
+    'webhook_retries',
+    `first_failed_at = now() - interval '4 days', attempts = 0, due_at = now() + interval '1 hour' *
+       (position - (SELECT min(position) FROM mcp.webhook_retries WHERE tenant_id = $1))`,
+  );
+  await update('webhooks', 'failures = 5000, due_at = now(), enabled = true');
+  await app.get(ChangeFeed).broadcast(['webhooks.changed', { tenantId: tenant.id }]);
+
+  await expect.poll(receiver.accepted).toHaveLength(1);
+  await expect.poll(() => count('webhook_retries', 'attempts < 2')).toBe(0);
+  expect(await status()).toMatchObject({ pending: 2, givenUp: 0 });
 });
 
 it('lets a silent receiver delay no other webhook, and ends its requests at the deadline', async () => {

@@ -1,9 +1,13 @@
-import { DAY, MINUTE, SECOND } from '../../core/common/duration';
+import { DAY, HOUR, MINUTE, SECOND } from '../../core/common/duration';
 import type { DueRetry, RoundResult } from './delivery.repository';
 import type { Attempt } from './webhook-sender';
 
-const HOUR = 60 * MINUTE;
 const GIVE_UP_AFTER = 3 * DAY;
+/**
+ * After an outage, every event is tried for at least this long. Otherwise those that have waited
+ * through it would be given up at their first failure, just as the receiver is busy catching up.
+ */
+const GRACE_AFTER_OUTAGE = DAY;
 /** This many failures in a round, without a success, show that the receiver is down. */
 export const OUTAGE_FAILURES = 8;
 /** Fewer failed rounds than this may have been a few bad events, and no outage. */
@@ -30,6 +34,7 @@ export function consequencesOf(deliveries: Delivery[], earlierFailures: number):
   const kept = failed.filter((delivery) => !isHopeless(delivery));
   const hasDelivered = failed.length < deliveries.length;
   const failures = hasDelivered ? 0 : earlierFailures + Math.min(failed.length, 1);
+  const hasRecovered = hasDelivered && earlierFailures >= OUTAGE_ROUNDS;
 
   // An old event that fails once more says nothing about the receiver, and must not delay new ones.
   const faults = failed.filter(({ attempt }) => !isRefusal(attempt));
@@ -40,7 +45,7 @@ export function consequencesOf(deliveries: Delivery[], earlierFailures: number):
     failures,
     pause: Math.max(seemsDown ? pauseAfter(failures) : 0, Math.min(asked, HOUR)),
     hasDelivered,
-    hasRecovered: hasDelivered && earlierFailures >= OUTAGE_ROUNDS,
+    recovery: hasRecovered ? { maxAge: GIVE_UP_AFTER - GRACE_AFTER_OUTAGE } : undefined,
     error: failed.at(-1)?.attempt.error,
     settled: deliveries
       .filter((one) => one.retry && !kept.includes(one))

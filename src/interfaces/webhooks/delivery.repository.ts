@@ -37,8 +37,11 @@ export interface RoundResult {
   failed: { position: number; attempts: number; delay: number }[];
   givenUp: number;
   wasOvertaken: boolean;
-  /** The receiver is back after an outage, so no retry need wait any longer. */
-  hasRecovered: boolean;
+  /**
+   * Set if the receiver is back after an outage. The retries that wait are then due at once, and
+   * none counts as older than `maxAge`.
+   */
+  recovery?: { maxAge: number };
 }
 
 /** Lends webhooks of all tenants to replicas, one round at a time. */
@@ -81,6 +84,8 @@ export class DeliveryRepository {
   /** Ends the lease. It changes nothing if the webhook is gone, or another replica has taken it over. */
   async finish({ id, lease }: Claim, result: RoundResult): Promise<void> {
     const { position, failures, pause, hasDelivered, error, givenUp, wasOvertaken } = result;
+    // Without a recovery this is null, which `greatest` ignores.
+    const earliestFailure = `now() - $12::float8 * interval '1 ms'`;
     await this.database.query(
       `WITH held AS (
          UPDATE mcp.webhooks SET lease = NULL, position = $3, failures = $4, due_at = now() + $5 * interval '1 ms',
@@ -93,12 +98,13 @@ export class DeliveryRepository {
        ), settled AS (
          DELETE FROM mcp.webhook_retries USING held WHERE webhook_id = held.id AND position = ANY($10::bigint[])
        ), hurried AS (
-         UPDATE mcp.webhook_retries SET due_at = now() FROM held
-         WHERE $12 AND webhook_id = held.id AND position <> ALL($10::bigint[]) AND position NOT IN (SELECT position FROM failed)
+         UPDATE mcp.webhook_retries SET due_at = now(), first_failed_at = greatest(first_failed_at, ${earliestFailure}) FROM held
+         WHERE $12::float8 IS NOT NULL AND webhook_id = held.id AND position <> ALL($10::bigint[]) AND position NOT IN (SELECT position FROM failed)
        )
-       INSERT INTO mcp.webhook_retries (webhook_id, tenant_id, position, attempts, due_at)
+       INSERT INTO mcp.webhook_retries AS stored (webhook_id, tenant_id, position, attempts, due_at)
        SELECT id, tenant_id, position, attempts, now() + delay * interval '1 ms' FROM held, failed
-       ON CONFLICT (webhook_id, position) DO UPDATE SET attempts = excluded.attempts, due_at = excluded.due_at`,
+       ON CONFLICT (webhook_id, position) DO UPDATE SET attempts = excluded.attempts, due_at = excluded.due_at,
+         first_failed_at = greatest(stored.first_failed_at, ${earliestFailure})`,
       [
         id,
         lease,
@@ -111,7 +117,7 @@ export class DeliveryRepository {
         wasOvertaken,
         result.settled,
         JSON.stringify(result.failed),
-        result.hasRecovered,
+        result.recovery?.maxAge ?? null,
       ],
     );
   }
