@@ -3,16 +3,24 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { SecretStore } from '../../src';
+import { PeriodicTasks } from '../../src/core/schedule/periodic-tasks';
 import { storageName } from '../../src/registry/credentials/store/storage-name';
 import { VaultClient } from '../../src/registry/credentials/store/vault-client';
 import { VaultSecretStore } from '../../src/registry/credentials/store/vault-secret-store';
+import { startApp } from '../support/app';
 import { newKey } from '../support/secret-store';
 import { NO_VAULT, startVault } from '../support/vault';
 
 const VALUE = 'planted-value';
+const [, POLICY] = /```hcl\n([^]*?)```/.exec(readFileSync('docs/secrets.md', 'utf8'));
 
 function storeAt({ url, token = 'planted-token', mount = 'secret', timeout }) {
-  const store = new VaultSecretStore(new VaultClient({ url, token }, timeout), mount);
+  const store = new VaultSecretStore(
+    new VaultClient({ url, token }, timeout),
+    mount,
+    new PeriodicTasks(),
+  );
   onTestFinished(() => store.onApplicationShutdown());
   return store;
 }
@@ -45,13 +53,39 @@ describe.skipIf(NO_VAULT)('with a real Vault', () => {
   }
 
   it('needs no more than the documented policy', async () => {
-    const [, policy] = /```hcl\n([^]*?)```/.exec(readFileSync('docs/secrets.md', 'utf8'));
-    const store = storeAt({ url: vault.url, token: await vault.tokenWith(policy) });
+    const store = storeAt({ url: vault.url, token: await vault.tokenWith(POLICY) });
     const key = newKey();
     await store.save(key, VALUE, 'acme');
     expect(await store.resolve(key, 'acme')).toBe(VALUE);
     await store.remove(key, 'acme');
     expect(await store.resolve(key, 'acme')).toBeUndefined();
+  });
+
+  async function appWith(token) {
+    const app = await startApp({ secretStore: { vault: { url: vault.url, token } } });
+    onTestFinished(app.close);
+    return app;
+  }
+
+  const lookUp = (token) => vault.api('POST', 'auth/token/lookup', { token });
+
+  it('keeps a periodic token alive, and says nothing of one that never expires', async () => {
+    const withRoot = await appWith(vault.token);
+    const app = await appWith(await vault.tokenWith(POLICY, { period: '5s' }));
+    // A younger token that nobody renews serves as the clock.
+    const unused = await vault.tokenWith(POLICY, { period: '6s' });
+    await expect.poll(async () => (await lookUp(unused)).status).toBe(403);
+
+    expect(await app.get(SecretStore).resolve(newKey(), 'acme')).toBeUndefined();
+    expect([...withRoot.logs, ...app.logs].join()).not.toContain('renewed');
+  });
+
+  it('warns of a token that may not renew itself, and goes on using it', async () => {
+    const token = await vault.tokenWith(POLICY.replace('renew-self', 'lookup-self'));
+    const app = await appWith(token);
+    await expect.poll(() => app.logs.join()).toContain('does not allow auth/token/renew-self');
+    expect(app.logs.join()).not.toContain(token);
+    expect(await app.get(SecretStore).resolve(newKey(), 'acme')).toBeUndefined();
   });
 
   it('destroys every version and the metadata', async () => {
@@ -131,6 +165,18 @@ describe('with something else at the address', () => {
         ? response.end(JSON.stringify({ data: { path: 'secret/', options: { version: '2' } } }))
         : handler(request, response),
     );
+
+  it('goes on renewing the token after Vault has been away', async () => {
+    const statuses = [200, 503, 503];
+    let renewals = 0;
+    const { url } = await listen((_, response) =>
+      response
+        .writeHead(statuses[renewals++] ?? 200)
+        .end(JSON.stringify({ auth: { lease_duration: 1 } })),
+    );
+    storeAt({ url }).onApplicationBootstrap();
+    await expect.poll(() => renewals).toBeGreaterThan(statuses.length + 1);
+  });
 
   it('follows no redirect', async () => {
     const requests = [];

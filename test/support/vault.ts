@@ -49,12 +49,13 @@ export async function startVault() {
     token,
     api,
     /** A token with this policy and no other. */
-    async tokenWith(policy: string): Promise<string> {
+    async tokenWith(policy: string, fields = {}): Promise<string> {
       const name = randomUUID();
       await api('PUT', `sys/policies/acl/${name}`, { policy });
       const created = await api('POST', 'auth/token/create', {
         policies: [name],
         no_default_policy: true,
+        ...fields,
       });
       return created.body.auth.client_token;
     },

@@ -26,7 +26,7 @@ function chooseStore(
   // Nest would run the lifecycle hooks of the host's store twice if a second provider returned it.
   if (isCustomStore(secretStore)) return forwardingTo(hostStore, STORE_METHODS);
   if ('folder' in secretStore) return new FolderSecretStore(secretStore.folder, tasks);
-  return new VaultSecretStore(new VaultClient(secretStore.vault), secretStore.vault.mount);
+  return new VaultSecretStore(new VaultClient(secretStore.vault), secretStore.vault.mount, tasks);
 }
 
 /** Provides the `SecretStore` that the `secretStore` option describes, or null without that option. */

@@ -1,20 +1,32 @@
-import type { OnApplicationShutdown } from '@nestjs/common';
+import type { OnApplicationBootstrap, OnApplicationShutdown } from '@nestjs/common';
 import { isObject } from '../../../core/common/json/json';
 import type { SecretStore } from '../../../core/options/extension-points';
+import type { PeriodicTasks } from '../../../core/schedule/periodic-tasks';
 import { storageName } from './storage-name';
 import type { VaultClient, VaultReply } from './vault-client';
+import { VaultTokenRenewal } from './vault-token-renewal';
 
 /** All of our secrets are below this path in the mount, so that a policy can name them. */
 const BASE_PATH = 'mcp-catalog';
 
 /** Keeps each value as a secret in HashiCorp Vault's key-value engine, version 2. */
-export class VaultSecretStore implements SecretStore, OnApplicationShutdown {
+export class VaultSecretStore
+  implements SecretStore, OnApplicationBootstrap, OnApplicationShutdown
+{
+  private readonly renewal: VaultTokenRenewal;
   private isMountChecked = false;
 
   constructor(
     private readonly client: VaultClient,
     private readonly mount: string,
-  ) {}
+    tasks: PeriodicTasks,
+  ) {
+    this.renewal = new VaultTokenRenewal(client, tasks);
+  }
+
+  onApplicationBootstrap(): void {
+    this.renewal.start();
+  }
 
   async resolve(key: string, tenantId: string): Promise<string | undefined> {
     await this.checkMount();
@@ -48,6 +60,7 @@ export class VaultSecretStore implements SecretStore, OnApplicationShutdown {
   }
 
   onApplicationShutdown(): Promise<void> {
+    this.renewal.stop();
     return this.client.close();
   }
 
