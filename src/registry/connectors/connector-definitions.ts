@@ -14,12 +14,7 @@ import {
   isServerName,
 } from '../servers/rules/server-rules';
 import { namesClash } from '../servers/server-access';
-import {
-  FIELDS,
-  McpServerDefinition,
-  withDefaults,
-  withoutUnsetProvider,
-} from '../servers/server-definition';
+import { FIELDS, McpServerDefinition, withDefaults } from '../servers/server-definition';
 import { Server } from '../servers/server.entity';
 import { Connector, McpConnectorDefinition, needsTenantsCredentials } from './connector';
 import { IDENTITY_HEADERS } from './identity-headers';
@@ -63,12 +58,12 @@ export class ConnectorDefinitions {
       throw new Error(`Invalid McpModule options: ${describeProblems(problems)}`);
   }
 
-  /** The connector that a server was made from, unless the option has lost it. */
+  /** The connector that a server was made from, unless it is no longer in the option. */
   of(server: Server): Connector | undefined {
     return server.connector ? this.byName.get(server.name) : undefined;
   }
 
-  /** Returns what is wrong with the option, if it cannot be added. */
+  /** Adds one entry of the option, and returns what is wrong with it. */
   private add(option: McpConnectorDefinition, settings: Settings): FieldProblem[] {
     const { data: own, error } = OWN_FIELDS.safeParse(option);
     const fields = Object.entries(option).filter(
@@ -102,15 +97,9 @@ export class ConnectorDefinitions {
     const { name, title = name, installed, tenantHeaders, identityHeaders } = own;
     const route = routeOf(definition);
     const identity = typeof identityHeaders === 'function' ? 'function' : (identityHeaders ?? null);
-    const reach = contentHash([withoutUnsetProvider(route), tenantHeaders, identity]);
+    const reach = contentHash([route, tenantHeaders, identity]);
     const isShared = !identityHeaders && !needsTenantsCredentials({ definition, tenantHeaders });
     const { deployedAt } = this;
-    // Stored installations hold revisions from before these fields existed.
-    const { approvers, forwardMeta, ...others } = definition;
-    const newer = {
-      ...(approvers !== 'Operator' && { approvers }),
-      ...(forwardMeta.length > 0 && { forwardMeta }),
-    };
     const connector = {
       name,
       title,
@@ -120,7 +109,7 @@ export class ConnectorDefinitions {
       definition,
       reach,
       deployedAt,
-      revision: contentHash([withoutUnsetProvider({ ...others, ...newer }), reach]),
+      revision: contentHash([definition, reach]),
       sharedCopy: undefined,
     };
     return isShared
@@ -133,7 +122,7 @@ export class ConnectorDefinitions {
     settings: Settings,
   ): FieldProblem[] {
     const { headers, headerConfigurationKeys, userHeaders, oauthEnabled } = definition;
-    const moreNames = headerNameProblems({
+    const headerNames = headerNameProblems({
       headers: [
         ...Object.keys({ ...headers, ...headerConfigurationKeys }),
         ...(oauthEnabled ? ['Authorization'] : []),
@@ -157,7 +146,7 @@ export class ConnectorDefinitions {
       ...(own.length > 0 ? [] : address.filter(({ field }) => field === 'endpoint')),
       ...oauthProblems(definition),
       ...captureProblems(definition, settings),
-      ...moreNames,
+      ...headerNames,
       ...keys,
     ];
 

@@ -192,14 +192,6 @@ export function isSameProvider(a: Provider, b: Provider): boolean {
   return PROVIDER_FIELDS.every((field) => (a[field] ?? null) === (b[field] ?? null));
 }
 
-/** For hashes that were stored before the provider's fields existed, and must stay as they are. */
-export function withoutUnsetProvider(fields: Partial<McpServerDefinition>): object {
-  const names: readonly string[] = PROVIDER_FIELDS;
-  return Object.fromEntries(
-    Object.entries(fields).filter(([field, value]) => value !== null || !names.includes(field)),
-  );
-}
-
 /** A definition that was stored before a field existed has that field's default. */
 export function withDefaults(
   stored: Partial<McpServerDefinition> & { endpoint: string },
