@@ -28,7 +28,7 @@ export interface McpAgentOptions
   onApprovalRequired?: (approval: McpApproval, call: { toolCallId?: string }) => void;
 }
 
-/** Some providers' ids are longer than a context may hold. */
+/** Some providers' ids of tool calls are longer than a call's `context` allows, so they are cut. */
 const MAX_ID_LENGTH = 256;
 
 /** The options of one of the model's calls. */

@@ -31,7 +31,7 @@ export type { McpAgentOptions };
 
 type ContentPart = Extract<ToolResultPart['output'], { type: 'content' }>['value'][number];
 
-/** A longer reason is cut, so that it cannot cost the user their decision. */
+/** A longer reason is cut, since the decision would be refused with it. */
 const MAX_REASON_LENGTH = 1999;
 
 /**

@@ -7,7 +7,7 @@ export type ApprovalChange = Pick<McpApproval, 'id' | 'status' | 'reason'>;
 /** One audit entry, one change of an approval, or a tenant's calls that ended in one batch. */
 @Entity({ schema: 'mcp', name: 'feed_entries' })
 export class FeedEntry {
-  /** That of the last of `ids`. The others have the positions just before it. */
+  /** The position of the last of `ids`. The others have the positions just before it. */
   @PrimaryColumn({ type: 'bigint' })
   position!: string;
 

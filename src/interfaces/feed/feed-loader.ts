@@ -7,7 +7,7 @@ import type { McpFeedApproval, McpFeedItem } from './feed-item';
 import { FeedRecordsRepository, MAX_RECORD_BYTES } from './feed-records.repository';
 import type { FeedReference } from './feed.repository';
 
-/** What an item is taken to need beside its large fields. */
+/** The estimated size of an item without its large fields. */
 const ITEM_BYTES = 2048;
 
 /** The first references whose items fit in about `maxBytes`. */
@@ -49,7 +49,7 @@ export class FeedLoader {
     });
   }
 
-  /** The approval may have changed again since, and its item must not show that. */
+  /** The approval as one change left it. Its row may have changed again since. */
   private asChanged(
     row: Approval | undefined,
     { status, reason }: ApprovalChange,

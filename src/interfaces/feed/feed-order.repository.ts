@@ -54,7 +54,7 @@ export class FeedOrderRepository {
 
   constructor(private readonly database: Database) {}
 
-  /** Resolves once all that is committed by now is in the feed. Those who ask together share the work. */
+  /** Resolves once everything that is committed by now is in the feed. Concurrent callers share one run. */
   catchUp(): Promise<void> {
     return this.requests.add();
   }

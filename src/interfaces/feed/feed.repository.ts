@@ -31,6 +31,7 @@ const HEAD = `(SELECT position FROM mcp.feed_marks WHERE name = 'head')`;
 export class FeedRepository {
   constructor(private readonly database: Database) {}
 
+  /** Up to `limit` items after a position. An entry may hold several, so only the entries that are needed are unnested. */
   async after(tenantId: string | undefined, position: number, limit: number) {
     const rows = await this.database.query<StoredReference>(
       `WITH entries AS (
@@ -47,7 +48,7 @@ export class FeedRepository {
     return rows.map(toReference);
   }
 
-  /** Those that retention has deleted are left out. */
+  /** The items at these positions, except those that retention has deleted. */
   async at(tenantId: string, positions: number[]): Promise<FeedReference[]> {
     if (positions.length === 0) return [];
     const rows = await this.database.query<StoredReference>(

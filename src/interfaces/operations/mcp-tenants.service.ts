@@ -15,7 +15,7 @@ export class McpTenantsService {
     private readonly servers: ServerEditor,
     private readonly repository: HousekeepingRepository,
     private readonly log: CallLog,
-    private readonly feed: ChangeFeed,
+    private readonly changes: ChangeFeed,
     private readonly feedOrder: FeedOrderRepository,
     private readonly rollups: RollupRepository,
   ) {}
@@ -39,6 +39,6 @@ export class McpTenantsService {
     for (const table of await this.repository.tenantTables()) {
       while (await this.repository.deleteOfTenant(table, tenantId));
     }
-    await this.feed.broadcast(['tenant.removed', { tenantId }]);
+    await this.changes.broadcast(['tenant.removed', { tenantId }]);
   }
 }

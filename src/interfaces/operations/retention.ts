@@ -24,7 +24,7 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
 
   constructor(
     private readonly repository: HousekeepingRepository,
-    private readonly feed: FeedOrderRepository,
+    private readonly feedOrder: FeedOrderRepository,
     private readonly partitions: PartitionRepository,
     private readonly rollups: RollupRepository,
     private readonly settings: Settings,
@@ -52,9 +52,9 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
   async sweep(): Promise<void> {
     const { callRetention, auditRetention } = this.settings;
     await this.addPartitions();
-    await this.repeat(() => this.feed.markExpiredApprovals());
-    await this.feed.catchUp();
-    await this.repeat(() => this.feed.deleteBefore(Date.now() - callRetention));
+    await this.repeat(() => this.feedOrder.markExpiredApprovals());
+    await this.feedOrder.catchUp();
+    await this.repeat(() => this.feedOrder.deleteBefore(Date.now() - callRetention));
     const now = Date.now();
     await this.rollups.uncoverBefore(now - callRetention);
     await this.expirePartitioned('call_payloads', now);

@@ -62,12 +62,12 @@ export function pauseAfter(failures: number): number {
   return withJitter(SECOND * 2 ** (failures - 1), MINUTE);
 }
 
-/** An outage alone loses no event: the receiver must have refused it, or taken others. */
+/** Whether to give an event up. Age is not enough: the receiver must have refused it, or accepted others since it first failed. */
 function isHopeless({ retry, attempt }: Delivery): boolean {
   return !!retry && retry.age > GIVE_UP_AFTER && (retry.wasPassed || isRefusal(attempt));
 }
 
-/** Keeps what failed together from being tried together for ever. */
+/** Shortens a delay by up to a fifth, so that events which failed together are not always retried together. */
 function withJitter(time: number, longest: number): number {
   return Math.round(Math.min(time, longest) * (1 - Math.random() / 5));
 }

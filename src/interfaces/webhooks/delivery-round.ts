@@ -17,7 +17,7 @@ const STARTING_TIME = 5 * SECOND;
 /** With this many failed events, a webhook takes no new ones. They wait in the feed. */
 const MAX_RETRIES = 10_000;
 
-type Event = FeedReference & { retry?: DueRetry };
+type DueEvent = FeedReference & { retry?: DueRetry };
 
 /** Delivers some of a claimed webhook's events, and stores how far it got. */
 @Injectable()
@@ -54,9 +54,9 @@ export class DeliveryRound {
     const retries = new Map(due.map((retry) => [retry.position, retry]));
     const wanted = [...again, ...next]
       .filter(({ type }) => isWanted(patterns, type))
-      .map((reference): Event => ({ ...reference, retry: retries.get(reference.position) }));
+      .map((reference): DueEvent => ({ ...reference, retry: retries.get(reference.position) }));
     const mayStart = () => !stopping.aborted && performance.now() < lastStart;
-    const events = withoutRaces(fitting(wanted, MAX_BYTES));
+    const events = untilRepeatedRecord(fitting(wanted, MAX_BYTES));
     const deliveries = await this.send(target, events, claim.failures > 0, mayStart);
 
     const firstUnsent = wanted.slice(deliveries.length).find(({ retry }) => !retry);
@@ -75,10 +75,10 @@ export class DeliveryRound {
     return result.pause === 0 && (deliveries.length < wanted.length || next.length === MAX_EVENTS);
   }
 
-  /** Starts the events in their order, so those that it returns are the first ones. */
+  /** Sends the events in order, several at a time. It may stop early, and returns a delivery for each that it started. */
   private async send(
     target: WebhookTarget,
-    events: Event[],
+    events: DueEvent[],
     isFailing: boolean,
     mayStart: () => boolean,
   ): Promise<Delivery[]> {
@@ -112,8 +112,8 @@ export class DeliveryRound {
   }
 }
 
-/** Ends before the second event about one approval, which could otherwise overtake the first. */
-function withoutRaces(events: Event[]): Event[] {
+/** The events before the first that repeats a record. Two about one approval, if sent together, could arrive out of order. */
+function untilRepeatedRecord(events: DueEvent[]): DueEvent[] {
   const seen = new Set<string>();
   const repeat = events.findIndex(({ recordId }) => seen.size === seen.add(recordId).size);
   return repeat === -1 ? events : events.slice(0, repeat);

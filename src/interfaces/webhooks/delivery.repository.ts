@@ -36,6 +36,7 @@ export interface RoundResult {
   settled: number[];
   failed: { position: number; attempts: number; delay: number }[];
   givenUp: number;
+  /** Whether retention has deleted items that the webhook had not reached. */
   wasOvertaken: boolean;
   /**
    * Set if the receiver is back after an outage. The retries that wait are then due at once, and

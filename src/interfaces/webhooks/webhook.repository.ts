@@ -38,7 +38,7 @@ export class WebhookRepository {
     );
   }
 
-  /** One that exists keeps its position, and whatever has failed is due at once. */
+  /** Creates or updates a webhook. An existing one keeps its position, and its failed events are due at once. */
   async save(tx: Transaction, webhook: Saved): Promise<void> {
     const { id, tenantId, name, sealed, origin, events, enabled, position } = webhook;
     await tx.query(

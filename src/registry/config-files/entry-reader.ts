@@ -80,15 +80,15 @@ function readForeign(url: string, fields: Fields, entry: FileEntry, dropped: str
   const blocked = ['excludeTools', 'disabledTools', 'ignoredTools'].map((name) =>
     toolList(fields, name),
   );
-  const said = {
+  const stated = {
     transport: TRANSPORTS.get(typeKey(type)),
     description: description && !looksLikeToken(description) ? description : undefined,
     allowedTools: toolList(fields, 'includeTools'),
     blockedTools: blocked.some(Boolean) ? blocked.flatMap((list) => list ?? []) : undefined,
   };
-  const present = Object.entries(said).filter(([, value]) => value !== undefined);
+  const present = Object.entries(stated).filter(([, value]) => value !== undefined);
   const isSet = (name: string) => fields.list(name)?.length && fields.flag(name) !== false;
-  if (description && !said.description) dropped.push('description');
+  if (description && !stated.description) dropped.push('description');
   dropped.push(...AUTO_APPROVAL.filter(isSet));
   const draft = {
     definition: { ...Object.fromEntries(present), endpoint },

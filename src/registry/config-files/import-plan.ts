@@ -83,8 +83,8 @@ export class ImportPlan {
     const isSameOrigin = originOf(stored?.definition) === originOf(draft.definition);
     const kept =
       stored && (isSameOrigin ? keptInPlace : withoutCredentials)(stored.definition, draft);
-    const { definition: said, hints, notes: missing } = this.keys.complete(name, draft, kept);
-    const fields = this.rules.read(this.tenantId, { ...kept, ...said });
+    const { definition: stated, hints, notes: missing } = this.keys.complete(name, draft, kept);
+    const fields = this.rules.read(this.tenantId, { ...kept, ...stated });
     const definition = this.rules.apply(this.tenantId, fields, isSameOrigin ? kept : undefined);
     const notes = [...draft.notes, ...missing];
     const step = {

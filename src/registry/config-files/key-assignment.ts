@@ -79,8 +79,8 @@ export class KeyAssignment {
   }
 
   /**
-   * A key of another tenant, as in that tenant's export, is replaced like any credential. So is one
-   * that was entered or serves another origin, or a file could have a stored server's secret sent anywhere.
+   * The key that an exported file names, if it may be kept. Another tenant's key may not. Nor may one
+   * that was entered or is used for another origin, since a file could then send a stored secret anywhere.
    */
   private permitted({ field, key }: Credential, { definition }: Draft): string | undefined {
     if (!key || isEnteredKey(key) || keyProblem(key, this.tenantId, this.space)) return undefined;

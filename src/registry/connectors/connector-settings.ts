@@ -25,7 +25,7 @@ const STRICTER: {
       : (own ?? host),
 };
 
-/** The host's definition with a tenant's settings. None of them loosens it, even one that the host has since overtaken. */
+/** The host's definition with a tenant's settings. The stricter value wins, also if the host has tightened its own since. */
 export function tightened(host: Definition, settings: ConnectorSettings): Definition {
   const stricter = Object.entries(settings).map(
     ([field, own]) =>
@@ -51,7 +51,7 @@ export function settingsAfter(
       if (!isSame(value, shown[field]))
         problems.push({ field, message: 'is set by the application' });
     } else if (field in settings && isSame(value, shown[field])) {
-      // The host may be as strict for now. The tenant's own setting must outlast that.
+      // The value that was shown may be the host's. The tenant's own is kept, in case the host relaxes.
       Object.assign(next, { [field]: settings[field] });
     } else if (!isSame(value, tightened(host, { [field]: value })[field])) {
       problems.push({

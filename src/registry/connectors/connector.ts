@@ -22,9 +22,11 @@ export interface Connector {
   tenantHeaders: string[];
   identityHeaders: McpIdentityHeaders | undefined;
   definition: McpServerDefinition;
-  /** See `Installation`. */
+  /** A hash of the whole connector. */
   revision: string;
+  /** A hash of the fields that say how it is reached. */
   reach: string;
+  /** When this process started, in milliseconds. */
   deployedAt: number;
   /** The server that is listed for all tenants, if they all reach the connector in the same way. */
   sharedCopy: Server | undefined;
@@ -38,7 +40,7 @@ export function needsTenantsCredentials({
   return takesSignIn(definition) || definition.userHeaders.length > 0 || tenantHeaders.length > 0;
 }
 
-/** A UUID that every replica works out alike, for what has no row to keep a random one in. */
+/** A UUID derived from `parts`, so that replicas agree on the id of something that has no row. */
 export function idFrom(...parts: string[]): string {
   const hex = hash('sha256', JSON.stringify(parts));
   return hex.replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');

@@ -20,7 +20,10 @@ export function newInstallation(tenantId: string, connector: Connector): Server 
   return { ...server, id, connectionId: idFrom(id, reach), createdAt: at, updatedAt: at };
 }
 
-/** The host's copy. Its owner's id is the connector's `reach`, so old and new can stand side by side during a deploy. */
+/**
+ * The host's copy of a connector. Its `userId` holds the connector's `reach`, so that the copies of
+ * an old and a new deploy have different keys and can both be stored.
+ */
 export function sharedCopyOf(connector: Connector, definition: McpServerDefinition): Server {
   const { name, reach } = connector;
   const id = idFrom(HOST, name, reach);
@@ -49,7 +52,7 @@ export function upToDate(row: Server, connector: Connector): Server {
   };
 }
 
-/** The connector's definition, tightened by a tenant, with those of the keys that it entered for this address. */
+/** The connector's definition, with a tenant's settings and the keys that it entered for the present origin. */
 export function definitionOf(
   connector: Connector,
   { settings, keys }: Pick<Installation, 'settings' | 'keys'>,

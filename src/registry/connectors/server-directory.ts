@@ -30,7 +30,7 @@ export class ServerDirectory {
   /** All of them, by name, whoever may use them. It may write, so never call it in a transaction. */
   async list(tenantId: string): Promise<Server[]> {
     const rows = await this.repository.list(tenantId);
-    const { own, stored, usable } = this.sortOut(rows);
+    const { own, stored, usable } = this.partition(rows);
     if (usable.length === 0) return own;
     const installed = await Promise.all(
       usable.map((it) => this.installed(tenantId, it, stored.get(it.name))),
@@ -45,7 +45,7 @@ export class ServerDirectory {
    * stores nothing, so it cannot bring back a row of a tenant that is being removed.
    */
   async peek(tenantId: string): Promise<Record<'servers' | 'withdrawn', Server[]>> {
-    const { own, stored, usable } = this.sortOut(await this.repository.list(tenantId));
+    const { own, stored, usable } = this.partition(await this.repository.list(tenantId));
     const installed = usable.flatMap(
       (it) => installationFrom(tenantId, it, stored.get(it.name)) ?? [],
     );
@@ -53,10 +53,10 @@ export class ServerDirectory {
     return { servers: [...own, ...installed], withdrawn: [...stored.values()] };
   }
 
-  /** The part of `list` that concerns one connector: the servers in its way, or else its installation. */
+  /** The tenant's own servers whose names clash with a connector's. If there are none, its installation, if it has one. */
   async around(tenantId: string, connector: Connector): Promise<Server[]> {
     const rows = await this.repository.listClashing(tenantId, connector.name);
-    const { own, stored } = this.sortOut(rows);
+    const { own, stored } = this.partition(rows);
     if (own.length > 0) return own;
     const installed = await this.installed(tenantId, connector, stored.get(connector.name));
     return installed ? [installed] : [];
@@ -103,7 +103,7 @@ export class ServerDirectory {
   }
 
   /** The tenant's and its users' own servers, its connectors' rows by name, and the connectors that it can have. */
-  private sortOut(rows: Server[]) {
+  private partition(rows: Server[]) {
     const own = rows.filter((row) => !row.connector);
     const stored = new Map(rows.filter((row) => row.connector).map((row) => [row.name, row]));
     const usable = [...this.connectors.byName.values()].filter((it) => !serverInTheWay(it, own));

@@ -13,13 +13,13 @@ import { Server, isPersonal, listedAs } from '../servers/server.entity';
 import { ServerDirectory } from './server-directory';
 
 interface TenantServers {
-  /** By the id that events name them with. For a shared listing, that is the host's copy's. */
+  /** By id. A connector that is listed for all tenants is also under the id of the host's copy, which its events carry. */
   byId: Map<string, Server>;
   /** By name, who may use each server that is not for everyone, or was not when it was deleted. */
   limited: Map<string, McpServerAccess>;
 }
 
-/** Keeps what is recorded and announced about a server from those to whom it does not exist. */
+/** Hides a server's calls, approvals, rules and events from the callers who may not use it. */
 @Injectable()
 export class ServerVisibility {
   private readonly tenants: TenantCache<TenantServers>;
@@ -52,7 +52,7 @@ export class ServerVisibility {
         const { limitedTo, isPersonal: isOnPersonalServer } = fields as EventAudience;
         if (isOnPersonalServer) return event;
         if (event.type !== 'server.changed') return asSeenBy(caller, event, servers);
-        // This one says itself who may hear it, since its server may be gone.
+        // This event carries its own audience, since its server may have been deleted.
         const mayHear =
           hasRole(caller, 'admin') || (limitedTo?.some((it) => isAmong(caller, it)) ?? true);
         return mayHear ? event : undefined;

@@ -3,7 +3,8 @@ import { missingTenantHeaders } from '../connectors/installation';
 import { isPerUser, takesSignIn } from '../servers/server-definition';
 import { Server, isPersonal } from '../servers/server.entity';
 
-// People who chat read these, so they name no route and no console. The host's page knows where to send them.
+// End users read these messages in a chat, so they mention no route and no console. Only the host
+// knows where its users sign in or enter keys.
 
 /** What has to happen before a server can be reached with a sign-in. */
 export function signInAdvice(server: Server): string {

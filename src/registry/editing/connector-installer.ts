@@ -33,7 +33,7 @@ export interface ConnectorWrite {
   kind: 'install' | 'update' | 'replace';
 }
 
-/** Installs and removes a tenant's connectors, and stores what it tightens. It checks no role. */
+/** Installs and removes a tenant's connectors, and stores the tenant's settings for them. It checks no role. */
 @Injectable()
 export class ConnectorInstaller {
   constructor(
@@ -79,7 +79,8 @@ export class ConnectorInstaller {
     const other = serverInTheWay(connector, servers);
     if (other) throw nameTaken(connector, other);
     const installed = servers.find((server) => server.connector && server.name === connector.name);
-    // What follows a change, such as pinning the tools that are being served, needs a row from before it.
+    // The hooks that follow a change, such as pinning the present tools, run only for a server that
+    // already has a row. So it is stored first, unless nothing changes.
     if (installed && change(installed) !== installed) await this.directory.stored(installed);
     else if (installed) return installed;
     return this.editor.write(caller, tenantServerKey(tenantId, connector.name), change, entered);

@@ -42,11 +42,15 @@ export class ServerDefinitions {
     const key = tenantServerKey(caller.tenantId, name);
     this.own.requireAllowed(key);
     await this.requireNoClash(caller, name);
-    // A row of a connector that is not installed is left from an earlier deploy. One of a connector
-    // that is on offer may be installed at any moment, so only the row that is there now gives way.
+    // The new server may replace the row that an earlier deploy's connector has left behind. If the
+    // connector is still on offer, someone may install it meanwhile, so only the row seen here may go.
     const isOffered = this.connectors.byName.has(name);
-    const left = isOffered ? await this.repository.findByKey(key) : undefined;
-    return this.own.save(caller, { key, body, options }, ({ id }) => !isOffered || id === left?.id);
+    const leftover = isOffered ? await this.repository.findByKey(key) : undefined;
+    return this.own.save(
+      caller,
+      { key, body, options },
+      ({ id }) => !isOffered || id === leftover?.id,
+    );
   }
 
   /** Changes only the fields given. A map is replaced as a whole. */

@@ -28,7 +28,6 @@ const lockOf = (tenantId: string) => `servers:${tenantId}`;
 export class McpServerRepository {
   constructor(
     @InjectRepository(Server, DATA_SOURCE) private readonly servers: Repository<Server>,
-
     @InjectRepository(RemovedAccess, DATA_SOURCE)
     private readonly removedAccess: Repository<RemovedAccess>,
     private readonly database: Database,
@@ -108,7 +107,7 @@ export class McpServerRepository {
     );
   }
 
-  /** Marks these of the host's copies as wanted, and deletes those that have long not been. Returns the ids that exist. */
+  /** Marks these copies of the host's as in use, and deletes any that has been unused for `keptFor`. Returns those of `ids` that exist. */
   async keepSharedCopies(tx: Transaction, ids: string[], keptFor: number): Promise<string[]> {
     const rows = await tx.query<{ id: string }>(
       `WITH unwanted AS (DELETE FROM mcp.server_definitions

@@ -8,7 +8,7 @@ export interface RosterEntry extends Pick<Server, 'userId' | 'name'> {
   isConnector: boolean;
 }
 
-/** The names of a tenant's rows, which say whether it has room for another. It holds under the tenant's lock. */
+/** The names of a tenant's servers, to check that there is room for another. It is valid only while the tenant's lock is held. */
 export class ServerRoster {
   constructor(
     private readonly entries: RosterEntry[],

@@ -118,7 +118,7 @@ export class ServerWriter {
     await this.create(tx, [{ userId, server: after, after }]);
   }
 
-  /** Takes writes up to the first that is about a server which exists. One that is refused stores nothing. */
+  /** Creates servers in the order of `writes`, and stops at the first one that already exists. A refused write does not fail the others. */
   private async createWhileNew(tx: Transaction, tenantId: string, writes: Write[], taken: Taken) {
     const roster = await this.repository.roster(tx, tenantId);
     const created: RowChange[] = [];

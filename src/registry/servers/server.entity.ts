@@ -22,7 +22,7 @@ export interface Installation {
   /** What the tenant has tightened. */
   settings: ConnectorSettings;
   /**
-   * The key of each value that it has entered, by header in lower case. The definition names only those that
+   * The key of each value that the tenant has entered, by header in lower case. The definition names only those that
    * are for the connector's present origin. The others are kept, so that undoing a deploy loses nothing.
    */
   keys: Record<string, string>;
@@ -32,8 +32,9 @@ export interface Installation {
   tenantHeaders: string[];
   /** True if the host requires approval by `Other` or by groups, which a tenant's allow rule must not lift. */
   demandsApprovers: boolean;
-  /** A hash of the whole connector, and one of the fields that say how it is reached. */
+  /** A hash of the whole connector. */
   revision: string;
+  /** A hash of the connector's fields that say how it is reached. */
   reach: string;
   /** When the process that last brought the row up to date had started, in milliseconds. */
   deployedAt: number;
@@ -93,7 +94,7 @@ export class Server {
   updatedAt!: Date;
 }
 
-/** What names a server. */
+/** The fields that together identify a server. */
 export type ServerKey = Pick<Server, 'tenantId' | 'userId' | 'name'>;
 
 export function tenantServerKey(tenantId: string, name: string): ServerKey {

@@ -3,13 +3,13 @@ import type { JsonObject } from '../../../core/common/json/json';
 import type { SchemaChecks } from '../../../remote/catalog/schemas/schema-checks';
 
 const MAX_OUTPUT_SCHEMA_BYTES = 32 * 1024;
-/** In characters of the code that a client makes, of which it compiles about two million a second. */
+/** Limits on the validation code that a client generates, in characters. It compiles about two million a second. */
 const MAX_CODE_OF_SCHEMA = 2 ** 19;
 const MAX_CODE_OF_LIST = 8 * 2 ** 20;
-/** After this long, a list makes do without the schemas that only a checker could judge. */
+/** After this long, a list leaves out the schemas that a child process has yet to measure. */
 const MAX_WAIT_OF_LIST = 5 * SECOND;
 
-/** The schema without the `$id` by which it could stand in for another tool's in a client. */
+/** The schema without its `$id`, since clients cache by that and could use it for another tool. Undefined if it is too large or has an inner `$id`. */
 export function anonymousSchema(schema: JsonObject): JsonObject | undefined {
   const { $id: _id, ...anonymous } = schema;
   const json = JSON.stringify(anonymous);

@@ -13,7 +13,7 @@ export interface ServedApps {
   mayCall: boolean;
   /** The tools that a client which shows apps has beside the model's, by the name that an app calls. */
   tools: ReadonlyMap<string, CatalogTool>;
-  /** The names by which an app's call cannot be placed, since several servers have an app. */
+  /** The names that an app cannot call, since several servers have an app and the call could be meant for any of them. */
   unclearNames: ReadonlySet<string>;
 }
 

@@ -4,7 +4,7 @@ import type { McpToolDefinition } from '../../../core/common/mcp-types';
 import { repaired } from '../../../remote/catalog/models/argument-repair';
 
 const DEFAULT_MATCHES = 5;
-/** In characters, as for the `arguments` of a request. */
+/** The most characters of `arguments` that are parsed if they come as JSON text. */
 const MAX_QUOTED_LENGTH = 65_536;
 
 export const SEARCH_TOOLS: McpToolDefinition = {

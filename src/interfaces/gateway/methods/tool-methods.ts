@@ -49,7 +49,7 @@ export class ToolMethods {
     private readonly settings: Settings,
   ) {}
 
-  /** One server's as it wrote them, or those of all that the URL serves. */
+  /** The instructions for this URL: one server's own text, or those of all its servers together. */
   async instructions({ caller, target }: RpcRequest): Promise<string | undefined> {
     return (await this.tools.instructions(caller, { server: target.server })).text || undefined;
   }
@@ -176,7 +176,7 @@ function toolNamed(rpc: RpcRequest, { tools, apps }: ServedCatalog, name: string
   return tools.get(name) ?? (servesApps(rpc) ? apps.tools.get(name) : undefined);
 }
 
-/** Undefined where the call path knows better why there is no such tool. */
+/** Why this URL has no tool of this name. Undefined leaves the refusal, and its reason, to the call path. */
 function whyNotServed(rpc: RpcRequest, served: ServedCatalog, name: string): string | undefined {
   const { apps } = served;
   if (servesApps(rpc) && apps.unclearNames.has(name)) {

@@ -36,7 +36,6 @@ export class ApprovedCalls {
     // On Node 20, an object that starts with a spread and then grows is slow for all who read it.
     const options: McpCallOptions = Object.assign({}, hooks, {
       onProgress: wait.onProgress,
-
       waitForApproval: this.settings.gatewayApprovalWait,
       onApprovalRequired: (approval: McpApproval) => {
         wait.begin(approval);

@@ -16,7 +16,7 @@ const PYTHON_NAMES = Object.entries({
   client_info: 'clientInfo',
 });
 
-/** A longer text is not parsed, since its memory was counted as that of a text. */
+/** Longer arguments are not parsed from text, since the memory budget counted them only as a string. */
 const MAX_ENCODED_ARGUMENTS = 64 * 1024;
 
 const MENDERS = new Map<string, (params: JsonObject) => void>(
@@ -45,7 +45,7 @@ const MENDERS = new Map<string, (params: JsonObject) => void>(
   }),
 );
 
-/** Mends, in place, what has only one reading. A tool's own arguments are left to the call path. */
+/** Corrects, in place, those mistakes of clients whose meaning is clear. A tool's own arguments are left to the call path. */
 export function mendParams(method: string, params: JsonObject): JsonObject {
   for (const [written, name] of PYTHON_NAMES)
     if (written in params) params[name] ??= params[written];
@@ -56,12 +56,12 @@ export function mendParams(method: string, params: JsonObject): JsonObject {
   return params;
 }
 
-/** PHP and Lua write an empty object so. */
+/** PHP and Lua write an empty object as `[]`. */
 export function isEmptyList(value: unknown): boolean {
   return Array.isArray(value) && value.length === 0;
 }
 
-/** Takes the fields that say nothing out of an object, in place. */
+/** Deletes an object's fields that are null or `[]`, in place. */
 export function dropNulls<Value>(value: Value): Value {
   if (!isObject(value)) return value;
   for (const key in value) if (value[key] === null || isEmptyList(value[key])) delete value[key];
@@ -86,7 +86,7 @@ function mendMeta(meta: unknown): void {
   );
 }
 
-/** Only those that the gateway acts on, so that a slip in any other costs nothing. */
+/** Keeps only the capabilities that the gateway acts on, so that a malformed other one cannot fail the request. */
 function plainCapabilities(sent: unknown): unknown {
   if (!isObject(sent)) return isEmptyList(sent) ? {} : sent;
   const { elicitation, extensions } = sent;

@@ -83,7 +83,7 @@ export class RpcDispatcher {
     return this.postLegacy(http, body as JSONRPCMessage, version);
   }
 
-  /** For a GET or a DELETE. Without a session it has no meaning in any version, and gets a 405. */
+  /** Checks the version of a GET or a DELETE. One without a session is not checked, since it gets a 405 in every version. */
   checkVersion({ request }: GatewayRequest): void {
     const version = plainHeader(request, 'mcp-protocol-version');
     if (version && plainHeader(request, 'mcp-session-id')) requireLegacy(version);
@@ -132,9 +132,6 @@ export class RpcDispatcher {
     rpc.answer({ result: {} });
   }
 
-  /**
-   * Serves a JSON-RPC batch.
-   */
   private async postBatch(
     http: GatewayRequest,
     messages: JSONRPCMessage[],
@@ -220,10 +217,7 @@ function isPlainlyLegacy(body: unknown, version = ''): body is JSONRPCRequest {
   );
 }
 
-/**
- * Recognises an ordinary 2026-07-28 tool call quickly. The SDK's server still checks the rest of
- * `_meta`.
- */
+/** Recognises an ordinary 2026-07-28 tool call quickly. `plainMessages` has already checked its `_meta`. */
 function isPlainlyModernCall(body: unknown, version?: string): body is JSONRPCRequest {
   return (
     version === STATELESS_VERSION &&

@@ -30,7 +30,7 @@ export class Secrets {
   ) {}
 
   /** Throws `server_misconfigured`, saying what to do, if there is no value. */
-  async read(server: KeyUser, key: string): Promise<string> {
+  async read(server: KeyReader, key: string): Promise<string> {
     const problem = this.problemWith(server, key);
     if (problem) throw misconfigured(`A key ${problem}.`);
 
@@ -58,7 +58,7 @@ export class Secrets {
   }
 
   /** Which of the keys that a tenant may see have a value on this replica. */
-  statusesOf(server: KeyUser): Promise<McpSecretStatus[]> {
+  statusesOf(server: KeyReader): Promise<McpSecretStatus[]> {
     const keys = configurationKeysOf(server.definition).filter(({ key }) => !isConnectorKey(key));
     return Promise.all(
       keys.map(async ({ field, key }) => ({
@@ -70,7 +70,7 @@ export class Secrets {
     );
   }
 
-  private problemWith(server: KeyUser, key: string): string | undefined {
+  private problemWith(server: KeyReader, key: string): string | undefined {
     if (isEnteredKey(key)) {
       const isOwn =
         key.includes(enteredMarkOf(server.tenantId)) &&
@@ -102,4 +102,4 @@ export class Secrets {
 }
 
 /** What decides which keys a server may read. */
-type KeyUser = Pick<Server, 'tenantId' | 'userId' | 'connector' | 'definition'>;
+type KeyReader = Pick<Server, 'tenantId' | 'userId' | 'connector' | 'definition'>;

@@ -44,7 +44,7 @@ export class EnteredKeyHooks {
     });
   }
 
-  /** While a connector asked its users for no key, it kept their keys but not their listings. */
+  /** A connector that stops asking for users' keys keeps them, but drops their listings. When it asks again, those are made anew. */
   private async listUsersAgain(tx: Transaction, server: Server): Promise<void> {
     const entered = await this.repository.ofUsers(server, undefined, tx);
     for (const owner of new Set(entered.map(({ ownerId }) => ownerId)))

@@ -15,7 +15,7 @@ import { EnteredKeyRepository, NewKey } from './entered-key.repository';
 
 /** The longest that the store may take over one value. */
 const STORE_TIMEOUT = 30 * SECOND;
-/** A value that no server has taken after this long is removed. It far outlasts a write that is merely late. */
+/** A value that no server has taken after this long is removed. That is far longer than a slow save takes. */
 const UNCLAIMED_LIFE = 5 * MINUTE;
 const REMOVALS_AT_ONCE = 16;
 
@@ -30,7 +30,7 @@ export type KeyedValue = NewKey & { value: string };
 @Injectable()
 export class EnteredKeys implements OnApplicationBootstrap {
   private readonly logger = new Logger('McpSecrets');
-  /** The values of the tests that are running. They are never stored. */
+  /** The values that were entered for tests of servers, while those run. They are never stored. */
   private readonly lent = new Map<string, string>();
   /** The tenants whose servers have let go of a key on this replica since their last removal. */
   private readonly withReleasedKeys = new Set<string>();
@@ -156,7 +156,7 @@ export class EnteredKeys implements OnApplicationBootstrap {
     await Promise.all(unused.map((key) => this.ask('remove', () => store.remove(key, tenantId))));
   }
 
-  /** Returns whether the store did it in time, and logs why not. */
+  /** Runs one operation of the store. Returns whether it succeeded in time, and logs a failure. */
   private async ask(
     action: 'save' | 'remove',
     work: () => unknown,

@@ -4,12 +4,12 @@ import type { McpServerDefinition } from '../server-definition';
 import { PARAMETER_NAME, configurationKeysOf } from './configuration-key-rules';
 import { looksLikeCredential } from './credential-names';
 
-type Guard = Pick<AddressGuard, 'problemWith' | 'mayCarryCredentials'>;
+export type AddressChecks = Pick<AddressGuard, 'problemWith' | 'mayCarryCredentials'>;
 
 /** Checks where a definition points, and what it would carry there. */
 export function endpointProblems(
   definition: Partial<McpServerDefinition>,
-  guard: Guard,
+  guard: AddressChecks,
   canEnterKeys = false,
 ): FieldProblem[] {
   const problems: FieldProblem[] = [];
@@ -25,7 +25,7 @@ export function endpointProblems(
 
 function urlProblem(
   definition: Partial<McpServerDefinition>,
-  guard: Guard,
+  guard: AddressChecks,
   canEnterKeys: boolean,
 ): string | undefined {
   const url = parseEndpoint(definition.endpoint);

@@ -25,7 +25,7 @@ export interface EnteredValue {
   /** The header or parameter. It is empty for a client secret. */
   name: string;
   value: string;
-  /** Makes its key unlike any other. A key never gets a second value, so a failed save spoils none. */
+  /** Makes its key unlike any other. No key is ever overwritten, so a failed save cannot damage a stored value. */
   id: string;
 }
 

@@ -1,10 +1,7 @@
 import type { FieldProblem } from '../../../core/common/errors';
-import type { AddressGuard } from '../../../core/outbound/address-guard';
 import type { McpServerDefinition } from '../server-definition';
 import { looksLikeCredential } from './credential-names';
-import { originOf, parseEndpoint } from './endpoint-rules';
-
-type Guard = Pick<AddressGuard, 'problemWith' | 'mayCarryCredentials'>;
+import { type AddressChecks, originOf, parseEndpoint } from './endpoint-rules';
 
 const ADDRESSES = ['oauthIssuer', 'oauthAuthorizationEndpoint', 'oauthTokenEndpoint'] as const;
 /** Entra ID also knows an API by its application id. */
@@ -13,7 +10,7 @@ const APPLICATION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** Checks those of the fields about the OAuth provider that are present. */
 export function providerProblems(
   definition: Partial<McpServerDefinition>,
-  guard: Guard,
+  guard: AddressChecks,
 ): FieldProblem[] {
   const problems = ADDRESSES.flatMap((field): FieldProblem[] => {
     const address = definition[field];
@@ -40,7 +37,7 @@ export function foreignResourceProblems(definition: McpServerDefinition): FieldP
   return [{ field: 'oauthResource', message }];
 }
 
-function addressProblem(field: (typeof ADDRESSES)[number], address: string, guard: Guard) {
+function addressProblem(field: (typeof ADDRESSES)[number], address: string, guard: AddressChecks) {
   const url = parseEndpoint(address);
   if (!url) return 'must be a whole https URL';
   if (url.username || url.password || [...url.searchParams.keys()].some(looksLikeCredential))

@@ -200,7 +200,7 @@ export function inspectDefinition(body: unknown): { changes: Changes; problems: 
   const entered = enteredValuesOf({ secretHeaders, secretQuery, oauthClientSecret });
   for (const value of entered) {
     const message = valueProblem(value);
-    // A name that is no name may be a whole pasted header, with its secret.
+    // An invalid name is not repeated, since it may be a whole pasted header with its secret.
     const field = PARAMETER_NAME.test(value.name) ? `${value.field}.${value.name}` : value.field;
     if (message) problems.push({ field, message });
   }

@@ -19,7 +19,7 @@ export class OAuthCookie {
     this.secure = settings.oauthCallbackBaseUri?.startsWith('https:') ?? false;
   }
 
-  /** Starts a sign-in with a new secret, and gives that to the browser if it succeeds. */
+  /** Starts a sign-in with a new secret, and sets the cookie to that secret if the start succeeds. */
   async setAfter<Result>(
     reply: HttpReply,
     server: string,

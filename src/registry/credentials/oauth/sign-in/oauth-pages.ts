@@ -10,9 +10,9 @@ button { font: inherit; padding: .4rem 1rem; margin-right: .5rem }`;
 
 const STYLE_HASH = createHash('sha256').update(STYLE).digest('base64');
 
-/** The address of these pages holds a code, and a hidden frame could steal the click to confirm. */
+/** These pages send no referrer, since their URL holds a code. They cannot be framed, or another site could steal the click that confirms. */
 export function pageHeaders(returnTo?: string): Record<string, string> {
-  // A browser holds the redirect after a form to `form-action` too.
+  // Browsers also apply `form-action` to the redirect that follows a form.
   const formTargets = ["'self'", ...(returnTo ? [new URL(returnTo).origin] : [])].join(' ');
   return {
     'content-type': 'text/html; charset=utf-8',

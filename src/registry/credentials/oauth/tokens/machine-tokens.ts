@@ -37,10 +37,8 @@ export class MachineTokens {
 
   source(server: Server): TokenSource {
     let discovered: Discovered | undefined;
-    /**
-     * `asked` holds the scopes requested for the current token, and `demanded` those that the
-     * server has required since.
-     */
+    // `asked` holds the scopes requested for the current token, `demanded` those that the server has
+    // required since, and `denied` those that the issuer has refused.
     let asked: string[] = [];
     let demanded: string[] = [];
     let denied: string[] = [];
