@@ -115,6 +115,15 @@ it("keeps an agent from deciding, and from seeing another's approval", async () 
   await decide(id, 'true').expect(400);
 });
 
+it('goes on waiting if an async onApprovalRequired fails', async () => {
+  const onApprovalRequired = async ({ id }) => {
+    await decide(id);
+    throw new Error('the chat tool is down');
+  };
+  expect((await callAndWait({ onApprovalRequired })).status).toBe('completed');
+  await expect.poll(() => app.logs.join()).toContain('the chat tool is down');
+});
+
 it('waits for the decision when asked to', async () => {
   const approved = await callAndWait({ onApprovalRequired: ({ id }) => decide(id).then() });
   expect(approved.status).toBe('completed');

@@ -190,6 +190,16 @@ describe('a code tool', () => {
     expect(app.logs.join()).toContain('db.internal');
   });
 
+  it.each([
+    ['throws', () => expect.unreachable('no screen')],
+    ['rejects', () => Promise.reject(new Error('no screen'))],
+  ])('finishes although onProgress %s', async (_, onProgress) => {
+    behave = (_args, context) => (context.reportProgress({ progress: 1 }), 'done');
+    const { result } = await call('local', {}, { onProgress });
+    expect(result.content).toEqual([{ type: 'text', text: 'done' }]);
+    expect(app.logs.at(-1)).toContain('no screen');
+  });
+
   it('times out, reports progress and can be cancelled', async () => {
     behave = (_, context) => (context.reportProgress({ progress: 1 }), untilAborted(_, context));
     await expect(call('local')).rejects.toMatchObject({ code: 'server_timeout' });

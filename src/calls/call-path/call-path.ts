@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { DAY, parseDuration } from '../../core/common/duration';
 import { cancelled, hasCode, invalid } from '../../core/common/errors';
+import { tell } from '../../core/common/tell';
 import { ChangeFeed } from '../../core/events/change-feed';
 import { leaseOf } from '../../core/memory/counted-arguments';
 import { HEAVY_SIZE } from '../../core/memory/heavy-work';
@@ -72,7 +73,7 @@ export class CallPath {
       let answer = await this.attemptTwice(request, { isRepeat: false });
       while (answer.status === 'approval_required' && Date.now() < waitUntil) {
         const { approval } = answer;
-        onApprovalRequired?.(approval);
+        tell(onApprovalRequired, approval);
         const time = Math.min(waitUntil, Date.parse(approval.expiresAt)) - Date.now();
         await this.waiters.wait(
           tenantId,

@@ -3,6 +3,7 @@ import { timerDelay } from '../../core/common/duration';
 import { McpCatalogError, cancelled, messageOf } from '../../core/common/errors';
 import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
 import { observe } from '../../core/common/telemetry';
+import { tell } from '../../core/common/tell';
 import type { CodeTool, CodeToolContext } from '../../core/options/code-tool';
 import type { RequestOptions } from '../../remote/connections/connection';
 import { MAX_EXTENSION } from '../../remote/connections/remote-call';
@@ -33,7 +34,7 @@ export function runCodeTool(
     reportProgress(progress) {
       if (controller.signal.aborted) return;
       if (performance.now() < lastExtension) timer.refresh();
-      onProgress?.(progress);
+      tell(onProgress, progress);
     },
   };
   return new Promise<McpToolResult>((resolve, reject) => {

@@ -14,6 +14,7 @@ import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError } from '../../core/common/errors';
 import type { JsonObject } from '../../core/common/json/json';
 import type { McpToolResult } from '../../core/common/mcp-types';
+import { tell } from '../../core/common/tell';
 import { excerpt } from '../../core/common/text';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import { toolForModel } from '../../remote/catalog/models/model-names';
@@ -60,7 +61,7 @@ export async function mcpTools(
       if (options.waitForApproval) return false;
       const own = callOptions(options, toolCallId);
       const approval = await requestApproval(tool.name, args, own).catch(ignoreRefusal);
-      if (approval) own.onApprovalRequired?.(approval);
+      if (approval) tell(own.onApprovalRequired, approval);
       return approval !== undefined;
     },
 

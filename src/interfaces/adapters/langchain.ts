@@ -11,6 +11,7 @@ import type { McpCaller } from '../../core/common/caller';
 import { McpCatalogError, hasCode, invalid } from '../../core/common/errors';
 import { type JsonObject, isObject } from '../../core/common/json/json';
 import { type McpToolResult, errorResult } from '../../core/common/mcp-types';
+import { tell } from '../../core/common/tell';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
 import { toolForModel } from '../../remote/catalog/models/model-names';
 import {
@@ -107,7 +108,7 @@ function pause(
     interrupt({ type: 'mcp_approval', approval, toolCallId } satisfies McpApprovalInterrupt);
     return true;
   } catch (error) {
-    onApprovalRequired?.(approval);
+    tell(onApprovalRequired, approval);
     if (isGraphInterrupt(error)) throw error;
     // Outside a graph, or in one without a checkpointer.
     return false;

@@ -3,6 +3,7 @@ import { isExactNumber } from '../../../core/common/json/exact-number';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpLogMessage, McpProgress, RequestId } from '../../../core/common/mcp-types';
 import { scrubJson } from '../../../core/common/scrub';
+import { tell } from '../../../core/common/tell';
 import { type ResponseHeaders, headerOf } from '../../../core/outbound/exchange';
 import type { Dialect } from '../connection';
 import type { RemoteCall } from '../remote-call';
@@ -191,13 +192,7 @@ export class HttpTransport implements CookieHolder {
 
   /** Gives a caller's hook something that the server said, without secrets. */
   tell<Value>(hook: ((value: Value) => unknown) | undefined, value: Value): void {
-    if (!hook) return;
-    try {
-      // A host's hook may be async, and its rejection would end the process.
-      Promise.resolve(hook(scrubJson(value, this.endpoint.secrets()))).catch(() => {});
-    } catch {
-      // The hook only watches the call, so its failure must not fail the call or cancel a task.
-    }
+    if (hook) tell(hook, scrubJson(value, this.endpoint.secrets()));
   }
 
   /**
