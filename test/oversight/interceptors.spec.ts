@@ -175,6 +175,14 @@ it('records no name from arguments that were refused before it saw them', async 
   expect(await app.dump()).not.toContain(SECRET);
 });
 
+it('records no name from arguments that hold a number which cannot be sent', async () => {
+  const { app, tenant, log } = await setUp(redactor);
+  const calling = app.get(McpToolsService).call(tenant.caller(), 's_echo', { [SECRET]: NaN });
+  await expect(calling).rejects.toThrow(SECRET);
+  expect(await log()).toMatchObject([{ outcome: 'refused', errorCode: 'invalid_arguments' }]);
+  expect(await app.dump()).not.toContain(SECRET);
+});
+
 it('changes or refuses the URI of a subscription, as that of a read', async () => {
   const refuser = {
     before({ name }) {

@@ -110,6 +110,11 @@ export class CallPath {
     return this.interceptors.areSet ? (await this.interceptors.before(call)).call : call;
   }
 
+  /** Records a call whose arguments could not be read, so that it never entered the stages. */
+  recordUnreadable(request: CallRequest, error: unknown): void {
+    this.refused.record({ request, isUnchecked: this.interceptors.areSet }, error);
+  }
+
   /** A call whose tool turns out to have changed before it is sent goes through the stages once more. */
   private attemptTwice(request: CallRequest, kind: { isRepeat: boolean }) {
     return this.attempt(request, kind).catch(async (error: unknown) => {

@@ -16,7 +16,6 @@ import type { McpCallAnswer, McpCallOptions } from '../call-path/call';
 import { readArguments } from '../call-path/call-arguments';
 import { CallPath } from '../call-path/call-path';
 import { readContext } from '../call-path/read-context';
-import { RefusedCalls } from '../call-path/refused-calls';
 import {
   type McpInstructions,
   joinedInstructions,
@@ -55,7 +54,6 @@ export class McpToolsService {
   constructor(
     private readonly views: ToolViews,
     private readonly path: CallPath,
-    private readonly refused: RefusedCalls,
     private readonly memory: MemoryBudget,
     private readonly modelSchemas: ModelSchemas,
   ) {}
@@ -126,7 +124,7 @@ export class McpToolsService {
     try {
       request = toolCall(caller, name, args, options);
     } catch (error) {
-      this.refused.record({ request: toolCall(caller, name, {}, options) }, error);
+      this.path.recordUnreadable(toolCall(caller, name, {}, options), error);
       throw error;
     }
     return this.path.call(request);
