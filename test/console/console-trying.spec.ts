@@ -49,6 +49,17 @@ describe.skipIf(NO_BROWSER)('trying tools and resources in the console', () => {
     expect(server.calls).toEqual([]);
   });
 
+  it.each([
+    ['allow', 'Result', 1],
+    ['deny', 'denies this call. The reason given: Settled', 0],
+  ])('goes on with a waiting call when a new %s rule settles it', async (effect, text, calls) => {
+    const { tenant, server, page } = await startWaiting();
+    const rule = { effect, tool: 'notes_echo', reason: 'Settled' };
+    await tenant.admin.post('/approval-rules').send(rule).expect(200);
+    await page.getByText(text).first().waitFor();
+    expect(server.calls).toHaveLength(calls);
+  });
+
   it('keeps the call and the form while the tool changes, and then leaves', async () => {
     const tenant = app.tenant();
     const { opened, open: finish } = gate();

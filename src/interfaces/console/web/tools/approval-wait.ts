@@ -34,18 +34,15 @@ export function untilDecided(
   }).finally(() => observer.destroy());
 }
 
-/** Why the call is not to be made again, if it is not. One that closed by itself may now be allowed. */
-export function whyNotRun({
-  status,
-  reason,
-  decidedBy,
-  expiresAt,
-}: McpApproval): string | undefined {
+/** Why the call must not be repeated now that its request has ended. Undefined if it should be. */
+export function whyNotRun({ status, reason, decidedBy }: McpApproval): string | undefined {
   if (status === 'rejected')
     return `${decidedBy} rejected this call.${reason ? ` The reason given: ${reason}` : ''}`;
   if (status === 'withdrawn') return 'The request was withdrawn, so the call was not made.';
   if (status === 'used')
     return 'It was approved, and an identical call of yours has used that approval.';
-  const hasRunOut = status === 'expired' && (!reason || Date.parse(expiresAt) <= Date.now());
+  // A request that the catalog closed early, as for a new rule, has a reason that no person gave.
+  // Repeating its call runs it, asks again, or says why it cannot run.
+  const hasRunOut = status === 'expired' && (!reason || decidedBy !== null);
   return hasRunOut ? 'The request has expired, so the call was not made.' : undefined;
 }
