@@ -3,19 +3,15 @@ import { useState } from 'preact/hooks';
 import type { CreatedApiKey, ListedApiKey } from '../../../../standalone/access/api-key';
 import { request } from '../api/client';
 import { useAction, useApi } from '../api/queries';
-import { useFilters } from '../shell/router';
 import { ClientSetup } from '../toolsets/client-setup';
 import { Badge, StateBadge } from '../ui/badge';
-import { Card } from '../ui/card';
 import { ConfirmButton } from '../ui/confirm-button';
 import { DialogButton } from '../ui/dialog-button';
-import { Empty, NoMatch } from '../ui/empty';
-import { SearchBox } from '../ui/filters';
-import { matches } from '../ui/format';
-import { Loaded } from '../ui/loaded';
+import { Empty } from '../ui/empty';
 import { Page } from '../ui/page';
+import { SearchableTable } from '../ui/searchable-table';
 import { SecretDialog } from '../ui/secret-dialog';
-import { type Column, LongTable } from '../ui/table';
+import type { Column } from '../ui/table';
 import { RelativeTime } from '../ui/time';
 import { toast } from '../ui/toasts';
 import { ApiKeyDialog } from './api-key-dialog';
@@ -50,10 +46,7 @@ const COLUMNS: Column<ListedApiKey>[] = [
 
 export function ApiKeysPage() {
   const keys = useApi<ListedApiKey[]>('api-keys');
-  const { filters, bind } = useFilters();
   const [created, setCreated] = useState<CreatedApiKey>();
-  const isFound = ({ description, endsWith, userId, role, toolset }: ListedApiKey) =>
-    matches(filters.q, description, endsWith, userId, role, toolset);
   const add = (
     <DialogButton label="New API key" variant="primary" icon={Plus}>
       {(close) => <ApiKeyDialog onCreated={setCreated} onClose={close} />}
@@ -66,21 +59,13 @@ export function ApiKeysPage() {
       description="What agents and MCP clients sign in with. A key works until it is revoked."
       actions={add}
     >
-      <div class="filters">
-        <SearchBox label="Search keys" {...bind('q')} />
-      </div>
-      <Card flush>
-        <Loaded query={keys}>
-          {(all) => (
-            <LongTable
-              columns={COLUMNS}
-              rows={all.filter(isFound)}
-              keyOf={({ id }) => id}
-              empty={all.length > 0 ? <NoMatch /> : none}
-            />
-          )}
-        </Loaded>
-      </Card>
+      <SearchableTable
+        query={keys}
+        columns={COLUMNS}
+        searchLabel="Search keys"
+        textsOf={(key) => [key.description, key.endsWith, key.userId, key.role, key.toolset]}
+        none={none}
+      />
       {created && (
         <SecretDialog
           title="Your new API key"

@@ -142,7 +142,7 @@ export function RuleDialog({ onClose }: { onClose: () => void }) {
             label="It is right as it is"
             value={check.isOverruled}
             onChange={(isOverruled) => setChecked({ ...check, isOverruled })}
-          />{' '}
+          />
         </div>
       )}
     </FormDialog>

@@ -4,17 +4,13 @@ import type { McpApprovalRule } from '../../../../calls/rules/rule';
 import { request } from '../api/client';
 import { useAction, useApi } from '../api/queries';
 import { useCan } from '../shell/caller';
-import { useFilters } from '../shell/router';
 import { Badge, type Looks, StateBadge, type Tone } from '../ui/badge';
 import { Button } from '../ui/button';
-import { Card } from '../ui/card';
 import { ConfirmButton } from '../ui/confirm-button';
-import { Empty, NoMatch } from '../ui/empty';
+import { Empty } from '../ui/empty';
 import { ExactText, UserName } from '../ui/exact-text';
-import { SearchBox } from '../ui/filters';
-import { matches } from '../ui/format';
-import { Loaded } from '../ui/loaded';
-import { type Column, LongTable } from '../ui/table';
+import { SearchableTable } from '../ui/searchable-table';
+import type { Column } from '../ui/table';
 import { RelativeTime } from '../ui/time';
 import { describeApprovers } from './approvers';
 import { describeCondition } from './conditions';
@@ -56,10 +52,12 @@ const COLUMNS: Column<McpApprovalRule>[] = [
 
 export function Rules() {
   const rules = useApi<McpApprovalRule[]>('approval-rules');
-  const { filters, bind } = useFilters();
   const [isAdding, setAdding] = useState(false);
-  const isFound = ({ tool, server, userId, reason }: McpApprovalRule) =>
-    matches(filters.q, tool, server, userId, reason);
+  const add = useCan()('admin') && (
+    <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
+      New rule
+    </Button>
+  );
   const none = (
     <Empty icon={Scale} title="No rules yet">
       A rule allows, denies or asks about calls for you. Deny wins over ask, and ask over allow.
@@ -67,26 +65,14 @@ export function Rules() {
   );
   return (
     <>
-      <div class="filters">
-        <SearchBox label="Search rules" {...bind('q')} />
-        {useCan()('admin') && (
-          <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
-            New rule
-          </Button>
-        )}
-      </div>
-      <Card flush>
-        <Loaded query={rules}>
-          {(all) => (
-            <LongTable
-              columns={COLUMNS}
-              rows={all.filter(isFound)}
-              keyOf={({ id }) => id}
-              empty={all.length > 0 ? <NoMatch /> : none}
-            />
-          )}
-        </Loaded>
-      </Card>
+      <SearchableTable
+        query={rules}
+        columns={COLUMNS}
+        searchLabel="Search rules"
+        textsOf={({ tool, server, userId, reason }) => [tool, server, userId, reason]}
+        none={none}
+        actions={add}
+      />
       {isAdding && <RuleDialog onClose={() => setAdding(false)} />}
     </>
   );

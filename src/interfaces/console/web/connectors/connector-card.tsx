@@ -1,4 +1,3 @@
-import { KeyRound } from 'lucide-preact';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import type { McpConnector } from '../../../../remote/management/mcp-connectors.service';
 import { YourKeyButton } from '../keys/your-key';
@@ -7,7 +6,7 @@ import { EnableButton } from '../servers/enable-button';
 import { inFormTerms } from '../servers/form-terms';
 import { hrefOf } from '../servers/server-routes';
 import { stateOf } from '../servers/server-state';
-import { SignInNotices, useSignIn } from '../servers/sign-in-start';
+import { SignInButton, SignInNotices, useSignIn } from '../servers/sign-in-start';
 import { useCaller, useCan } from '../shell/caller';
 import { Badge, StateBadge } from '../ui/badge';
 import { Button } from '../ui/button';
@@ -104,16 +103,7 @@ function Manage({ connector, server }: Installed) {
           {isAdmin && (alwaysInstalled || !server.enabled) && <EnableButton server={server} />}
           {isAdmin && isKeyInDoubt && <TenantKeyButton connector={connector} server={server} />}
           {actsForSelf && userHeaders.length > 0 && <YourKeyButton server={server} title={title} />}
-          {signsIn && (
-            <Button
-              variant="primary"
-              icon={KeyRound}
-              busy={start.isPending}
-              onClick={() => start.mutate(null)}
-            >
-              Sign in
-            </Button>
-          )}
+          {signsIn && <SignInButton start={start} />}
         </div>
       </footer>
     </>

@@ -3,7 +3,7 @@ import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { FieldProblem } from '../../../../core/common/errors';
 import type { JsonObject } from '../../../../core/common/json/json';
-import { ApiError, problemOf } from '../api/client';
+import { problemOf, refusal } from '../api/client';
 import { useUnsavedWork } from '../shell/unsaved-work';
 import { Button } from '../ui/button';
 import { SelectField, TextField } from '../ui/fields';
@@ -60,8 +60,7 @@ export function SchemaForm({ schema, onSubmit, children, ...props }: SchemaFormP
   const error = unreadable ?? props.error;
   const problems = problemOf(error)?.errors;
 
-  const refuse = (errors: FieldProblem[]) =>
-    setUnreadable(new ApiError({ status: 400, detail: '', errors }));
+  const refuse = (errors: FieldProblem[]) => setUnreadable(refusal(errors, ''));
   const withValues = (use: (values: JsonObject) => void) => {
     const read = json === undefined ? readValues(fields, texts) : readJson(json);
     const errors = [...read.problems, ...inexactValues(read.values)];

@@ -4,16 +4,12 @@ import { ifMatch, request } from '../api/client';
 import { useAction, useApi } from '../api/queries';
 import { ServerListsNav } from '../servers/server-lists-nav';
 import { SERVER_ROUTES as changes, stateOf } from '../servers/server-state';
-import { useFilters } from '../shell/router';
 import { StateBadge } from '../ui/badge';
-import { Card } from '../ui/card';
 import { ConfirmButton, DeleteButton } from '../ui/confirm-button';
-import { Empty, NoMatch } from '../ui/empty';
-import { SearchBox } from '../ui/filters';
-import { matches } from '../ui/format';
-import { Loaded } from '../ui/loaded';
+import { Empty } from '../ui/empty';
 import { Page } from '../ui/page';
-import { type Column, LongTable } from '../ui/table';
+import { SearchableTable } from '../ui/searchable-table';
+import type { Column } from '../ui/table';
 import { toast } from '../ui/toasts';
 
 const COLUMNS: Column<McpServer>[] = [
@@ -35,7 +31,6 @@ const COLUMNS: Column<McpServer>[] = [
 
 export function PersonalServersPage() {
   const servers = useApi<McpServer[]>('personal-servers');
-  const { filters, bind } = useFilters();
   const none = (
     <Empty icon={Server} title="Nobody has a server of their own">
       Those that users add under My servers are listed here.
@@ -47,21 +42,13 @@ export function PersonalServersPage() {
       description="The servers that users added for themselves. You can disable and delete them, but not use them."
     >
       <ServerListsNav />
-      <div class="filters">
-        <SearchBox label="Search servers and users" {...bind('q')} />
-      </div>
-      <Card flush>
-        <Loaded query={servers}>
-          {(all) => (
-            <LongTable
-              columns={COLUMNS}
-              rows={all.filter((it) => matches(filters.q, it.name, it.userId, it.endpoint))}
-              keyOf={({ id }) => id}
-              empty={all.length > 0 ? <NoMatch /> : none}
-            />
-          )}
-        </Loaded>
-      </Card>
+      <SearchableTable
+        query={servers}
+        columns={COLUMNS}
+        searchLabel="Search servers and users"
+        textsOf={({ name, userId, endpoint }) => [name, userId, endpoint]}
+        none={none}
+      />
     </Page>
   );
 }

@@ -1,4 +1,3 @@
-import { KeyRound } from 'lucide-preact';
 import type { McpServer } from '../../../../registry/servers/server-definition';
 import { useServerTitle } from '../connectors/connector-state';
 import { YourKeyButton } from '../keys/your-key';
@@ -6,10 +5,9 @@ import { takesSignIn } from '../servers/consequences';
 import { inFormTerms } from '../servers/form-terms';
 import { hrefOf, kindOf } from '../servers/server-routes';
 import { stateOf } from '../servers/server-state';
-import { SignInNotices, useSignIn } from '../servers/sign-in-start';
+import { SignInButton, SignInNotices, useSignIn } from '../servers/sign-in-start';
 import { useCan } from '../shell/caller';
 import { StateBadge } from '../ui/badge';
-import { Button } from '../ui/button';
 import { plural } from '../ui/format';
 
 const takesOwnSignIn = (server: McpServer) =>
@@ -26,14 +24,7 @@ export function ServiceRow({ server }: { server: McpServer }) {
   const start = useSignIn(server);
   const mayConnect = useCan()('agent') && awaitsUser(server);
   const connect = takesOwnSignIn(server) ? (
-    <Button
-      variant="primary"
-      icon={KeyRound}
-      busy={start.isPending}
-      onClick={() => start.mutate(null)}
-    >
-      Sign in
-    </Button>
+    <SignInButton start={start} />
   ) : (
     <YourKeyButton server={server} title={title} />
   );
@@ -55,7 +46,6 @@ export function ServiceRow({ server }: { server: McpServer }) {
         </div>
         {mayConnect ? connect : readiness}
       </div>
-
       {mayConnect && <SignInNotices start={start} />}
     </li>
   );

@@ -1,6 +1,6 @@
-import { useState } from 'preact/hooks';
 import { useCaller } from '../shell/caller';
 import { TextField } from '../ui/fields';
+import { FoldedFields } from '../ui/folded-fields';
 import type { Bind } from '../ui/form';
 import { PairsField } from '../ui/pairs-field';
 import type { ServerValues } from './server-values';
@@ -55,14 +55,8 @@ export function ConfigurationKeyFields({ bind }: { bind: Bind<ServerValues> }) {
 /** With a secret store, configuration keys are the second choice. */
 export function AdvancedFields({ bind }: { bind: Bind<ServerValues> }) {
   const fields = CONFIGURED.map((field) => bind(field));
-  const [isOpen, setOpen] = useState(fields.some(({ value }) => value.length > 0));
   return (
-    <details
-      class="disclosure"
-      open={isOpen || fields.some(({ error }) => error)}
-      onToggle={(event) => setOpen(event.currentTarget.open)}
-    >
-      <summary>Advanced: configuration keys</summary>
+    <FoldedFields label="Advanced: configuration keys" fields={fields}>
       <div class="stack">
         <p class="muted small">
           For a secret in the application's own configuration. Name its key, never the secret
@@ -70,6 +64,6 @@ export function AdvancedFields({ bind }: { bind: Bind<ServerValues> }) {
         </p>
         <ConfigurationKeyFields bind={bind} />
       </div>
-    </details>
+    </FoldedFields>
   );
 }

@@ -1,5 +1,5 @@
-import { useState } from 'preact/hooks';
 import { TextField } from '../ui/fields';
+import { FoldedFields } from '../ui/folded-fields';
 import type { Bind } from '../ui/form';
 import type { ServerValues } from './server-values';
 
@@ -13,19 +13,13 @@ const FIELDS = [
 /** For a provider whose metadata is missing or wrong. */
 export function ProviderFields({ bind }: { bind: Bind<ServerValues> }) {
   const fields = FIELDS.map(([name]) => bind(name));
-  const [isOpen, setOpen] = useState(fields.some(({ value }) => value !== ''));
   return (
-    <details
-      class="disclosure"
-      open={isOpen || fields.some(({ error }) => error)}
-      onToggle={(event) => setOpen(event.currentTarget.open)}
-    >
-      <summary>Provider settings, if signing in fails without them</summary>
+    <FoldedFields label="Provider settings, if signing in fails without them" fields={fields}>
       <div class="columns">
         {FIELDS.map(([name, label, hint]) => (
           <TextField key={name} label={label} mono hint={hint} {...bind(name)} />
         ))}
       </div>
-    </details>
+    </FoldedFields>
   );
 }

@@ -1,12 +1,17 @@
+import { KeyRound } from 'lucide-preact';
 import type { McpOAuthStart } from '../../../../registry/credentials/oauth/sign-in/sign-in-starter';
 import { request } from '../api/client';
 import { useAction } from '../api/queries';
+import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { OutsideLink, isWebUrl } from '../ui/outside-link';
 import { inFormTerms } from './form-terms';
 import { type ServerName, routeOf } from './server-routes';
 
-/** Opens the service's sign-in page in a new tab. It takes the time of the sign-in that it replaces. */
+/**
+ * Opens the service's sign-in page in a new tab. The action's input is the time of the present
+ * sign-in, or null, by which `SignInNotices` can tell when the new one has been made.
+ */
 export function useSignIn(server: ServerName) {
   return useAction(
     async (replaces: string | null) => {
@@ -16,6 +21,20 @@ export function useSignIn(server: ServerName) {
       return { authorizationUri, replaces };
     },
     { showsError: true },
+  );
+}
+
+/** For a server that waits for a sign-in. */
+export function SignInButton({ start }: { start: ReturnType<typeof useSignIn> }) {
+  return (
+    <Button
+      variant="primary"
+      icon={KeyRound}
+      busy={start.isPending}
+      onClick={() => start.mutate(null)}
+    >
+      Sign in
+    </Button>
   );
 }
 

@@ -31,11 +31,7 @@ export function Notice({ tone, title, actions, children }: NoticeProps) {
   );
 }
 
-export function ErrorNotice({ error, title }: { error?: Error | null; title?: string }) {
+export function ErrorNotice({ error }: { error?: Error | null }) {
   if (!error) return null;
-  return (
-    <Notice tone="danger" title={title}>
-      {error.message}
-    </Notice>
-  );
+  return <Notice tone="danger">{error.message}</Notice>;
 }
