@@ -53,10 +53,10 @@ describe.skipIf(NO_BROWSER)('trying tools and resources in the console', () => {
     ['allow', 'Result', 1],
     ['deny', 'denies this call. The reason given: Settled', 0],
   ])('goes on with a waiting call when a new %s rule settles it', async (effect, text, calls) => {
-    const { tenant, server, page } = await startWaiting();
+    const { tenant, server, shows } = await startWaiting();
     const rule = { effect, tool: 'notes_echo', reason: 'Settled' };
     await tenant.admin.post('/approval-rules').send(rule).expect(200);
-    await page.getByText(text).first().waitFor();
+    await shows(text);
     expect(server.calls).toHaveLength(calls);
   });
 

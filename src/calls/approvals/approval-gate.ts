@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { McpCatalogError } from '../../core/common/errors';
 import { subjectOf } from '../rules/rule-subject';
 import { StandingRules } from '../rules/standing-rules';
-import { deniedByRule, effectOn } from '../rules/verdict';
+import { deniedByRule, effectOn, reasonGiven } from '../rules/verdict';
 import type { McpApproval } from './approval';
 import type { RelatedApproval } from './approval-lists.repository';
 import { ApprovalReaders } from './approval-readers';
@@ -33,7 +33,7 @@ interface Assessment {
   own?: RelatedApproval;
 }
 
-/** Decides whether a call may go, must wait for a person, or is refused, which it throws. */
+/** Decides whether a call may go or must wait for a person, and throws if it is refused. */
 @Injectable()
 export class ApprovalGate {
   constructor(
@@ -130,8 +130,4 @@ function rejection({
     'approval_rejected',
     `A person rejected this call, and the same one is refused until ${expiresAt}.${reasonGiven(reason)}`,
   );
-}
-
-function reasonGiven(reason?: string | null): string {
-  return reason ? ` The reason given: ${reason}` : '';
 }

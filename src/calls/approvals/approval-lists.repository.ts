@@ -128,8 +128,9 @@ export class ApprovalListsRepository {
   }
 
   /**
-   * The two that bear most on this call. Empty only if its user has none open for its tool. A row
-   * from before `call_hash` existed is compared by its arguments.
+   * Up to two of the user's open approvals for this tool: first the call's own, then one that rejected
+   * its arguments. The list is empty only if there are none at all. A row without a `call_hash`, which
+   * an older release wrote, is compared by its arguments.
    */
   findRelated({
     caller,

@@ -6,6 +6,7 @@ import { parsedSize } from '../../core/memory/parsed-size';
 import type { McpApproval, McpApprovalList } from './approval';
 import { Approval } from './approval.entity';
 import { presentApproval } from './present-approval';
+
 /** A list ends early once its approvals would take this much of the heap. The first is always shown. */
 const MAX_LIST_SIZE = 64 * 2 ** 20;
 

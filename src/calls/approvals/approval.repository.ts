@@ -153,7 +153,7 @@ export class ApprovalRepository {
     return affected === 1;
   }
 
-  /** Once a person approves a call, its rejections under earlier definitions match no call any more. */
+  /** Once a person approves a call, rejections of it from before its tool or server changed stop counting. */
   async supersedeRejections(tx: Transaction, tenantId: string, id: string): Promise<void> {
     await tx.query(
       `UPDATE mcp.approvals rejected SET call_hash = '' FROM mcp.approvals approved

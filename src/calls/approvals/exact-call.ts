@@ -29,7 +29,7 @@ export interface ExactCall extends ToolCall, CallHashes {
 export function exactCall(call: ToolCall): ExactCall {
   const { caller, tool, args, meta, context } = call;
   const connectionId = tool.source?.server.connectionId;
-  // Large arguments are slow to write in order, so that is done once for all hashes.
+  // Sorting the keys of large arguments is slow, so it is done once for all hashes.
   const json = canonicalJson(args);
   const hashWith = (...parts: unknown[]) =>
     textHash(`${JSON.stringify(parts).slice(0, -1)},${json}]`);

@@ -48,7 +48,7 @@ export class HostPolicy {
   }
 }
 
-/** A reason that is no text is left out, so that it cannot turn a denial into a question. */
+/** A reason that is not a string is ignored. Throwing for it would turn the policy's `deny` into `ask`. */
 function verdictOf(answer: unknown): PolicyVerdict {
   const { effect: given, reason } = isObject(answer) ? answer : { effect: answer, reason: null };
   const effect = EFFECTS.find((it) => it === given);

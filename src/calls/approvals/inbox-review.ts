@@ -49,8 +49,8 @@ interface RulesOnRequest {
 /**
  * Closes the pending requests on which a decision would make no difference: those that a rule has
  * settled, and those whose tool or server has changed or gone. The others get the approvers that
- * the server and the rules name now. It runs after each change, and
- * again before a request is shown or decided, since the replica that made the change may have died.
+ * the server and the rules name now. It runs after each change, and again before a request is shown
+ * or decided, since the replica that made the change may have died.
  */
 @Injectable()
 export class InboxReview {
@@ -171,7 +171,7 @@ export class InboxReview {
     const isIn = (catalog: Catalog) =>
       catalog.servers.get(server ?? '')?.server.connectionId === connectionId;
     if (server === null || isIn(widest)) return widest;
-    // There, a server that the user may not use can hide a personal one of the same name.
+    // In the widest catalog, a server that the user may not use hides a personal one of the same name.
     const own = await this.catalogs.of({ tenantId, userId });
     return isIn(own) ? own : widest;
   }

@@ -44,7 +44,7 @@ export class OneTimeApprovals {
     return open?.status === 'rejected' ? open : undefined;
   }
 
-  /** Ends an approval that a call has taken but cannot go on, since its approvers have changed. */
+  /** Ends an approval that a call has just used up, if whoever gave it is no longer an approver. */
   invalidate(tenantId: string, id: string): Promise<void> {
     const reasons = new Map([[id, APPROVERS_CHANGED]]);
     return this.repository.inTurn(tenantId, (tx) => this.closeIn(tx, tenantId, reasons, 'used'));

@@ -38,7 +38,7 @@ export class OpenApprovals {
   }
 }
 
-/** A tool's name holds no space. */
+/** A tool's name has no space, so no two pairs get the same key. */
 function keyOf(userId: string, tool: string): string {
   return `${tool} ${userId}`;
 }

@@ -13,12 +13,12 @@ export function requiredApprovers(
   overridesAllow: boolean,
 ): McpApprovers[] {
   const own = tool.source?.server.definition.approvers ?? 'Operator';
-  // A server that asks for nothing and names nobody leaves it to the rules that do ask.
-  const isSilent = own === 'Operator' && !tool.requiresApproval && !overridesAllow;
-  const all = isSilent && ofRules.length > 0 ? ofRules : [own, ...ofRules];
-  // The owner of a personal server sets its approvers, and must not answer for the policy that way.
-  const isOwnersWord = overridesAllow && isOfPersonalServer(tool);
-  return combineApprovers(isOwnersWord ? [...all, 'Operator'] : all);
+  // If only ask rules demand the approval and the server has the default approvers, the rules' alone count.
+  const isLeftToRules = own === 'Operator' && !tool.requiresApproval && !overridesAllow;
+  const all = isLeftToRules && ofRules.length > 0 ? ofRules : [own, ...ofRules];
+  // A personal server's owner sets its approvers, so they could otherwise approve what the policy asks about.
+  const needsOperator = overridesAllow && isOfPersonalServer(tool);
+  return combineApprovers(needsOperator ? [...all, 'Operator'] : all);
 }
 
 /** What is kept of whoever decided, to tell later whether they would still be an approver. */

@@ -9,14 +9,15 @@ import type { CallContext } from './call-context';
 /** Mending parses quoted JSON and walks the whole value at once, so larger arguments are refused as they are. */
 const MAX_REPAIRED_BYTES = 256 * 1024;
 
-/** The stage that checks a tool's arguments, and mends what a model has plainly meant otherwise. */
+/** The stage that checks a tool's arguments, and mends a model's mistakes where the meaning is clear. */
 @Injectable()
 export class ArgumentChecks {
   constructor(private readonly schemas: SchemaChecks) {}
 
   /**
-   * The call with the arguments that every later stage is to see. It returns a promise only if a check
-   * takes one. A prompt's arguments are checked when it is sent, since that takes the server's list of prompts.
+   * The call with the arguments that every later stage is to see. It returns a promise only if the
+   * check has to wait. A prompt's arguments are checked when it is sent, since that needs the
+   * server's list of prompts.
    */
   check(given: CallContext): CallContext | Promise<CallContext> {
     const { request, target } = given;

@@ -13,7 +13,7 @@ import type { ServerAccess } from '../../remote/resources/server-requests';
 import type { Restriction } from '../restrictions/restriction';
 import type { McpCallOptions } from './call';
 
-/** What a caller asks for, by the names that it gave. */
+/** The tool, resource, prompt or completion that a caller asks for, by the names that it gave. */
 export type CallAddress =
   | { kind: 'tool'; name: string }
   | { kind: 'resource'; server: string; uri: string }
@@ -35,7 +35,7 @@ export interface CallRequest {
   options: McpCallOptions;
 }
 
-/** What those names mean in the caller's catalog. */
+/** What a `CallAddress` stands for in the caller's catalog. */
 export type CallTarget =
   | { kind: 'tool'; tool: CatalogTool; source: CatalogServer | undefined }
   | (Exclude<CallAddress, { kind: 'tool' }> & ServerAccess);

@@ -104,7 +104,7 @@ export class CallPath {
     return this.permissions.answer(await this.asItWouldBeSent(request), answer);
   }
 
-  /** The call after its checks and the interceptors, which is not yet permitted. */
+  /** The call after its checks and the interceptors. Rules and approval have not been applied. */
   async asItWouldBeSent(request: CallRequest): Promise<CallContext> {
     const call = await this.argumentChecks.check(await this.finder.find(request));
     return this.interceptors.areSet ? (await this.interceptors.before(call)).call : call;
@@ -116,8 +116,8 @@ export class CallPath {
   }
 
   /** A call whose tool turns out to have changed before it is sent goes through the stages once more. */
-  private attemptTwice(request: CallRequest, kind: { isRepeat: boolean }) {
-    return this.attempt(request, kind).catch(async (error: unknown) => {
+  private attemptTwice(request: CallRequest, first: { isRepeat: boolean }) {
+    return this.attempt(request, first).catch(async (error: unknown) => {
       if (!hasCode(error, 'tool_changed')) throw error;
       // Another replica may have been the first to record the change.
       await this.feed.catchUp();
@@ -139,7 +139,7 @@ export class CallPath {
       try {
         // 1. Find the target, among what the caller may use.
         call = await this.finder.find(request);
-        // 2. Check the arguments, and mend what has only one reading.
+        // 2. Check the arguments, and mend mistakes whose meaning is clear.
         const checked = this.argumentChecks.check(call);
         call = checked instanceof Promise ? await checked : checked;
         // 3. Count the call against the rates, and wait for a place at its server.

@@ -46,7 +46,7 @@ export class CallPermissions {
       : undefined;
   }
 
-  /** Throws unless a permission for the call as it was found `before` still holds for it `now`. */
+  /** Throws if the tool, its server or the rules have changed so that the permission no longer holds. */
   async confirm(permission: Permission, before: CallContext, now: CallContext): Promise<void> {
     const { target } = now;
     if (target.kind !== 'tool' || before.target.kind !== 'tool') {

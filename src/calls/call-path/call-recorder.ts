@@ -41,7 +41,10 @@ export interface RecordedCall {
   request: Pick<CallRequest, 'caller' | 'address' | 'argumentBytes' | 'context' | 'options'>;
   server?: Server;
   approvalId?: string | null;
-  /** True if interceptors have yet to pass the call, so that its URI or arguments may hold what they would take out. */
+  /**
+   * True if there are interceptors and the call has not passed them. Its URI or arguments may then
+   * hold what they would remove, so the row must quote neither.
+   */
   isUnchecked?: boolean;
 }
 

@@ -23,7 +23,7 @@ import { RefusedCalls } from './refused-calls';
 /** In milliseconds. A call that is held up for longer between its checks and its sending is checked again. */
 const MAX_CHECK_AGE = 500;
 
-/** In bytes. A smaller result is covered by what its call is counted as. */
+/** In bytes. A smaller result fits in the memory that is reserved for every open call. */
 const LARGE_RESULT = 4096;
 
 /** The stages of a call that has its permission. */

@@ -32,7 +32,7 @@ export class CallSender {
     if (target.source) this.pool.warm(target.source);
   }
 
-  /** Gets all ready for a call that waits for approval. Nothing of the call itself is sent. */
+  /** Opens the connection and session for a call that waits for approval. The call itself is not sent. */
   prepare({ request, target }: CallContext): void {
     if (target.kind !== 'tool' || target.tool.kind !== 'remote') return;
     const { source, version } = target.tool;

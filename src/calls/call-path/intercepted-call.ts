@@ -11,7 +11,7 @@ export class InterceptorFault extends Error {}
 
 const RESULT_LISTS = { tool: 'content', resource: 'contents', prompt: 'messages' };
 
-/** The call with the arguments that interceptors have left, which must still be of its kind. */
+/** The call with the arguments that interceptors have left. Throws if they do not suit its kind. */
 export function withArguments(call: CallContext, input: JsonObject): CallContext {
   const { request } = withReadArguments(call, readChanged(input));
   const address = changedAddress(request.address, request.args);
@@ -32,7 +32,7 @@ export function withMeta(call: CallContext, left: unknown): CallContext {
   }
 }
 
-/** Throws unless the interfaces can deliver a result. */
+/** Throws if interceptors have removed the field of a result that every interface reads. */
 export function requireShape(kind: McpCall['kind'], result: JsonObject): void {
   if (kind === 'completion') {
     if (!isObject(result.completion))

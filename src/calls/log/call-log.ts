@@ -101,7 +101,10 @@ export class CallLog {
     return this.ends.drain();
   }
 
-  /** It first takes every quota to have room, and tries again with fewer calls if one has not. */
+  /**
+   * The first commit assumes that every quota has room. If one has not, nothing is stored, and the
+   * counts that come back decide which calls go in the next attempt.
+   */
   private async writeStarts(starts: Start[]): Promise<void> {
     const used = new Map<string, number>();
     for (;;) {

@@ -18,6 +18,7 @@ export interface CallRow extends McpCallContext {
   approvalId: string | null;
   requestBytes: number;
   client?: string;
+  /** The id of the `CallPayloads` row that holds its arguments. `resultIn` is that of its result. */
   argumentsIn?: string;
   /** Set once the row is committed, so that its outcome does not bring it back if it is deleted. */
   isStored?: true;

@@ -82,20 +82,25 @@ export class CallRepository {
   async end(rows: CallRow[], payloads: CallPayloads[] = []): Promise<void> {
     const parameters: unknown[] = [];
     const add = (value: unknown) => `$${parameters.push(value)}`;
-    const [usual, others] = [rows.filter(isUsual), rows.filter((row) => !isUsual(row))];
+    const [succeeded, others] = [
+      rows.filter(isPlainSuccess),
+      rows.filter((row) => !isPlainSuccess(row)),
+    ];
     const writes = payloadWrites(payloads, add);
-    if (usual.length > 0) {
-      const arrays = AT_SUCCESS.map((field) => arrayOf(usual.map((row) => row[field])));
-      writes.push(`mcp.succeed_calls(${[earliestOf(usual), ...arrays].map(add).join()}) AS ended`);
+    if (succeeded.length > 0) {
+      const arrays = AT_SUCCESS.map((field) => arrayOf(succeeded.map((row) => row[field])));
+      writes.push(
+        `mcp.succeed_calls(${[earliestOf(succeeded), ...arrays].map(add).join()}) AS ended`,
+      );
     }
     if (others.length > 0) writes.push(`mcp.end_calls(${add(JSON.stringify(others))})`);
     const [row] = await this.database.query<{ ended?: number }>(
       `SELECT ${writes.join()}`,
       parameters,
     );
-    // Some were taken for lost meanwhile, or have been deleted.
-    if ((row?.ended ?? 0) < usual.length)
-      await this.database.query('SELECT mcp.end_calls($1)', [JSON.stringify(usual)]);
+    // Some rows were not updated: another replica has marked them as lost, or they have been deleted.
+    if ((row?.ended ?? 0) < succeeded.length)
+      await this.database.query('SELECT mcp.end_calls($1)', [JSON.stringify(succeeded)]);
   }
 
   async find(tenantId: string, id: string, hidden: HiddenServers) {
@@ -137,7 +142,7 @@ export class CallRepository {
   }
 }
 
-function isUsual(row: CallRow): boolean {
+function isPlainSuccess(row: CallRow): boolean {
   return row.outcome === 'ok' && row.isStored === true && row.warning === undefined;
 }
 

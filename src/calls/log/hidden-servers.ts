@@ -4,12 +4,15 @@ export interface HiddenServers {
   userId: string;
 }
 
-/** The condition that leaves them out, on a table with `server`, `is_personal`, `tool` and `user_id`. Its parameter is `hiddenParameter`. */
+/**
+ * The SQL condition that leaves hidden rows out, on a table with `server`, `is_personal`, `tool` and
+ * `user_id`. `parameter` is the placeholder for the value of `hiddenParameter`.
+ */
 export function notHidden(parameter: string): string {
   return `(user_id = (${parameter}::text[])[1] OR ${openToAll(parameter)})`;
 }
 
-/** The same without regard to whose row it is. */
+/** Like `notHidden`, but it also leaves out the caller's own rows about hidden servers. */
 export function openToAll(parameter: string): string {
   const given = `(${parameter}::text[])`;
   // A call that was refused before its target was found has no server, but its tool's name tells.

@@ -30,8 +30,11 @@ export class OpenRows implements OnApplicationBootstrap {
   /** Oldest first. */
   private readonly ids = new Set<string>();
   private renewedAt = -Infinity;
-  /** Since when this process has reached the database. Until it has for long, others' silence may be the same outage. */
-  private connectedSince = -Infinity;
+  /**
+   * When this process last failed to reach the database. For a while after that it closes no calls,
+   * since the same outage may have stopped the heartbeats of processes that are alive.
+   */
+  private lastFailureAt = -Infinity;
 
   constructor(
     private readonly writers: CallWriterRepository,
@@ -77,7 +80,7 @@ export class OpenRows implements OnApplicationBootstrap {
     }
   }
 
-  /** A call gets its id a moment before it is added, so this reaches back a little. */
+  /** A lower bound for the ids of open calls. It has a margin, since a call gets its id before it is added. */
   private firstId(): string {
     const [first = ''] = this.ids;
     return firstIdAt(timeOfId(first) - MINUTE);
@@ -85,10 +88,10 @@ export class OpenRows implements OnApplicationBootstrap {
 
   private async closeLostCalls(): Promise<void> {
     const dead = await this.writers.silentFor(DEATH).catch((error: unknown) => {
-      this.connectedSince = performance.now();
+      this.lastFailureAt = performance.now();
       throw error;
     });
-    if (performance.now() - this.connectedSince >= DEATH) await this.close(dead);
+    if (performance.now() - this.lastFailureAt >= DEATH) await this.close(dead);
   }
 
   private async close(dead: Omit<CallWriter, 'seenAt'>[]): Promise<void> {

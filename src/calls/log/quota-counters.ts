@@ -13,7 +13,7 @@ export interface QuotaCounter {
 
 export type CounterChange = Omit<QuotaCounter, 'refusal'> & { calls: number };
 
-/** No tenant's id has a NUL. */
+/** No tenant's id has a NUL, so no two counters get the same id. */
 export function idOfCounter({ tenantId, key }: Pick<QuotaCounter, 'tenantId' | 'key'>): string {
   return `${tenantId}\0${key}`;
 }

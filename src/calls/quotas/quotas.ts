@@ -60,6 +60,7 @@ export class Quotas {
   }
 
   private writeRefunds(calls: QuotaCounter[][]): Promise<void> {
+    // `admit` is used only to sum and sort the changes, so no cap may refuse one.
     const cap = Number.MAX_SAFE_INTEGER;
     const uncapped = calls.map((counters) => ({
       counters: counters.map((counter) => ({ ...counter, cap })),

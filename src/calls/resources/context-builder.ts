@@ -13,7 +13,7 @@ import { CONTEXT_PREAMBLE, delimit, textOf } from './resource-text';
 
 const MAX_READS_AT_ONCE = 4;
 /** A context may take this many times `toolCallTimeout`, so that one read that times out does not fail the rest. */
-const DEADLINE = 2;
+const TIMEOUT_FACTOR = 2;
 
 type Limits = Pick<
   Settings,
@@ -37,7 +37,7 @@ export async function buildContext(
       reject(tooLate());
       done.abort();
     };
-    timer = setTimeout(expire, timerDelay(DEADLINE * limits.toolCallTimeout));
+    timer = setTimeout(expire, timerDelay(TIMEOUT_FACTOR * limits.toolCallTimeout));
   });
   const unread = entries.values();
   const reading: Promise<{ text: string; isCut: boolean } | { error: unknown }>[] = [];
@@ -94,7 +94,7 @@ function capped(whole: string, maxBytes: number) {
 }
 
 function tooLate(): McpCatalogError {
-  const message = `The context ran out of time (${DEADLINE} times toolCallTimeout) before this resource was read.`;
+  const message = `The context ran out of time (${TIMEOUT_FACTOR} times toolCallTimeout) before this resource was read.`;
   return new McpCatalogError('server_timeout', message);
 }
 

@@ -67,9 +67,9 @@ export class McpResourcesService {
     caller: McpCaller,
     server: string,
     uri: string,
-    hooks: McpRequestOptions = {},
+    options: McpRequestOptions = {},
   ): Promise<McpResourceContents> {
-    return this.call(readOf(caller, server, uri, hooks));
+    return this.call(readOf(caller, server, uri, options));
   }
 
   /**
@@ -134,7 +134,7 @@ export class McpResourcesService {
     server: string,
     name: string,
     args?: Record<string, string>,
-    hooks: McpRequestOptions = {},
+    options: McpRequestOptions = {},
   ): Promise<McpPromptResult> {
     requireRole(caller, 'agent');
     const given = parseDto(PromptDto, { arguments: args }).arguments ?? {};
@@ -142,7 +142,7 @@ export class McpResourcesService {
       caller,
       address: { kind: 'prompt', server, name },
       args: given,
-      options: hooks,
+      options,
     });
   }
 
@@ -151,7 +151,7 @@ export class McpResourcesService {
     caller: McpCaller,
     server: string,
     { ref, argument, context }: McpCompletionRequest,
-    hooks: McpRequestOptions = {},
+    options: McpRequestOptions = {},
   ): Promise<McpCompletion> {
     requireRole(caller, 'agent');
     const request = parseDto(CompletionDto, { ref, argument, context });
@@ -160,7 +160,7 @@ export class McpResourcesService {
       caller,
       address: { kind: 'completion', server, request },
       args,
-      options: hooks,
+      options,
     });
   }
 

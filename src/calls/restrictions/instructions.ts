@@ -47,7 +47,7 @@ export function joinedInstructions(sources: Iterable<CatalogServer>): McpInstruc
   return { text: blocks.length > 0 ? [PREAMBLE, ...blocks].join('\n\n') : '', servers, omitted };
 }
 
-/** The tag's id is a hash of the text, so the text cannot hold it, and prompt caches still work. */
+/** The tag's id is a hash of the text. So the text cannot close its block, and the block is stable for prompt caches. */
 function blockOf(server: string, text: string): string {
   const tag = `instructions-${createHash('sha256').update(text).digest('hex').slice(0, 24)}`;
   return `<${tag} server="${server}">\n${text}\n</${tag}>`;

@@ -55,7 +55,7 @@ export class Restrictions {
     return (await this.tenants.get(caller.tenantId)).get(caller.toolset)?.restriction ?? NOTHING;
   }
 
-  /** The same where a toolset must be given. */
+  /** Like `of`, but the toolset is required. */
   async ofToolset(caller: McpCaller, toolset: McpToolsetRef): Promise<Restriction> {
     if (typeof toolset === 'string')
       return (await this.require(caller, toolset.trim())).restriction;

@@ -19,13 +19,13 @@ let lastId = 0;
 export class ToolView {
   /** A key for caches that must not keep the view itself alive. */
   readonly id = ++lastId;
-  /** Those that a model may be offered. */
+  /** The tools that a model may be offered. */
   readonly tools: readonly CatalogTool[];
   private members?: ReadonlySet<CatalogTool>;
 
   private constructor(
     readonly catalog: Catalog,
-    /** With the tools that only an MCP App may call. */
+    /** `tools`, and those that only an MCP App may call. */
     readonly allTools: readonly CatalogTool[],
     readonly restriction: Restriction,
   ) {

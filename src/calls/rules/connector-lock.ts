@@ -1,7 +1,7 @@
 import { locked } from '../../registry/connectors/connector-settings';
 import type { CatalogTool } from '../../remote/catalog/catalog-tool';
 
-/** False where the host has said who must approve a connector's calls, and an admin alone will not do. */
+/** False for a connector whose host names its approvers, whom an admin's allow rule would bypass. */
 export function takesAllowRules({ source }: CatalogTool): boolean {
   return !source?.server.connector?.demandsApprovers;
 }

@@ -87,7 +87,7 @@ export class McpApprovalRulesService {
     };
   }
 
-  /** On a server where each user signs in, a user's rule is about the tools which that user sees. */
+  /** A rule for one user is about that user's tools, from their personal servers and own sign-ins too. */
   private catalogFor(caller: McpCaller, { userId }: RuleTerms): Promise<Catalog> {
     return this.catalogs.ignoringAccess({ ...caller, userId: userId ?? caller.userId });
   }

@@ -79,7 +79,10 @@ export class RuleRepository {
   }
 }
 
-/** Stored fingerprints were made with the destination under its column's name, and without the default approvers. */
+/**
+ * It must match the fingerprints that older releases stored. They hashed the destination as `reach`,
+ * and had no approvers, so the default ones are left out.
+ */
 function fingerprintOf({ destination, approvers, ...terms }: NewRule): string {
   const isDefault = approvers === null || approvers === 'Operator';
   return contentHash({ ...terms, reach: destination, ...(!isDefault && { approvers }) });

@@ -25,6 +25,11 @@ export function deniedByRule(
   { id, reason }: Rule,
   what: 'call' | 'request' = 'call',
 ): McpCatalogError {
-  const why = reason ? ` The reason given: ${reason}` : '';
-  return new McpCatalogError('call_denied', `The rule ${id} denies this ${what}.${why}`);
+  const message = `The rule ${id} denies this ${what}.${reasonGiven(reason)}`;
+  return new McpCatalogError('call_denied', message);
+}
+
+/** The end of a refusal's message. Empty if no reason was given. */
+export function reasonGiven(reason?: string | null): string {
+  return reason ? ` The reason given: ${reason}` : '';
 }

@@ -52,7 +52,7 @@ const MOST_TOOLS: Partial<Record<ToolFormat, [provider: string, count: number]>>
   gemini: ['Gemini', 512],
 };
 
-/** What to tell whoever lists this many tools, if that is too many for their provider, or for any if it is unknown. */
+/** A warning if the provider refuses this many tools. Without a format, every provider's limit is checked. */
 export function tooManyTools(format: ToolFormat | undefined, count: number): string | undefined {
   const passed = Object.entries(MOST_TOOLS)
     .filter(([name, [, most]]) => (format ?? name) === name && count > most)

@@ -7,7 +7,6 @@ import { McpController, Route, SENT } from '../../core/http/route';
 import { MemoryBudget } from '../../core/memory/memory-budget';
 import { Caller } from '../../core/tenancy/tenant.guard';
 import type { McpToolInfo } from '../../remote/catalog/catalog-tool';
-
 import { ToolViews } from '../restrictions/tool-views';
 import { McpToolsService } from './mcp-tools.service';
 import {

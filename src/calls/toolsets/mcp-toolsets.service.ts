@@ -96,12 +96,12 @@ export class McpToolsetsService {
   async resolve(
     caller: McpCaller,
     toolset: McpToolsetRef,
-    hooks: Pick<McpRequestOptions, 'signal' | 'context'> = {},
+    options: Pick<McpRequestOptions, 'signal' | 'context'> = {},
   ): Promise<McpResolvedToolset> {
     requireRole(caller, 'agent');
     const restriction = await this.restrictions.ofToolset(caller, toolset);
     const view = (await this.views.within(caller, restriction)).requireComplete();
-    const context = await this.resources.buildContext(caller, restriction.mcpResourceUris, hooks);
+    const context = await this.resources.buildContext(caller, restriction.mcpResourceUris, options);
     const instructions = joinedInstructions(view.servers());
     return { tools: view.infos(), ...(instructions.text && { instructions }), context };
   }

@@ -7,7 +7,7 @@ const MAX_PARTITIONS = 100;
 /** A row outlives its retention by at most this share of it. */
 const MAX_OVERSTAY = 1 / 6;
 
-/** Milliseconds since 1970, without the end. */
+/** In milliseconds since 1970. `from` is included, and `to` is not. */
 export interface Period {
   from: number;
   to: number;
@@ -35,8 +35,8 @@ export function missingPeriods(existing: Period[], retention: number, now: numbe
 }
 
 /**
- * Rows before this time are to be deleted one by one. That spares those whose partition is about to
- * be dropped, and leaves those in one that is too long, is overdue or is the default.
+ * Rows before this time are to be deleted one by one. Expired rows are left alone if their partition
+ * is about to be dropped, but not if it spans too long, is overdue or is the default one.
  */
 export function rowCutoff(existing: Period[], retention: number, now: number): number {
   const cutoff = now - retention;

@@ -13,7 +13,7 @@ const CHECK_VIOLATION = '23514';
 const DONE_BY_ANOTHER = ['42P07', '42P17', '42P01'];
 const ATTEMPTS = 3;
 
-/** The partitions of the call log and of its payloads. What cannot be done for a lock is left for the next time. */
+/** The partitions of the call log and of its payloads. A change that cannot get its lock is left for the next run. */
 @Injectable()
 export class PartitionRepository {
   constructor(private readonly database: Database) {}

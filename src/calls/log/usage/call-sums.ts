@@ -9,6 +9,9 @@ export const CALL_SUMS = `count(*) AS calls, count(*) FILTER (WHERE ${IS_ERROR})
 /** SQL that sums those columns up further. */
 export const SUMS = `sum(calls::float8) AS calls, sum(errors::float8) AS errors, sum(timed::float8) AS timed, sum(total_ms) AS total_ms`;
 
-/** The planner takes each range of ids for a large one. Compiling the query, or reading a whole partition, costs more than it saves. */
+/**
+ * PostgreSQL's planner overestimates the rows in a range of ids. It would then compile the query or
+ * read a whole partition, both of which cost more than they save.
+ */
 export const FOR_SHORT_RANGES =
   'SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off';

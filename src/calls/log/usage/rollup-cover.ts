@@ -7,7 +7,7 @@ export const QUARTER = 15 * MINUTE;
 /** What a rollup sums up: all of a tenant's calls, those to one server, or those of one tool. */
 export type Grain = 'tenant' | 'server' | 'tool';
 
-/** The spans that each has. Longest first. */
+/** The lengths of time that the rollups of each grain cover, longest first. */
 export const SPANS: Record<Grain, number[]> = {
   tenant: [HOUR, MINUTE],
   server: [DAY, HOUR, QUARTER],

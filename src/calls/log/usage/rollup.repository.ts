@@ -12,12 +12,16 @@ const LOCK = 'usage';
 
 const COVERAGE = 'SELECT since::float8 AS "from", until::float8 AS "to" FROM mcp.usage_coverage';
 
-/** A write leaves no note if its call began less than a minute before its transaction. This is well before any such call that is not yet committed. */
+/**
+ * The time up to which calls can be summed up. A write adds no row to `usage_pending` for a call that
+ * began less than a minute before its transaction, so this stays two minutes behind the oldest
+ * transaction that is still writing calls.
+ */
 const SETTLED = `SELECT (extract(epoch FROM least(now(), min(xact_start))) * 1000)::float8 - ${2 * MINUTE} AS time
   FROM pg_locks JOIN pg_stat_activity USING (pid)
   WHERE relation = 'mcp.calls'::regclass AND mode = 'RowExclusiveLock' AND datname = current_database()`;
 
-/** It jumps from each quarter that has calls to the next. */
+/** Marks each quarter of an hour that has calls as pending. It jumps through the index from one to the next. */
 const NOTE_QUARTERS = `
   WITH RECURSIVE quarters (tenant, at) AS (
     SELECT unnest($1::text[]), $2::bigint - ${QUARTER}

@@ -10,7 +10,7 @@ const MAX_QUARTERS_PER_STEP = 128;
 /** The first run goes no further back. Older calls are read from the log. */
 const LONGEST_HISTORY = 3 * 366 * DAY;
 
-/** Sums up the call log in the background, and so also a log from before there were rollups. */
+/** Sums up the call log in the background. Its first run also covers the calls that are already there. */
 @Injectable()
 export class Rollups implements OnApplicationBootstrap, OnModuleDestroy {
   private stopped = false;

@@ -1,17 +1,17 @@
 export interface McpUsageCounts {
   calls: number;
-  /** Calls that ended as `tool_error`, `failed`, `timeout` or `unknown`. */
+  /** Calls that ended as `tool_error`, `failed`, `timeout`, `refused`, `withheld` or `unknown`. */
   errors: number;
 }
 
-/** Percentiles are within 3%, leave denied calls out, and are null where no call has ended. */
+/** Percentiles are within 3%, leave denied and refused calls out, and are null where no call has ended. */
 export interface McpUsageFigures extends McpUsageCounts {
   p50Ms: number | null;
   p95Ms: number | null;
 }
 
 export interface McpServerUsage extends McpUsageCounts {
-  /** Null for code tools. */
+  /** Null for code tools, and for calls of a tool that was not found. */
   server: string | null;
   meanMs: number | null;
 }

@@ -77,7 +77,7 @@ export class RuleBook {
     return this.judgeBy(this.groupsFor(call.subject), call, now);
   }
 
-  /** The same, as if there were no other rules. `ask` then means that one of them is in doubt. */
+  /** Like `judge`, by the deny rules alone. `ask` then means that one of them is in doubt. */
   judgeByDenyRules(call: RuledCall): Ruling | undefined {
     const { deny } = this.groupsFor(call.subject);
     return this.judgeBy({ deny, ask: [], allow: [] }, call, Date.now());
@@ -105,7 +105,7 @@ export class RuleBook {
     return demanded;
   }
 
-  /** A deny or ask rule without conditions, which leaves an allow rule for this tool or server no call. */
+  /** A deny or ask rule without conditions, which wins over such an allow rule on every call. */
   overridingAllow({
     tool,
     server,

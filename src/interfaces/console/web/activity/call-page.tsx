@@ -18,7 +18,7 @@ import { CallPayloads } from './call-payloads';
 
 /**
  * Each request for a captured call is an entry in the audit trail. So the call is fetched once, and
- * again when it ends, which the list of running calls tells without such an entry.
+ * again when it ends. Its end is seen in the list of running calls, which is not audited.
  */
 function useCall(id: string) {
   const call = useQuery({
@@ -70,7 +70,7 @@ export function CallPage({ id }: { id: string }) {
 }
 
 /** A link to all the calls that have this value. */
-const alike = (filter: string, value?: string | null) =>
+const callsLink = (filter: string, value?: string | null) =>
   value && (
     <a href={`#/activity/calls${queryString({ [filter]: value })}`}>
       <ExactText text={value} />
@@ -80,9 +80,9 @@ const alike = (filter: string, value?: string | null) =>
 function Details({ call }: { call: McpCallRecord }) {
   const { context, client } = call;
   const labels = {
-    Agent: alike('agentId', context.agentId),
-    Run: alike('runId', context.runId),
-    'Tool call ID': alike('toolCallId', context.toolCallId),
+    Agent: callsLink('agentId', context.agentId),
+    Run: callsLink('runId', context.runId),
+    'Tool call ID': callsLink('toolCallId', context.toolCallId),
     Client: client && <ExactText text={client} />,
   };
   return (
@@ -90,9 +90,9 @@ function Details({ call }: { call: McpCallRecord }) {
       <Card title="Details">
         <Facts
           facts={{
-            Name: alike('tool', call.tool) || nameOf(call),
-            Server: alike('server', call.server),
-            User: alike('userId', call.userId),
+            Name: callsLink('tool', call.tool) || nameOf(call),
+            Server: callsLink('server', call.server),
+            User: callsLink('userId', call.userId),
             Started: <Timestamp at={call.startedAt} />,
             Took: call.durationMs !== null && formatDuration(call.durationMs),
             Request: formatBytes(call.requestBytes),

@@ -20,7 +20,7 @@ export const callsHref = (filters: Parameters) => `#/activity/calls${queryString
 
 const width = (share: number) => ({ width: `${share * 100}%` });
 
-/** Each name links to its calls, and each count of errors to those. */
+/** Each name links to its calls, and each count of errors to the failed ones. */
 export function UsageTable({ by, rows, filters }: UsageTableProps) {
   const mostCalls = rows[0]?.calls ?? 1;
   const hrefOf = (row: Row, error?: true) =>

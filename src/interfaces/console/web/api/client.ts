@@ -28,8 +28,8 @@ export const refusal = (
 export const problemOf = (error: unknown) =>
   error instanceof ApiError ? error.problem : undefined;
 
-/** Of credentials. A host's guard that returns false answers 403 rather than 401. */
-export const isRefusal = (error: unknown) => [401, 403].includes(problemOf(error)?.status ?? 0);
+/** Whether the credentials were refused. A host's guard that returns false answers 403 rather than 401. */
+export const isAuthError = (error: unknown) => [401, 403].includes(problemOf(error)?.status ?? 0);
 
 /** An address below the route prefix, found from this script's own, whatever the prefix is. */
 export const moduleUrl = (path: string) => new URL(`../${path}`, String(import.meta.url));

@@ -1,6 +1,6 @@
 import { compareNumber, isInteger, isNumber, parse } from 'lossless-json';
 
-/** Without one of these, a text has no number that JavaScript would change. */
+/** JSON that does not match this has no number that JavaScript would change. */
 const LONG_NUMBER = /(?:^|[\s:,[])-?(?:[\d.]{16}|[\d.]+[eE][+-]?\d{3})/;
 
 /** A number that JavaScript would change. `JSON.stringify` writes it digit for digit. */

@@ -9,17 +9,24 @@ import {
 } from '@tanstack/preact-query';
 import { useEffect, useRef } from 'preact/hooks';
 import { toast } from '../ui/toasts';
-import { type Parameters, isConflict, isRefusal, problemOf, request, requestList } from './client';
+import {
+  type Parameters,
+  isAuthError,
+  isConflict,
+  problemOf,
+  request,
+  requestList,
+} from './client';
 
 const MAX_RETRIES = 2;
 const PAGE_SIZE = 50;
 
 /** A sign-in that has run out leads back to the sign-in page, whichever request finds out. */
 function recheckCaller(error: Error): void {
-  if (isRefusal(error)) refetch('me');
+  if (isAuthError(error)) refetch('me');
 }
 
-/** A key starts with the first segment of its route, which is what a change invalidates. */
+/** A query's key starts with the first segment of its route, by which a change invalidates it. */
 export const queries = new QueryClient({
   queryCache: new QueryCache({ onError: recheckCaller }),
   mutationCache: new MutationCache({ onError: recheckCaller }),
@@ -99,7 +106,7 @@ export function useAction<Answer, Input = void>(
   perform: (input: Input) => Promise<Answer>,
   { changes = [], onSuccess, showsError }: ActionOptions<Answer, Input> = {},
 ) {
-  // useMutation takes its options a frame late, so a quick Enter would send the values before.
+  // useMutation takes its options a frame late, so a quick Enter would send the previous values.
   const latest = useRef(perform);
   latest.current = perform;
   const isShown = useRef(true);

@@ -17,7 +17,7 @@ export function CardControls({ outcome, children }: CardControlsProps) {
   );
 }
 
-/** Takes the focus from the hidden controls. On the next card's button, a second Enter would decide that too. */
+/** Takes the focus from the hidden controls. If it moved to the next card's button, a second Enter would decide that card. */
 function Outcome({ children }: { children: ComponentChildren }) {
   const note = useRef<HTMLParagraphElement>(null);
   useLayoutEffect(() => {

@@ -7,7 +7,7 @@ import { STATUSES } from './statuses';
 
 /** What became of a request that has left the inbox. */
 export function ClosedNote({ id }: { id: string }) {
-  // It has a key of its own, or every event would cost a request for each closed card.
+  // Its query key is not under `approvals`, or every event would cost a request for each closed card.
   const { data, isPending } = useQuery({
     queryKey: ['closed-approval', id],
     queryFn: ({ signal }) => request<McpApproval>('GET', `approvals/${id}`, { signal }),

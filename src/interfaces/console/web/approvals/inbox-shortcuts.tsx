@@ -1,6 +1,6 @@
 import { useEffect } from 'preact/hooks';
 
-/** A letter this soon after other typing is more of it, as when a card closes under someone's reason. */
+/** A letter this soon after other typing is no shortcut, since a card may close while someone types a reason. */
 const TYPING_PAUSE = 1000;
 
 const FIELDS = 'dialog, textarea, select, input:not([type=checkbox])';

@@ -28,7 +28,7 @@ export function usePendingApprovals() {
 const isFound = (search: string, { tool, userId, context, arguments: args }: McpApproval) =>
   matches(search, tool, userId, context.agentId, context.runId, JSON.stringify(args));
 
-/** All that comes and goes is below the cards, where it cannot push a button under a pointer. */
+/** Notices that appear and disappear are below the cards, so that they cannot move a button under the pointer. */
 export function Inbox() {
   const { data, error, refetch } = usePendingApprovals();
   const isOperator = useCan()('operator');

@@ -34,7 +34,7 @@ function useHeldCards(tools: Held[] = []) {
   return { ...steady, open, accepted, onAccepted };
 }
 
-/** All that comes and goes is below the cards, where it cannot push a button under a pointer. */
+/** Notices that appear and disappear are below the cards, so that they cannot move a button under the pointer. */
 export function ToolChanges({ held }: { held: Query<Held[]> }) {
   const changes = useHeldCards(held.data);
   const none = (

@@ -7,7 +7,7 @@ import { ExactText } from '../ui/exact-text';
 import { toast } from '../ui/toasts';
 
 export async function withdraw({ id, status }: McpApproval): Promise<void> {
-  // The same request lifts a rejection, which someone who saw none did not mean to do.
+  // The same DELETE also lifts a rejection, and the user may not have seen that there is one by now.
   const latest = await request<McpApproval>('GET', `approvals/${id}`);
   if (latest.status === 'rejected' && status !== 'rejected')
     throw new Error('This call has been rejected meanwhile, so nothing was withdrawn.');

@@ -32,12 +32,16 @@ export function ConnectorCard({
         </div>
         {description && <p class="muted">{description}</p>}
       </div>
-      {server ? <Manage connector={connector} server={server} /> : <Offer connector={connector} />}
+      {server ? (
+        <InstalledControls connector={connector} server={server} />
+      ) : (
+        <InstallOffer connector={connector} />
+      )}
     </section>
   );
 }
 
-function Offer({ connector }: { connector: McpConnector }) {
+function InstallOffer({ connector }: { connector: McpConnector }) {
   const { conflict, tenantHeaders, userHeaders, signIn } = connector;
   const isAdmin = useCan()('admin');
   if (conflict) {
@@ -68,7 +72,7 @@ function Offer({ connector }: { connector: McpConnector }) {
   );
 }
 
-function Manage({ connector, server }: Installed) {
+function InstalledControls({ connector, server }: Installed) {
   const { title, alwaysInstalled, tenantHeaders, userHeaders, signIn } = connector;
   const { state, error, toolCount } = server.status;
   const can = useCan();

@@ -13,7 +13,7 @@ import { ServiceRow, awaitsUser } from './service-row';
 
 const ROWS_AT_A_TIME = 20;
 
-/** A member's start. Their approvals come first, where no change to a connector can move a decision. */
+/** The start page below admin. Approvals come first, so that a change to a connector cannot move their buttons. */
 export function HomePage() {
   const isAgent = useCan()('agent');
   const servers = useServers();

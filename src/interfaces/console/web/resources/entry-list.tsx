@@ -31,7 +31,7 @@ export function EntryList<Item extends ListedEntry>({
   empty,
   children,
 }: EntryListProps<Item>) {
-  const offers = useList<Item>(route);
+  const entries = useList<Item>(route);
   const [opened, setOpened] = useState<Item>();
   const titleOf = ({ title, name }: Item) => title ?? name;
   const columns: Column<Item>[] = [
@@ -54,10 +54,10 @@ export function EntryList<Item extends ListedEntry>({
   ];
   return (
     <Card flush>
-      {offers.data?.hasMore && (
+      {entries.data?.hasMore && (
         <Notice tone="neutral">The server has more than can be listed.</Notice>
       )}
-      <Loaded query={offers}>
+      <Loaded query={entries}>
         {({ items }) => <LongTable columns={columns} rows={items} keyOf={idOf} empty={empty} />}
       </Loaded>
       {opened && (

@@ -28,7 +28,7 @@ export function idsIn(text: string, stored: readonly string[] = []): string[] {
     .flatMap((line) => (stored.includes(line) || /^\w+=/.test(line) ? [line] : splitList(line)));
 }
 
-/** Only decides what to show. No role makes a difference. */
+/** Whether `access` lets the caller use a server, whatever their role. It only decides what to show. */
 export function isNamed({ userId, groups = [] }: McpCaller, access: McpServerAccess | null) {
   return (
     !access || access.users.includes(userId) || groups.some((it) => access.groups.includes(it))

@@ -13,7 +13,7 @@ export interface TestOutcome extends McpTestResult {
 }
 
 /** Whether the form changes nothing about how the server is reached. */
-function reachesAlike(values: ServerValues, stored: McpServer): boolean {
+function keepsConnection(values: ServerValues, stored: McpServer): boolean {
   const harmless = ['description', 'sessionScope', 'forwardMeta', ...Object.keys(policyValuesOf())];
   return Object.keys(changedFields(valuesOf(stored), values)).every((it) => harmless.includes(it));
 }
@@ -25,7 +25,7 @@ export async function testConnection(
   stored?: McpServer,
 ): Promise<TestOutcome> {
   const needsStored = stored?.enabled && (takesSignIn(stored) || stored.userHeaders.length > 0);
-  if (needsStored && reachesAlike(values, stored)) {
+  if (needsStored && keepsConnection(values, stored)) {
     await request('POST', `${routeOf(stored)}/refresh`);
     const { status } = await request<McpServer>('GET', routeOf(stored));
     return { ...status, tools: [], isOfStored: true };

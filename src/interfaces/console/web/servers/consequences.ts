@@ -5,7 +5,7 @@ import { splitList } from '../ui/format';
 import { kindOf } from './server-routes';
 import type { ServerValues } from './server-values';
 
-/** Whether people sign in to a server, or to what a form describes. */
+/** Whether a server takes a person's sign-in. It works on a stored server and on a form's values. */
 export const takesSignIn = (it: Pick<McpServer, 'oauthEnabled' | 'oauthAuthorizationMode'>) =>
   it.oauthEnabled && it.oauthAuthorizationMode === 'AuthorizationCode';
 

@@ -50,7 +50,7 @@ const PHRASES: [pattern: RegExp, words: string][] = [
 /** A name in camel case, unless it is part of a key, an address or a quotation. */
 const FIELD_NAME = /(?<![\w:/."-])[a-z]+[A-Z]\w+/g;
 
-/** Also for one entry of a map, and for a field of anything else, whose name is split into words. */
+/** The label of a field, or of one entry of a map. A field without one gets its name split into words. */
 export function labelOf(path: string): string {
   const [, field = path, entry] = /^(\w+)\.(.+)$/.exec(path) ?? [];
   const words = field.replace(/[A-Z]/g, (it) => ` ${it.toLowerCase()}`);

@@ -20,8 +20,8 @@ import { SignInNotices, useSignIn } from './sign-in-start';
 export function OAuthCard({ server }: { server: McpServer }) {
   const route = `${routeOf(server)}/oauth`;
   const isMine = kindOf(server).isPersonal;
-  const isPersonal = isMine || server.oauthGrantOwner === 'User';
-  const canManage = useCan()(isPersonal ? 'agent' : 'admin');
+  const isOwnAccount = isMine || server.oauthGrantOwner === 'User';
+  const canManage = useCan()(isOwnAccount ? 'agent' : 'admin');
   const status = useApi<McpOAuthStatus>(route);
   const { connected, connectedAt = null } = status.data ?? {};
 
@@ -50,7 +50,7 @@ export function OAuthCard({ server }: { server: McpServer }) {
           busy={disconnect.isPending}
           onConfirm={() => disconnect.mutate(connectedAt)}
         >
-          Its tools stop working for {isPersonal ? 'you' : 'everyone'} until the next sign-in.
+          Its tools stop working for {isOwnAccount ? 'you' : 'everyone'} until the next sign-in.
         </ConfirmButton>
       )}
       <Button
@@ -65,7 +65,7 @@ export function OAuthCard({ server }: { server: McpServer }) {
   );
   const description = isMine
     ? 'Connect your own account.'
-    : isPersonal
+    : isOwnAccount
       ? 'Each user connects their own account.'
       : 'An admin connects one account for everyone.';
   return (

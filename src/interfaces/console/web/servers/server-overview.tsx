@@ -80,7 +80,7 @@ function Policy({ server }: { server: McpServer }) {
     <Card title="Policy">
       <Facts
         facts={{
-          'Who can use it': isPersonal ? 'Only you' : audienceOf(access),
+          'Who can use it': isPersonal ? 'Only you' : describeAccess(access),
           Users: !!access?.users.length && <Chips items={access.users} />,
           Groups: !!access?.groups.length && <Chips items={access.groups} />,
           Calls: server.requiresApproval ? 'Need approval' : 'Run without approval',
@@ -99,7 +99,7 @@ function Policy({ server }: { server: McpServer }) {
   );
 }
 
-function audienceOf(access: McpServerAccess | null): string {
+function describeAccess(access: McpServerAccess | null): string {
   if (!access) return 'Everyone';
   return access.users.length + access.groups.length > 0 ? 'Only those named here' : 'Nobody';
 }

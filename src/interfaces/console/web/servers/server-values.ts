@@ -64,7 +64,7 @@ export function definitionOf(typed: ServerValues, stored?: McpServer): McpServer
 /** While OAuth is off its fields are hidden, so what was typed in them does not count. */
 function withoutHiddenFields(values: ServerValues, stored?: McpServer): ServerValues {
   if (values.oauthEnabled) return values;
-  // Those that were stored while it was off stay, since clearing them would void the server's rules.
+  // Values that were stored while OAuth was off are kept, since changing them would outdate the allow rules.
   const isUntouched = stored?.oauthEnabled === false && stored.endpoint === values.endpoint.trim();
   const hidden = Object.entries(valuesOf(isUntouched ? stored : undefined)).filter(([field]) =>
     field.startsWith('oauth'),

@@ -17,7 +17,7 @@ export function ServersPage() {
   const isAdmin = useCan()('admin');
   const { connectors, customServers } = useFeatures();
   const refresh = useRefresh('mcp-servers');
-  const ways = isAdmin && customServers && (
+  const addButtons = isAdmin && customServers && (
     <>
       <Button icon={FileUp} href="#/import">
         Import
@@ -38,17 +38,17 @@ export function ServersPage() {
         Refresh all
       </Button>
       <ExportButton />
-      {ways}
+      {addButtons}
     </>
   );
-  const firstSteps = (connectors || ways) && (
+  const firstSteps = (connectors || addButtons) && (
     <>
       {connectors && (
         <Button icon={Blocks} href="#/connectors">
           Browse connectors
         </Button>
       )}
-      {ways}
+      {addButtons}
     </>
   );
   return (

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/preact-query';
 import type { McpCaller } from '../../../../core/common/caller';
 import type { McpFeatures } from '../../../../core/http/features.controller';
-import { isRefusal, pastedKey, request } from '../api/client';
+import { isAuthError, pastedKey, request } from '../api/client';
 import { useApi } from '../api/queries';
 import { Loaded } from '../ui/loaded';
 import { Toasts } from '../ui/toasts';
@@ -17,7 +17,7 @@ async function findCaller(): Promise<McpCaller | null> {
   try {
     return await request<McpCaller>('GET', 'me');
   } catch (error) {
-    if (!isRefusal(error)) throw error;
+    if (!isAuthError(error)) throw error;
     pastedKey.clear();
     return null;
   }

@@ -5,40 +5,40 @@ import { askToLeave, withdrawQuestion } from './unsaved-work';
 // Routes live in the fragment, so the server has one page to serve, under any prefix.
 
 /** An entry of the tab's history. Its position tells how far to go to return to it. */
-interface Visit {
+interface HistoryEntry {
   hash: string;
   position: number;
 }
 
 /** Where the browser is. */
-let visited = numbered(0);
+let current = currentEntry(0);
 /** What is drawn. It stays behind while the user is asked whether to leave. */
-let shown = visited;
-const listeners = new Set<(visit: Visit) => void>();
+let shown = current;
+const listeners = new Set<(entry: HistoryEntry) => void>();
 
-/** The current entry, which gets this position if it is new. */
-function numbered(position: number): Visit {
+/** The browser's entry. If it has no position yet, it is given this one. */
+function currentEntry(position: number): HistoryEntry {
   if (typeof history.state !== 'number') history.replaceState(position, '');
   return { hash: location.hash, position: history.state as number };
 }
 
-function show(visit: Visit): void {
-  shown = visit;
-  for (const listener of listeners) listener(visit);
+function show(entry: HistoryEntry): void {
+  shown = entry;
+  for (const listener of listeners) listener(entry);
 }
 
-/** The browser tells of a move only after it, so staying means moving back. */
+/** The browser reports a navigation only after it has happened, so staying on a page means going back to it. */
 function onMove(): void {
   // A link to the current address replaces its entry, and any other adds one.
-  visited = numbered(visited.position + (location.hash === visited.hash ? 0 : 1));
-  if (routeOf(visited).path === routeOf(shown).path) {
+  current = currentEntry(current.position + (location.hash === current.hash ? 0 : 1));
+  if (routeOf(current).path === routeOf(shown).path) {
     withdrawQuestion();
-    return show(visited);
+    return show(current);
   }
   askToLeave((isLeaving) => {
-    if (isLeaving) show(visited);
-    else if (shown.position === visited.position) location.replace(shown.hash);
-    else history.go(shown.position - visited.position);
+    if (isLeaving) show(current);
+    else if (shown.position === current.position) location.replace(shown.hash);
+    else history.go(shown.position - current.position);
   });
 }
 
@@ -46,7 +46,7 @@ function onMove(): void {
 addEventListener('popstate', onMove);
 addEventListener('hashchange', onMove);
 
-function routeOf({ hash }: Visit) {
+function routeOf({ hash }: HistoryEntry) {
   const [path = '', search] = hash.slice(1).split('?');
   // Every name in a route is of letters, digits, _ and -, so nothing needs decoding.
   const segments = path.split('/').filter((segment) => /^[\w-]+$/.test(segment));
@@ -56,7 +56,7 @@ function routeOf({ hash }: Visit) {
 export function useRoute() {
   const [, setHash] = useState(shown.hash);
   useEffect(() => {
-    const update = ({ hash }: Visit) => setHash(hash);
+    const update = ({ hash }: HistoryEntry) => setHash(hash);
     listeners.add(update);
     update(shown);
     return () => void listeners.delete(update);
@@ -73,7 +73,7 @@ export function useFilters() {
   const filters: Partial<Record<string, string>> = useRoute().query;
   const setFilters = (changes: Record<string, string | undefined>) => {
     const { path, query } = routeOf(shown);
-    history.replaceState(visited.position, '', `#${path}${queryString({ ...query, ...changes })}`);
+    history.replaceState(current.position, '', `#${path}${queryString({ ...query, ...changes })}`);
     onMove();
   };
   const bind = (name: string) => ({

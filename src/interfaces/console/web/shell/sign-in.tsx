@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { isRefusal, pastedKey, request } from '../api/client';
+import { isAuthError, pastedKey, request } from '../api/client';
 import { useAction } from '../api/queries';
 import { Button } from '../ui/button';
 import { TextField } from '../ui/fields';
@@ -36,7 +36,7 @@ export function SignIn() {
             autoFocus
             value={text}
             onChange={setText}
-            error={isRefusal(signIn.error) ? 'This key was not accepted.' : signIn.error?.message}
+            error={isAuthError(signIn.error) ? 'This key was not accepted.' : signIn.error?.message}
           />
           <Button submit variant="primary" busy={signIn.isPending}>
             Sign in

@@ -15,7 +15,7 @@ import { withdraw } from '../approvals/withdraw-button';
 import { untilDecided, whyNotRun } from './approval-wait';
 
 const MAX_LOG_MESSAGES = 200;
-/** A request that is cut off sooner may have opened an approval, whose id would then never arrive. */
+/** Cancelling waits this long for a first answer. The request may have opened an approval, whose id is needed to withdraw it. */
 const TIME_TO_ASK = 1500;
 
 export interface Question {

@@ -53,7 +53,7 @@ export function ToolTable({ tools, empty }: { tools: McpToolInfo[]; empty: Compo
   return <LongTable columns={[TOOL, SERVER]} rows={tools} keyOf={keyOf} empty={empty} />;
 }
 
-/** The server's own tools, as many as its status counts, and apart from them the catalog's. */
+/** The server's own tools, and in a second table the `read_resource` that the catalog adds. */
 export function ServerTools({ server: { name, status } }: { server: McpServer }) {
   const tools = useTools();
   const all = tools.data?.filter(({ server }) => server === name) ?? [];

@@ -17,7 +17,7 @@ export function ClientSetup({ toolset }: { toolset?: string }) {
   const [client, setClient] = useState<Client>('claude');
   const { steps, text } = snippetFor(client, toolset ?? 'catalog', gatewayUrl(toolset));
   return (
-    // Choosing a client is no work that Escape would lose.
+    // A dialog ignores Escape after any input, but choosing a client is not work worth protecting.
     <div class="stack" onInput={(event) => event.stopPropagation()}>
       <SelectField label="Client" options={CLIENTS} value={client} onChange={setClient} />
       <p class="muted">{steps}</p>

@@ -11,7 +11,7 @@ import { isGlob, matchesPattern } from './tool-patterns';
 
 const MAX_OFFERED = 50;
 
-/** A toolset's names and globs, typed or ticked. What they match is last, where it moves no tick box. */
+/** A toolset's names and globs, typed or ticked. The matches come last, so that no tick box moves as they change. */
 export function ToolPicker(field: Bound<string>) {
   const patterns = splitList(field.value);
   return (

@@ -8,7 +8,7 @@ import { ListField, TextField } from '../ui/fields';
 import { checkedName } from '../ui/form';
 import { splitList } from '../ui/format';
 import { NamedDialog } from '../ui/named-dialog';
-import { heirsOf } from './old-name';
+import { nameReuseWarning } from './old-name';
 import { ToolPicker } from './tool-picker';
 
 const valuesOf = (toolset?: McpToolset) => ({
@@ -33,13 +33,13 @@ export function ToolsetDialog({ latest, names, onClose }: ToolsetDialogProps) {
   const save = useAction(
     async () => {
       const name = checkedName(values.name, 64);
-      const heirs = !stored && !names.includes(name) && (await heirsOf(name, apiKeys));
+      const warning = !stored && !names.includes(name) && (await nameReuseWarning(name, apiKeys));
       const question = {
         question: `Reuse the name ${name}?`,
         label: 'Save anyway',
-        children: heirs,
+        children: warning,
       };
-      if (heirs && !(await confirms(question))) return;
+      if (warning && !(await confirms(question))) return;
       // A URI may hold a comma, so only lines separate them.
       const mcpResourceUris = values.mcpResourceUris.split('\n').filter((line) => line.trim());
       const body = { ...values, tools: splitList(values.tools), mcpResourceUris };
