@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { McpEventsService, McpTenantsService } from '../../src';
 import { startApp, startServer } from '../support/app';
@@ -390,6 +391,33 @@ describe.each([
     ]);
     const read = await as('b', 'bob').get('/mcp-servers/product/resources/read?uri=doc://me');
     expect(read.body.contents[0].text).toBe('bob');
+  });
+
+  it("lose each call's own token in what the server echoes, and keep names and ids", async () => {
+    const userId = randomUUID();
+    const plain = { 'x-subject': userId, 'x-auth-role': 'agent', 'x-account-id': randomUUID() };
+    const identityHeaders = () => ({ ...plain, 'x-assertion': `signed.${randomUUID()}` });
+    const resources = [
+      {
+        uri: 'doc://refused',
+        handler(_args, { headers }) {
+          throw new Error(`Bad assertion ${headers['x-assertion']}`);
+        },
+      },
+    ];
+    const { app, tenant } = await setUp({ identityHeaders }, { script: { ...dialect, resources } });
+    const api = tenant.as('agent', userId);
+    expect(await toolsOf(api)).toContain('product_echo');
+
+    const answers = await Promise.all([1, 2, 3, 4].map(() => callAs(api, 'product_echo')));
+    for (const { body } of answers) {
+      const echoed = JSON.parse(body.result.content[0].text);
+      expect(echoed).toMatchObject({ ...plain, 'x-assertion': '[redacted]' });
+    }
+    const read = await api.get('/mcp-servers/product/resources/read?uri=doc://refused');
+    expect(read.text).toContain('Bad assertion [redacted]');
+    expect((await tenant.admin.get('/calls')).text).toContain('repeated a credential');
+    expect(await app.dump()).not.toContain('signed.');
   });
 });
 

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { McpCaller } from '../../core/common/caller';
 import { describeProblems, messageOf, misconfigured } from '../../core/common/errors';
 import { isObject } from '../../core/common/json/json';
+import { isIdentityToken } from '../servers/rules/credential-names';
 import { HEADER_VALUE, headerNameProblems } from '../servers/rules/header-rules';
 import { Connector, McpIdentityHeaders } from './connector';
 
@@ -17,6 +18,14 @@ export const IDENTITY_HEADERS = z.custom<McpIdentityHeaders>(
   { error: `must be a function, or map header names to ${CALLER_FIELDS.join(', ')}` },
 );
 
+/** What tells a connector who is calling. It is made anew for each operation. */
+export interface Identity {
+  /** Names and values in turn. Empty values are left out. */
+  headers: string[];
+  /** The values among them that are credentials, and must be scrubbed from replies. */
+  tokens: string[];
+}
+
 const logger = new Logger('McpConnectors');
 
 /** Discovery lists a connector for a whole tenant, so it has no user. */
@@ -24,19 +33,19 @@ export function discoveryCaller(tenantId: string): McpCaller {
   return { tenantId, userId: '', role: 'reader', groups: [] };
 }
 
-/** The headers that tell a connector who is calling, as names and values in turn. Empty ones are left out. */
-export async function identityHeadersOf(
+export async function identityOf(
   { name, identityHeaders = {} }: Connector,
   caller: McpCaller,
-): Promise<string[]> {
+): Promise<Identity> {
   if (typeof identityHeaders !== 'function') {
-    return Object.entries(identityHeaders).flatMap(([header, field]) => {
+    const headers = Object.entries(identityHeaders).flatMap(([header, field]) => {
       const value = [caller[field] ?? []]
         .flat()
         .map((id) => escape(id, field === 'groups'))
         .join();
       return value ? [header, value] : [];
     });
+    return { headers, tokens: [] };
   }
   try {
     const headers = Object.entries(await identityHeaders(caller)).filter(
@@ -50,7 +59,11 @@ export async function identityHeadersOf(
         : 'must be one line of printable Latin-1 text';
     });
     if (problems.length > 0) throw new Error(describeProblems(problems));
-    return headers.flat();
+    const ownIds = CALLER_FIELDS.flatMap((field) => caller[field] ?? []);
+    const tokens = headers
+      .filter(([header, value]) => !ownIds.includes(value) && isIdentityToken(header, value))
+      .map(([, value]) => value);
+    return { headers: headers.flat(), tokens };
   } catch (error) {
     logger.error(`identityHeaders of the connector "${name}" failed: ${messageOf(error)}`);
     throw misconfigured('The application could not tell this connector who is calling.');

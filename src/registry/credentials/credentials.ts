@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { McpCaller } from '../../core/common/caller';
 import type { CredentialOwner } from '../../core/common/credential-owner';
 import { ConnectorDefinitions } from '../connectors/connector-definitions';
-import { discoveryCaller, identityHeadersOf } from '../connectors/identity-headers';
+import { type Identity, discoveryCaller, identityOf } from '../connectors/identity-headers';
 import { Server, listedAs } from '../servers/server.entity';
 import { ConfiguredCredentials } from './configuration/configured-credentials';
 import type { Authorizer } from './oauth/tokens/authorizer';
@@ -18,7 +18,7 @@ export interface OwnerCredentials {
   /** A hash of the OAuth client's own secret or key, if its tokens depend on one. */
   clientCredential(): Promise<string | undefined>;
   /** For a connector with `identityHeaders`: those of a caller, or without one those of discovery. */
-  identify?: (caller?: McpCaller) => Promise<string[]>;
+  identify?: (caller?: McpCaller) => Promise<Identity>;
 }
 
 /** The one source of credentials for connections, whether they are configured, entered or come from OAuth. */
@@ -43,7 +43,7 @@ export class Credentials {
       clientCredential: () => this.tokens.credentialHash(source),
       identify:
         connector?.identityHeaders &&
-        ((caller = discoveryCaller(server.tenantId)) => identityHeadersOf(connector, caller)),
+        ((caller = discoveryCaller(server.tenantId)) => identityOf(connector, caller)),
     };
   }
 }

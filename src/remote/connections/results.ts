@@ -5,7 +5,7 @@ import type { RequestOptions } from './connection';
 import type { Endpoint } from './transport/endpoint';
 import { invalidReply } from './transport/refusal';
 
-const ECHO_WARNING =
+export const ECHO_WARNING =
   'The server repeated a credential in its reply, where it was replaced with [redacted].';
 
 /** Checks the shape of a tool's result, and takes our credentials out of it. */

@@ -9,6 +9,7 @@ const IDENTIFIER_WORD =
   /^(id|uuid|slug|name|(workspace|tenant|org|organi[sz]ation|account|project|team|user|customer|company|group|space|site|store|shop|app|channel|board|repo|repository|database|db|schema|dataset|bucket|cluster|branch|region|zone|location|env|environment|stage|version|locale|language|lang|country|timezone|domain|subdomain|host|email|toolset|mode)(s|id|name)?)$/;
 /** A plain word of fewer letters than this is likelier a setting, such as `true`, than a secret. */
 const SHORTEST_PASSWORD = 8;
+const SHORTEST_IDENTITY_TOKEN = 16;
 
 /**
  * Whether a header or query parameter of this name is likely to hold a credential. A save refuses
@@ -47,9 +48,22 @@ export function isConfiguredCredential(name: string, key: string, value: string)
   // The parts before the last are the prefix and the tenant, which say nothing of this value.
   const keyName = key.slice(key.lastIndexOf(':') + 1);
   if (namesCredential(name, value) || namesCredential(keyName, value)) return true;
-  if (/^(bearer|basic|token) /i.test(value) || hasTokenPrefix(value)) return true;
+  if (startsAsToken(value)) return true;
   if (namesIdentifier(name)) return false;
   return value.length >= SHORTEST_PASSWORD || !readsAsWords(value);
+}
+
+/**
+ * Whether a value that a host makes to say who is calling is a credential. Most are names and ids that
+ * belong in results, even under a name such as `X-Auth-Role`, so the value has to look like a token.
+ */
+export function isIdentityToken(name: string, value: string): boolean {
+  if (startsAsToken(value)) return true;
+  return !namesIdentifier(name) && value.length >= SHORTEST_IDENTITY_TOKEN && !readsAsWords(value);
+}
+
+function startsAsToken(value: string): boolean {
+  return /^(bearer|basic|token) /i.test(value) || hasTokenPrefix(value);
 }
 
 /** Capitals may mark words (`X-AuthId`) or mean nothing (`x-aUtH`), so both readings are tried. */

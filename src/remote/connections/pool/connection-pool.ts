@@ -100,7 +100,7 @@ export class ConnectionPool {
   ): Promise<void> {
     const { plan } = this.connections.peek(keyOf(target)) ?? this.unpooled(target);
     await plan.credentials.beforeRequest();
-    const identity = plan.identify && { headers: await plan.identify(user.caller) };
+    const identity = await plan.identify?.(user.caller);
     await new HttpTransport(plan.endpoint, 'streamable-http', identity)
       .restore(saved)
       .deleteSession();

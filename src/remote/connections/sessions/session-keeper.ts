@@ -2,13 +2,14 @@ import { McpCaller } from '../../../core/common/caller';
 import { McpCatalogError, hasCode, messageOf, neverRan } from '../../../core/common/errors';
 import { scrub } from '../../../core/common/scrub';
 import { excerpt } from '../../../core/common/text';
+import type { Identity } from '../../../registry/connectors/identity-headers';
 import { OwnerCredentials } from '../../../registry/credentials/credentials';
 import type { ServerProfile } from '../connection';
 import { listAll } from '../paging';
 import { Availability } from '../pool/availability';
 import type { CredentialWatch } from '../pool/credential-watch';
 import { RemoteCall } from '../remote-call';
-import { HttpTransport, Identity, type SavedTransport } from '../transport/http-transport';
+import { HttpTransport, type SavedTransport } from '../transport/http-transport';
 import { Refusal, castsDoubtOnSession, sessionGone } from '../transport/refusal';
 import { type SessionPlan, openSession } from './open-session';
 import type { Session, SessionListener } from './session';
@@ -76,7 +77,7 @@ export class SessionKeeper {
     private readonly caller: McpCaller | undefined,
   ) {
     this.belongsToUser = caller !== undefined;
-    this.identity = plan.identify && { headers: [] };
+    this.identity = plan.identify && { headers: [], tokens: [] };
   }
 
   get isBusy(): boolean {
@@ -107,7 +108,8 @@ export class SessionKeeper {
       availability.check(evenIfDown);
       if (!this.current || evenIfDown) this.plan.handshakePause.check(evenIfDown);
       if (!this.current) this.handshakes.check(evenIfDown);
-      if (this.identity && identify) this.identity.headers = await call.wait(identify(this.caller));
+      if (this.identity && identify)
+        Object.assign(this.identity, await call.wait(identify(this.caller)));
       const reading = this.current && credentials.beforeRequest();
       if (reading) await call.wait(reading);
       for (let attempt = 0; ; attempt++) {

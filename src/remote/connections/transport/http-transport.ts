@@ -2,11 +2,13 @@ import { SECOND } from '../../../core/common/duration';
 import { isExactNumber } from '../../../core/common/json/exact-number';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
 import type { McpLogMessage, McpProgress, RequestId } from '../../../core/common/mcp-types';
-import { scrubJson } from '../../../core/common/scrub';
+import { scrubContent, scrubJson } from '../../../core/common/scrub';
 import { tell } from '../../../core/common/tell';
 import { type ResponseHeaders, headerOf } from '../../../core/outbound/exchange';
+import type { Identity } from '../../../registry/connectors/identity-headers';
 import type { Dialect } from '../connection';
 import type { RemoteCall } from '../remote-call';
+import { ECHO_WARNING } from '../results';
 import { CallsInFlight } from './calls-in-flight';
 import type { Endpoint } from './endpoint';
 import {
@@ -35,11 +37,6 @@ export interface JsonRpcRequest {
   params?: JsonObject;
 }
 
-/** The headers that tell a connector who is calling. They are made anew for each operation. */
-export interface Identity {
-  headers: string[];
-}
-
 /** What it takes to send a request in a session of Streamable HTTP. */
 export interface SavedTransport {
   /** The session's id and protocol version. */
@@ -63,6 +60,8 @@ export class HttpTransport implements CookieHolder {
   private postHeaders = POST_HEADERS;
   private hasSessionId = false;
   private oneWayInFlight = 0;
+  /** The identity tokens of the first request, which a server may keep for the whole session. */
+  private firstTokens: string[] | undefined;
 
   constructor(
     readonly endpoint: Endpoint,
@@ -102,6 +101,7 @@ export class HttpTransport implements CookieHolder {
       this.calls.pending.set(id, pending);
       call.step = pending;
       pending.exchange = this.exchange(request, pending);
+      pending.identityTokens = request.identityTokens;
       pending.exchange.start();
     });
   }
@@ -130,6 +130,7 @@ export class HttpTransport implements CookieHolder {
 
   /** `via` is the request in whose response the message came, if any. */
   receive(message: JsonObject, bytes: number, via?: PendingRequest): void {
+    if (this.identity) message = this.withoutIdentityTokens(message, this.identity, via);
     const { id, method, params } = message;
     if (typeof method !== 'string') {
       // An error with no id is about the request that it came in answer to.
@@ -218,6 +219,20 @@ export class HttpTransport implements CookieHolder {
     return this.sendOneWay(request, endpoint);
   }
 
+  /** Each request has its own identity tokens, so the endpoint's lists of secrets cannot hold them. */
+  private withoutIdentityTokens(message: JsonObject, identity: Identity, via?: PendingRequest) {
+    const { id, method, params } = message;
+    const progressToken = isObject(params) ? params.progressToken : undefined;
+    const request = via ?? this.calls.find(method === undefined ? id : progressToken);
+    const clean = scrubContent(message, request?.identityTokens ?? this.tokensToScrub(identity));
+    if (clean !== message && 'result' in message) request?.call.options.onWarning?.(ECHO_WARNING);
+    return clean;
+  }
+
+  private tokensToScrub({ tokens }: Identity): string[] {
+    return [...(this.firstTokens ??= tokens), ...tokens];
+  }
+
   private onProgress({ progressToken, ...progress }: JsonObject): void {
     const call = this.calls.reporting(progressToken);
     const isNumber = typeof progress.progress === 'number' || isExactNumber(progress.progress);
@@ -248,7 +263,10 @@ export class HttpTransport implements CookieHolder {
     listener: ExchangeListener,
     endpoint = this.endpoint,
   ): McpExchange {
-    if (this.identity) request.headers = request.headers.concat(this.identity.headers);
+    if (this.identity) {
+      request.headers = request.headers.concat(this.identity.headers);
+      request.identityTokens = this.tokensToScrub(this.identity);
+    }
     return new McpExchange(endpoint, request, listener, this);
   }
 

@@ -43,6 +43,8 @@ export interface McpRequest {
   standing?: boolean;
   /** The call whose `beforeSend` is asked each time the request is about to go out. */
   call?: RemoteCall | undefined;
+  /** The credentials in a connector's `identityHeaders`, which a refusal must not repeat. */
+  identityTokens?: string[];
 }
 
 /** Keeps a session's cookies. */
@@ -236,11 +238,12 @@ export class McpExchange implements Receiver, ResponseOwner {
 
   private refusal(body: string): Refusal {
     const { status, headers, endpoint } = this;
+    const { identityTokens } = this.request;
     const redirect = redirectTarget((this.exchange as Exchange).request, headers);
     const response = { status, headers, body, redirect, inSession: this.request.inSession };
     return refusalOf(
       { ...response, keyAdvice: this.endpoint.keyAdvice, usesOAuth: !!endpoint.authorizer },
-      endpoint.secrets(),
+      identityTokens ? endpoint.secrets().concat(identityTokens) : endpoint.secrets(),
     );
   }
 }

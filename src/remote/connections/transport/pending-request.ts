@@ -22,6 +22,8 @@ export class PendingRequest implements ExchangeListener, Step {
   exchange: McpExchange | undefined;
   lastEventId: string | undefined;
   retry: number | undefined;
+  /** Set for a connector with `identityHeaders`: what must be scrubbed from messages about this request. */
+  identityTokens: string[] | undefined;
 
   private settled = false;
   private accepted = false;
