@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { startServer } from '../support/app';
@@ -15,13 +16,20 @@ describe.each([0, 1000])('with gatewayApprovalWait %i', (gatewayApprovalWait) =>
   });
   afterAll(() => cluster.close());
 
-  async function ide(era, answer, { approvers = 'Requester', script = { tools: [PAY] } } = {}) {
+  async function ide(
+    era,
+    answer,
+    { approvers = 'Requester', script = { tools: [PAY] }, name } = {},
+  ) {
     const tenant = cluster.app.tenant();
     const server = await startServer(script);
     await cluster.register(tenant, 'a', server, { requiresApproval: true, approvers });
     const asked = [];
     const onQuestion = (question) => (asked.push(question), answer(question, tenant, server));
-    const { call, sdk } = await connect(era, cluster.url, tenant.caller('agent'), { onQuestion });
+    const { call, sdk } = await connect(era, cluster.url, tenant.caller('agent'), {
+      onQuestion,
+      name,
+    });
     const approvals = async () => (await tenant.admin.get('/approvals?status=all')).body;
     return { tenant, sdk, server, call, asked, approvals };
   }
@@ -46,6 +54,18 @@ describe.each([0, 1000])('with gatewayApprovalWait %i', (gatewayApprovalWait) =>
       const { server, call, asked, approvals } = await ide(era, () => answer);
       expect(textOf(await call('a_pay'))).toMatch(message);
       expect([server.calls.length, asked.length]).toEqual([0, 1]);
+      expect(await approvals()).toMatchObject([{ status }]);
+    });
+
+    it.each([
+      [{ action: 'decline' }, 0, 'pending'],
+      [{ action: 'decline' }, 2100, 'rejected'],
+      [{ action: 'accept', content: { approve: false } }, 0, 'rejected'],
+    ])('is Codex, and answers %j after %i ms', async (answer, delay, status) => {
+      const name = 'codex-mcp-client';
+      const { server, call, approvals } = await ide(era, () => sleep(delay, answer), { name });
+      expect(textOf(await call('a_pay'))).toContain(status);
+      expect(server.calls).toEqual([]);
       expect(await approvals()).toMatchObject([{ status }]);
     });
 

@@ -77,6 +77,8 @@ interface ClientOptions {
   headers?: Record<string, string>;
   /** Declares the extension for MCP Apps. */
   showsApps?: boolean;
+  /** The name that the client gives itself. */
+  name?: string;
 }
 
 interface CallOptions {
@@ -89,8 +91,9 @@ export async function connect(
   era: Era,
   url: string,
   caller: McpCaller,
-  { onQuestion, headers, showsApps }: ClientOptions = {},
+  { onQuestion, headers, showsApps, name = INFO.name }: ClientOptions = {},
 ) {
+  const info = { ...INFO, name };
   const capabilities = {
     ...(onQuestion && { elicitation: { form: {}, url: {} } }),
     ...(showsApps && { extensions: APPS }),
@@ -100,11 +103,11 @@ export async function connect(
   const answer = ({ params }: any) => onQuestion?.(params);
   let sdk: any;
   if (era === 'legacy') {
-    sdk = new Client(INFO, { capabilities });
+    sdk = new Client(info, { capabilities });
     if (onQuestion) sdk.setRequestHandler(ElicitRequestSchema, answer);
     await sdk.connect(new StreamableHTTPClientTransport(new URL(url), options));
   } else {
-    sdk = new modern.Client(INFO, { capabilities, versionNegotiation: { mode: { pin: MODERN } } });
+    sdk = new modern.Client(info, { capabilities, versionNegotiation: { mode: { pin: MODERN } } });
     if (onQuestion) sdk.setRequestHandler('elicitation/create', answer);
     await sdk.connect(new modern.StreamableHTTPClientTransport(new URL(url), options));
   }
