@@ -142,6 +142,15 @@ describe.each(PLATFORMS)('the gateway on %s', (platform) => {
     await postLegacy(url, agent, { ...PING, params: { text: 'x'.repeat(5e6) } }).expect(413);
   });
 
+  it('sends an agent to the console if they may decide their own call', async () => {
+    const { agent, server, admin } = await register({}, true);
+    const definition = { endpoint: server.url, approvers: 'Requester' };
+    await admin.put('/mcp-servers/a').send(definition).expect(200);
+    await admin.post('/mcp-servers/refresh').expect(200);
+    const { call } = await connect('legacy', url, agent);
+    expect(textOf(await call('a_echo', { message: 'hi' }))).toContain(`${app.url}/v1/mcp/console`);
+  });
+
   it.each(ERAS)('tells a %s client that approval is pending, and runs the repeat', async (era) => {
     const { agent, server, admin } = await register({}, true);
     const { call } = await connect(era, url, agent);

@@ -151,7 +151,8 @@ export class ToolMethods {
     );
     if (answer.status !== 'completed') {
       const mount = this.address.of(rpc.http.request) + this.prefix.path;
-      const mayOpenConsole = this.settings.console && hasRole(caller, 'operator');
+      const mayOpenConsole =
+        this.settings.console && (answer.approval.mayDecide || hasRole(caller, 'operator'));
       return approvalPending(answer.approval, mayOpenConsole ? `${mount}/console` : undefined);
     }
     const result = resultForClient(rpc, tool, answer.result);
