@@ -44,7 +44,14 @@ export function snippetFor(client: Client, name: string, url: string) {
     },
     codex: {
       steps: `${SET_VARIABLE} add this to ~/.codex/config.toml:`,
-      text: `[mcp_servers.${name}]\nurl = "${url}"\nbearer_token_env_var = "${VARIABLE}"`,
+      text: [
+        `[mcp_servers.${name}]`,
+        `url = "${url}"`,
+        `bearer_token_env_var = "${VARIABLE}"`,
+        // Otherwise Codex asks before the gateway does, and `codex exec` cancels the call.
+        '# Leaves approval to the gateway.',
+        'default_tools_approval_mode = "approve"',
+      ].join('\n'),
     },
     opencode: {
       steps: `${SET_VARIABLE} add this to opencode.json:`,
