@@ -1,9 +1,9 @@
 // Reads the routes from the controllers' source.
 import { basename } from 'node:path';
-import { ts } from './schemas.mjs';
+import { program, ts } from './source.mjs';
 
 /** Every `@Route` of every `@McpController`. */
-export function routesOf(program) {
+export function apiRoutes() {
   return program
     .getRootFileNames()
     .toSorted((a, b) => basename(a).localeCompare(basename(b)))
@@ -34,11 +34,13 @@ function routeOf(controller, handler) {
     method: method.toLowerCase(),
     path: `/${[base, path].filter(Boolean).join('/')}`.replace(/:(\w+)/g, '{$1}'),
     role,
+    isStandalone: controller.getSourceFile().fileName.includes('/src/standalone/'),
     comment: comment.replace(/\s+/g, ' '),
     query: typeOf('QueryString'),
     jsonBody: typeOf('JsonBody') ?? typeOf('DefinitionBody'),
     textBody: typeOf('TextBody'),
     isConditional: typeOf('Preconditions') !== undefined,
+    readsContextHeaders: handler.body.getText().includes('contextOf('),
     result: bodiesOf(handler.type)[0],
   };
 }

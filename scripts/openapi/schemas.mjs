@@ -1,5 +1,4 @@
 // JSON Schemas of the project's types.
-import { createRequire } from 'node:module';
 import {
   DEFAULT_CONFIG,
   LiteralUnionTypeFormatter,
@@ -8,48 +7,8 @@ import {
   createFormatter,
   createParser,
 } from 'ts-json-schema-generator';
-
-/** The generator's own copy, since syntax kinds differ between versions. */
-export const ts = createRequire(import.meta.resolve('ts-json-schema-generator'))('typescript');
-
-export class Schemas {
-  /** Every named type that `of()` has met. */
-  named = {};
-
-  constructor(files) {
-    const config = { ...DEFAULT_CONFIG, additionalProperties: true };
-    this.program = ts.createProgram(files, {
-      strict: true,
-      target: ts.ScriptTarget.ES2023,
-      module: ts.ModuleKind.Preserve,
-      types: [],
-    });
-    // The bare chain, since the parser around it would make up a name for every unnamed type.
-    let parser;
-    createParser(this.program, config, (chain) => {
-      parser = chain.addNodeParser(sdkTypeParser(this.program.getTypeChecker(), chain));
-    });
-    const formatter = createFormatter(config, (chain) =>
-      chain.addTypeFormatter(new MixedUnionFormatter()),
-    );
-    this.generator = new SchemaGenerator(this.program, parser, formatter, config);
-  }
-
-  /** The schema of a type as it is written in the source. */
-  of(typeNode) {
-    const { $schema: _, definitions, ...schema } = this.generator.createSchemaFromNodes([typeNode]);
-    for (const [name, definition] of Object.entries(definitions)) {
-      this.named[componentName(name)] = relink(definition);
-    }
-    return relink(schema);
-  }
-
-  /** The same, but never a mere reference. */
-  expand(typeNode) {
-    const schema = this.of(typeNode);
-    return schema.$ref ? this.named[schema.$ref.split('/').at(-1)] : schema;
-  }
-}
+import { addFieldLimits } from './add-limits.mjs';
+import { WIRE_TYPES, limits, program, ts, validators } from './source.mjs';
 
 /** The generator's own formatter drops the `string` of a union such as `string | false`. */
 class MixedUnionFormatter extends LiteralUnionTypeFormatter {
@@ -65,6 +24,67 @@ class MixedUnionFormatter extends LiteralUnionTypeFormatter {
   getDefinition(type) {
     return { anyOf: [{ type: 'string' }, super.getDefinition(type)] };
   }
+}
+
+/** Every named type that `schemaOf` has met, by its name in the document. */
+const named = {};
+const unmet = new Set([...Object.keys(limits.FIELDS), ...Object.keys(limits.CHECKED_BY)]);
+const generator = createGenerator();
+
+/** The schema of a type as it is written in the source, with the limits of its fields. */
+export function schemaOf(typeNode) {
+  const { $schema: _, definitions, ...schema } = generator.createSchemaFromNodes([typeNode]);
+  const fresh = Object.keys(definitions).filter((name) => !named[componentName(name)]);
+  for (const name of fresh) named[componentName(name)] = relink(definitions[name]);
+  for (const name of fresh)
+    addFieldLimits(named[componentName(name)], fieldLimitsOf(name), resolve);
+  return relink(schema);
+}
+
+/** The schema of a type in wire-types.ts. */
+export function wireType(name) {
+  const aliases = program.getSourceFile(WIRE_TYPES).statements.filter(ts.isTypeAliasDeclaration);
+  return schemaOf(aliases.find((alias) => alias.name.text === name).type);
+}
+
+/** What a schema refers to, or else the schema itself. */
+export function resolve(schema) {
+  return schema.$ref ? named[schema.$ref.split('/').at(-1)] : schema;
+}
+
+/** The named schemas that `roots` need. That leaves out query types, whose fields have become parameters. */
+export function reachableFrom(roots) {
+  const namesIn = (value) =>
+    JSON.stringify(value).match(/(?<=#\/components\/schemas\/)[^"]+/g) ?? [];
+  const names = new Set(namesIn(roots));
+  for (const name of names) for (const next of namesIn(named[name])) names.add(next);
+  return Object.fromEntries([...names].toSorted().map((name) => [name, named[name]]));
+}
+
+/** Fails if limits.ts names a type that no route uses, as it would after the type is renamed. */
+export function requireLimitsUsed() {
+  if (unmet.size > 0) throw new Error(`limits.ts names unknown types: ${[...unmet].join(', ')}.`);
+}
+
+function fieldLimitsOf(typeName) {
+  const dto = limits.CHECKED_BY[typeName] ?? typeName;
+  unmet.delete(typeName);
+  unmet.delete(dto);
+  const more = [limits.FIELDS[dto] ?? []].flat().flatMap((fields) => Object.entries(fields));
+  return [...(validators[dto] ?? []), ...more];
+}
+
+function createGenerator() {
+  const config = { ...DEFAULT_CONFIG, additionalProperties: true };
+  // The bare chain, since the parser around it would make up a name for every unnamed type.
+  let parser;
+  createParser(program, config, (chain) => {
+    parser = chain.addNodeParser(sdkTypeParser(program.getTypeChecker(), chain));
+  });
+  const formatter = createFormatter(config, (chain) =>
+    chain.addTypeFormatter(new MixedUnionFormatter()),
+  );
+  return new SchemaGenerator(program, parser, formatter, config);
 }
 
 /** The SDK infers its types from zod, which the generator cannot follow but the compiler can. */

@@ -19,3 +19,7 @@ export type CallStream = (
 export type TenantStream = (
   { event: 'ready'; data: { type: 'ready' } } | { event: Mcp.McpEventType; data: Mcp.McpEvent }
 )[];
+
+export type ServerInput = Mcp.McpServerInput;
+
+export type Health = Mcp.McpHealth;

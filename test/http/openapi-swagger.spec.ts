@@ -32,7 +32,9 @@ it.each(['3.0.0', '3.1.0'])("leaves the host's OpenAPI %s document valid", async
 });
 
 it('adds the API, but not the gateway, the console or the OAuth pages', () => {
-  const paths = Object.keys(ours.paths).map((path) => `/app/mcp/api${path}`);
+  const paths = Object.keys(ours.paths)
+    .filter((path) => !/\/(gateway|console|oauth\/(callback|confirm|client-metadata))\b/.test(path))
+    .map((path) => `/app/mcp/api${path}`);
   expect(Object.keys(hostDocument().paths).toSorted()).toEqual(
     [...paths, '/app/v1/orders'].toSorted(),
   );

@@ -1,10 +1,11 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
-import Ajv from 'ajv/dist/2020';
-import { createParser } from 'eventsource-parser';
-import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import supertest from 'supertest';
+import { afterAll, beforeAll, expect, it } from 'vitest';
 import { callerHeaders } from '../../src/testing';
 import { type TestApp, startApp, startServer } from '../support/app';
-import { newKey, startProtected } from '../support/oauth';
+import { buildConsole } from '../support/console';
+import { Browser, newKey, startProtected } from '../support/oauth';
+import { checkedClient, operationsOf, resolved } from '../support/openapi';
 import { guardedRoutes } from '../support/routes';
 
 let app: TestApp;
@@ -18,6 +19,7 @@ beforeAll(async () => {
       ...oauth,
       secretStore: 'database',
       personalServers: true,
+      authorizationServers: ['http://127.0.0.1/issuer'],
       connectors: [
         {
           name: 'offered',
@@ -32,13 +34,12 @@ beforeAll(async () => {
   );
   const headers = callerHeaders({ role: 'reader' });
   document = await (await fetch(`${app.url}/v1/tools/api/openapi.json`, { headers })).json();
-  operations = new Map(
-    Object.entries(document.paths).flatMap(([path, methods]) =>
-      Object.entries(methods).map(([method, one]) => [`${method.toUpperCase()} ${path}`, one]),
-    ),
-  );
+  operations = operationsOf(document);
 });
 afterAll(() => app.close());
+
+const newClient = () => checkedClient(document, app.url, callerHeaders(app.tenant().caller()));
+const isOfRestApi = (_, { base, 'x-role': role }) => base.endsWith('/api') && role !== undefined;
 
 it('is valid OpenAPI 3.1, and names the address of the routes', async () => {
   const validator = new Validator();
@@ -47,82 +48,44 @@ it('is valid OpenAPI 3.1, and names the address of the routes', async () => {
   expect(document.servers).toEqual([{ url: '/v1/tools/api' }]);
 });
 
+it('has every route that the app serves, at its address, and no other', () => {
+  const { stack } = app.nest.getHttpAdapter().getInstance().router;
+  const served = stack.flatMap(({ route }) =>
+    Object.keys(route?.methods ?? {}).map(
+      (method) => `${method.toUpperCase()} ${route.path.replace(/:\w+/g, '{}')}`,
+    ),
+  );
+  const described = [...operations].map(([route, { base }]) =>
+    route.replace(' ', ` ${base}`).replace(/{\w+}/g, '{}'),
+  );
+  expect(new Set(described)).toEqual(new Set(served));
+});
+
+it("has nothing of the standalone server's", () => {
+  expect(JSON.stringify(document)).not.toMatch(/"\/api-keys|McpApiKey|X-Api-Key|healthz/);
+});
+
+it('gives every parameter and every field of a body a type', () => {
+  for (const [route, { parameters, requestBody }] of operations) {
+    const { properties = {} } = resolved(
+      document,
+      requestBody?.content['application/json'].schema ?? {},
+    );
+    const schemas = parameters.map(({ name, schema }) => [name, schema]);
+    for (const [name, schema] of [...schemas, ...Object.entries(properties)])
+      expect(schema.type ?? schema.anyOf ?? schema.$ref, `${route} ${name}`).toBeDefined();
+  }
+});
+
 it('has every guarded route, with its role', () => {
   const routes = guardedRoutes(app).map(
     ({ method, path, role }) => `${method} /${path.replace(/:(\w+)/g, '{$1}')} ${role}`,
   );
-  const described = [...operations].map(([route, operation]) => `${route} ${operation['x-role']}`);
+  const described = [...operations]
+    .filter(([route, operation]) => isOfRestApi(route, operation))
+    .map(([route, operation]) => `${route} ${operation['x-role']}`);
   expect(described.toSorted()).toEqual(routes.toSorted());
 });
-
-/** The document lets fields be added later. Here a field that it does not name is a fault. */
-function closed(schema) {
-  return JSON.parse(JSON.stringify(schema), (_, value) =>
-    value?.type === 'object' && value.properties
-      ? { additionalProperties: false, ...value }
-      : value,
-  );
-}
-
-/** Sends requests, and fails on a request or an answer that the document does not describe. */
-function checkedClient() {
-  const ajv = new Ajv({ allowUnionTypes: true, keywords: ['components'] });
-  ajv.addSchema({ components: closed(document.components) }, 'api');
-  const check = (schema, value, what) => {
-    const linked = JSON.parse(JSON.stringify(closed(schema)).replaceAll('"#/', '"api#/'));
-    expect(ajv.validate(linked, value) || ajv.errors, `${what}: ${JSON.stringify(value)}`).toBe(
-      true,
-    );
-  };
-  const caller = callerHeaders(app.tenant().caller());
-  const seen = new Set();
-
-  /** `send('GET /toolsets/{name=mine}')`. Resolves with the body, or with a stream's events so far. */
-  async function send(request, body?, headers = {}, status?) {
-    const [method, target] = request.split(' ');
-    const route = request.replace(/=[^/}]+}/g, '}').split('?')[0];
-    const { parameters, requestBody, responses } = operations.get(route);
-    const url = new URL(document.servers[0].url + target.replace(/{\w+=(.+?)}/g, '$1'), app.url);
-    expect(parameters.map(({ name }) => name)).toEqual(
-      expect.arrayContaining([...url.searchParams.keys()]),
-    );
-    if (body && !status) check(requestBody.content['application/json'].schema, body, route);
-
-    const closing = new AbortController();
-    onTestFinished(() => closing.abort());
-    const init = { method, headers: { ...caller, ...headers }, body: JSON.stringify(body) };
-    const response = await fetch(url, { ...init, signal: closing.signal });
-    if (status || !response.ok) expect(response.status, await response.clone().text()).toBe(status);
-    seen.add(`${route} ${response.status}`);
-
-    const listed = responses[response.status] ?? responses.default;
-    const described = document.components.responses[listed.$ref?.split('/').at(-1)] ?? listed;
-    expect(response.headers.has('etag'), route).toBe(described.headers?.ETag !== undefined);
-    const type = response.headers.get('content-type')?.split(';')[0];
-    if (!type) return expect(described.content).toBeUndefined();
-    const { schema } = described.content[type];
-    if (type !== 'text/event-stream') {
-      const answer = await response.json();
-      check(schema, answer, route);
-      return answer;
-    }
-    const events = [];
-    const parser = createParser({
-      onEvent: ({ event, data }) => events.push({ event, data: JSON.parse(data) }),
-    });
-    const sink = new WritableStream({ write: (chunk) => parser.feed(chunk) });
-    response.body
-      .pipeThrough(new TextDecoderStream())
-      .pipeTo(sink)
-      .catch(() => 'closed by the test');
-    return async (name) => {
-      await expect.poll(() => events.map(({ event }) => event)).toContain(name);
-      check(schema, events, route);
-      return events.find(({ event }) => event === name).data;
-    };
-  }
-  return { send, seen };
-}
 
 const QUESTION = {
   message: 'Which city?',
@@ -146,8 +109,8 @@ const SCRIPT = {
   prompts: [{ name: 'greet', arguments: [{ name: 'who' }] }],
 };
 
-it('describes the real answers of every route', async () => {
-  const { send, seen } = checkedClient();
+it('describes the real answers of every route of the REST API', async () => {
+  const { send, expectSuccessesSeen } = newClient();
   const server = await startServer(SCRIPT);
   const SERVER = '/mcp-servers/{name=demo}';
   const STREAM = { accept: 'text/event-stream' };
@@ -284,16 +247,82 @@ it('describes the real answers of every route', async () => {
   await send('GET /feed?limit=1000');
   await send(`DELETE ${SERVER}`);
 
-  const successes = [...operations].flatMap(([route, { responses }]) =>
-    Object.keys(responses).flatMap((status) =>
-      status.startsWith('2') ? `${route} ${status}` : [],
-    ),
-  );
-  expect(seen).toEqual(new Set(successes));
+  expectSuccessesSeen(isOfRestApi);
+});
+
+it('describes the real answers of the sign-in pages, without credentials', async () => {
+  const { send, expectSuccessesSeen } = checkedClient(document, app.url, {});
+  const caller = callerHeaders(app.tenant().caller());
+  const api = supertest.agent(`${app.url}/v1/tools/api/mcp-servers/guarded`).set(caller);
+  const { server } = await startProtected();
+  await api.put('').send({ endpoint: server.mcp.url, oauthEnabled: true }).expect(200);
+  const OAUTH = '/mcp-servers/{name=guarded}/oauth';
+
+  /** Signs in at the issuer. Resolves with the callback, and the cookie of the browser that started. */
+  async function authorize(options = {}) {
+    const started = await api.post('/oauth/start').send(options).expect(200);
+    const { search } = await new Browser().authorize(started.body.authorizationUri);
+    const [cookie] = started.get('Set-Cookie')[0].split(';');
+    return { callback: `GET ${OAUTH}/callback${search}`, cookie };
+  }
+  async function confirmation(options?) {
+    const page = await send((await authorize(options)).callback);
+    return `POST ${OAUTH}/confirm?confirmation=${/confirmation=([\w-]+)/.exec(page)[1]}`;
+  }
+
+  await send(`GET ${OAUTH}/client-metadata.json`);
+  await send(`${await confirmation()}&answer=decline`);
+  await send(`${await confirmation({ returnTo: '/done' })}&answer=accept`, undefined, {}, 303);
+  const { callback, cookie } = await authorize({ returnTo: '/done' });
+  expect(await send(callback, undefined, { cookie }, 303)).toContain('/done?oauth=connected');
+  await send(callback, undefined, {}, 400);
+  expectSuccessesSeen((route, { security }) => security && route.includes('/oauth/'));
+});
+
+it('describes the real answers of the gateway', async () => {
+  const caller = callerHeaders(app.tenant().caller());
+  const { send, expectSuccessesSeen } = checkedClient(document, app.url, caller);
+  const api = supertest.agent(`${app.url}/v1/tools`).set(caller);
+  await api.put('/api/toolsets/mine').expect(200);
+  const { url } = await startServer();
+  await api.put('/api/mcp-servers/demo').send({ endpoint: url }).expect(200);
+  const JSON_ONLY = { accept: 'application/json' };
+  const ping = { jsonrpc: '2.0', id: 1, method: 'ping' };
+  const clientInfo = { name: 'test', version: '1' };
+  const params = { protocolVersion: '2025-03-26', capabilities: {}, clientInfo };
+
+  for (const target of ['', '/toolsets/{toolset=mine}', '/servers/{server=demo}']) {
+    const started = await api
+      .post(`/gateway${target.replace(/{\w+=|}/g, '')}`)
+      .send({ ...ping, method: 'initialize', params })
+      .expect(200);
+    const session = { 'mcp-session-id': started.get('Mcp-Session-Id') };
+    const POST = `POST /gateway${target}`;
+    await send(POST, { jsonrpc: '2.0', method: 'notifications/initialized' }, session);
+    await send(`${POST}?mode=search`, ping, JSON_ONLY);
+    await (
+      await send(POST, [ping], { accept: 'text/event-stream' })
+    )('message');
+    await send(POST, ping, { 'x-test-caller': '' }, 401);
+    await send(`GET /gateway${target}`, undefined, {}, 405);
+    await send(`GET /gateway${target}`, undefined, session);
+    await send(`DELETE /gateway${target}`, undefined, session);
+    await send(`GET /.well-known/oauth-protected-resource/v1/tools/gateway${target}`);
+  }
+  expectSuccessesSeen((route) => route.includes('/gateway'));
+});
+
+it("describes the real answers of the console's routes", async () => {
+  await buildConsole();
+  const { send, expectSuccessesSeen } = checkedClient(document, app.url, {});
+  const [script] = /[\w-]+\.js/.exec(await send('GET /console'));
+  await send(`GET /console/{file=${script}}`);
+  await send('GET /console/{file=missing.js}', undefined, {}, 404);
+  expectSuccessesSeen((route) => route.includes('/console'));
 });
 
 it('describes failures', async () => {
-  const { send } = checkedClient();
+  const { send } = newClient();
   const PUT = 'PUT /mcp-servers/{name=demo}';
   const definition = { endpoint: (await startServer()).url };
   const problems = [

@@ -7,6 +7,11 @@ export function guardedRoutes(app) {
   const controllers = [...app.get(ModulesContainer).values()]
     .flatMap((module) => [...module.controllers.keys()])
     .filter((controller) => String(Reflect.getMetadata('path', controller)).startsWith('api'));
+  return guardedRoutesOf(controllers);
+}
+
+/** The same for some controllers. */
+export function guardedRoutesOf(controllers) {
   return controllers.flatMap((controller) =>
     Object.getOwnPropertyNames(controller.prototype).flatMap((name) => {
       const read = (key) => Reflect.getMetadata(key, controller.prototype[name]);

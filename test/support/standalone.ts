@@ -22,7 +22,7 @@ export function buildCommand(): Promise<string> {
 
 async function build(): Promise<string> {
   const sources = readdirSync('src', { recursive: true, encoding: 'utf8' })
-    .filter((path) => /(?<!\.spec)\.[jt]s$/.test(path))
+    .filter((path) => /(?<!\.spec)\.([jt]s|json)$/.test(path))
     .map((path) => [path, statSync(join('src', path)).mtimeMs]);
   const version = createHash('sha1').update(JSON.stringify(sources)).digest('hex');
   const flags = ['-p', 'tsconfig.build.json', '--noCheck', '--declaration', 'false'];

@@ -16,7 +16,7 @@ import type { ExactCall } from './exact-call';
 
 /** A list of approvals ends early once their arguments and diffs add up to this. */
 const MAX_LIST_BYTES = 16 * 2 ** 20;
-const DEFAULT_LIMIT = 1000;
+export const DEFAULT_LIMIT = 1000;
 
 /** The status that `presentApproval` shows. */
 const SHOWN_STATUS = `CASE WHEN status IN ('pending', 'approved') AND expires_at <= now()

@@ -6,6 +6,9 @@ import type { RememberDto } from '../rules/rule.dto';
 import { APPROVAL_STATUSES, type McpApproval } from './approval';
 
 export class ApprovalsQuery extends HistoryQuery {
+  /** 1 to 1,000. Default 1,000. The list ends sooner if the approvals are large. */
+  declare limit?: number;
+
   /** Default `pending`. */
   @Omittable()
   @IsChoice([...APPROVAL_STATUSES, 'all'])

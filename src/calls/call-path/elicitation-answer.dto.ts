@@ -24,6 +24,7 @@ export class ElicitationAnswerDto {
       Object.values(content).every(isFormValue) &&
       Buffer.byteLength(JSON.stringify(content)) <= MAX_CONTENT_BYTES,
     `must be an object of strings, finite numbers, booleans and lists of strings, within ${MAX_CONTENT_BYTES / 1024} KiB`,
+    { description: `At most ${MAX_CONTENT_BYTES} bytes as JSON.` },
   )
   content?: Record<string, string | number | boolean | string[] | null>;
 }

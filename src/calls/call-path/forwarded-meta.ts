@@ -7,7 +7,7 @@ import {
   isUnsendableNumber,
 } from '../../core/common/json/value-checks';
 
-const MAX_BYTES = 16 * 1024;
+export const MAX_BYTES = 16 * 1024;
 
 /** A private copy of those keys of a caller's `_meta` that the server's `forwardMeta` lists. */
 export function forwardedMeta(

@@ -5,6 +5,7 @@ import { isText } from '../../core/common/validation';
 import type { McpCallContext } from '../../core/options/interceptor';
 
 const FIELDS = ['agentId', 'runId', 'toolCallId'];
+export const MAX_CONTEXT_ID_LENGTH = 256;
 const NO_CONTEXT: McpCallContext = Object.freeze({});
 
 /** Checks a call's `context` and makes a copy. It is written by hand, since it runs for every call that has one. */
@@ -21,8 +22,11 @@ export function readContext(input: unknown): McpCallContext {
       );
     if (value === undefined || value === null) continue;
     const id = Number.isSafeInteger(value) ? String(value as number) : value;
-    if (!isText(id, 256))
-      throw refusal(`context.${field}`, 'must be a string of at most 256 characters');
+    if (!isText(id, MAX_CONTEXT_ID_LENGTH))
+      throw refusal(
+        `context.${field}`,
+        `must be a string of at most ${MAX_CONTEXT_ID_LENGTH} characters`,
+      );
     if (id.trim() !== '') context[field] = id.trim();
   }
   return Object.freeze(context);

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { McpCaller } from '../../core/common/caller';
 import { Omittable, Satisfies, parseDto } from '../../core/common/validation';
 import type { McpQuota } from '../../core/options/quota';
-import { isId, requireRole } from '../../core/tenancy/roles';
+import { ID_LIMITS, isId, requireRole } from '../../core/tenancy/roles';
 import { ServerVisibility } from '../../registry/connectors/server-visibility';
 import { counterOf } from './quota-counter';
 import { QuotaUseRepository } from './quota-use.repository';
@@ -10,7 +10,7 @@ import { Quotas } from './quotas';
 
 export class QuotasQuery {
   /** The user whose use of each per-user quota is shown. Default the caller; another takes an operator. */
-  @Omittable() @Satisfies(isId, 'must be a user id') userId?: string;
+  @Omittable() @Satisfies(isId, 'must be a user id', ID_LIMITS) userId?: string;
 }
 
 /** A quota, and how much of it has been used in the current period. */

@@ -10,7 +10,10 @@ const isStringMap = (value: unknown) =>
 
 export class ReadQuery {
   /** A URI that the server lists, or that matches one of its templates. */
-  @Satisfies(isUri, `must be a URI of 1 to ${MAX_URI_LENGTH} characters`)
+  @Satisfies(isUri, `must be a URI of 1 to ${MAX_URI_LENGTH} characters`, {
+    minLength: 1,
+    maxLength: MAX_URI_LENGTH,
+  })
   uri!: string;
 }
 
@@ -19,7 +22,8 @@ export class ContextDto {
   @IsResourceEntries()
   mcpResourceUris!: string[];
 
-  /** Which agent and run this belongs to. `readContext` checks it. */
+  // `readContext` checks it.
+  /** Which agent and run this belongs to. */
   @Allow() context?: McpCallContext;
 }
 
@@ -29,10 +33,12 @@ export class PromptDto {
   @Satisfies(isStringMap, 'must be an object whose values are strings')
   arguments?: Record<string, string>;
 
-  /** Your own keys for the request's `_meta`. `forwardedMeta` checks it. */
+  // `forwardedMeta` checks it.
+  /** Your own keys for the request's `_meta`. The server gets those that its `forwardMeta` lists. */
   @Allow() _meta?: JsonObject;
 
-  /** Which agent and run this belongs to. `readContext` checks it. */
+  // `readContext` checks it.
+  /** Which agent and run this belongs to. */
   @Allow() context?: McpCallContext;
 }
 

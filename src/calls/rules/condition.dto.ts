@@ -10,6 +10,13 @@ const MAX_CONDITION_BYTES = 8 * 1024;
 /** Each `oneOf` value becomes an entry in the index that every replica keeps in memory. */
 const MAX_VALUES = 100;
 const MAX_PATH_DEPTH = 8;
+const MAX_NAME_LENGTH = 256;
+
+/** What `readConditions` demands of the list, for the OpenAPI document. */
+export const CONDITIONS_LIMITS = {
+  maxItems: MAX_CONDITIONS,
+  description: `At most ${MAX_CONDITION_BYTES} bytes as JSON, with at most ${MAX_VALUES} \`oneOf\` values in all.`,
+};
 
 const isValue = (value: unknown) =>
   value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
@@ -17,16 +24,22 @@ const isValue = (value: unknown) =>
 function isPath(path: unknown): boolean {
   if (typeof path !== 'string' && !Array.isArray(path)) return false;
   const segments = segmentsOf(path);
-  const isName = (segment: unknown) => isText(segment, 256) && segment !== '';
+  const isName = (segment: unknown) => isText(segment, MAX_NAME_LENGTH) && segment !== '';
   return segments.length > 0 && segments.length <= MAX_PATH_DEPTH && segments.every(isName);
 }
 
 const NUMBER = { message: 'must be a number' };
 
-class ConditionDto implements McpRuleCondition {
+export class ConditionDto implements McpRuleCondition {
   @Satisfies(
     isPath,
     `must name an argument, as "a", "a.b" or ["a", "b"], at most ${MAX_PATH_DEPTH} deep`,
+    {
+      pattern: `^[^.]{1,${MAX_NAME_LENGTH}}(\\.[^.]{1,${MAX_NAME_LENGTH}}){0,${MAX_PATH_DEPTH - 1}}$`,
+      minItems: 1,
+      maxItems: MAX_PATH_DEPTH,
+      items: { minLength: 1, maxLength: MAX_NAME_LENGTH },
+    },
   )
   path!: string | string[];
 
@@ -38,6 +51,7 @@ class ConditionDto implements McpRuleCondition {
   @Satisfies(
     (values) => Array.isArray(values) && values.length > 0 && values.every(isValue),
     'must be a list of one or more strings, numbers, true, false or null',
+    { minItems: 1, maxItems: MAX_VALUES },
   )
   oneOf?: McpRuleValue[];
 

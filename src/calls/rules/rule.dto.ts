@@ -9,7 +9,7 @@ import {
 } from '../../core/common/validation';
 import type { ApprovalEffect } from '../../core/options/extension-points';
 import { IsApprovers, type McpApprovers } from '../../core/tenancy/approvers';
-import { isId } from '../../core/tenancy/roles';
+import { ID_LIMITS, isId } from '../../core/tenancy/roles';
 import { EFFECTS, type McpRuleCondition } from './rule';
 
 const MAX_VERSIONS = 10_000;
@@ -20,7 +20,7 @@ class RuleLimitsDto {
   @Allow()
   conditions?: McpRuleCondition[];
 
-  /** Default never. */
+  /** A time in the future. Default never. */
   @IsOptional()
   @IsInstant()
   expiresAt?: string | null;
@@ -51,7 +51,7 @@ export class RuleDto extends RuleLimitsDto {
 
   /** Default every user. */
   @IsOptional()
-  @Satisfies(isId, 'must be the id of a user')
+  @Satisfies(isId, 'must be the id of a user', ID_LIMITS)
   userId?: string | null;
 
   /** Shown to a caller whom the rule denies. */

@@ -5,11 +5,10 @@ import { Omittable } from '../../core/common/validation';
 import type { McpCallContext } from '../../core/options/interceptor';
 import type { McpToolsetRef } from '../restrictions/toolset';
 
-/**
- * The body of a call. Five fields pass unchecked here, since every interface must check them alike:
- * `readArguments` checks `arguments`, `Restrictions` checks `toolset`, `readContext` checks `context`,
- * `forwardedMeta` checks `_meta`, and `CallPath` `waitForApproval`.
- */
+// Five fields pass unchecked here, since every interface must check them alike: `readArguments`
+// checks `arguments`, `Restrictions` checks `toolset`, `readContext` checks `context`,
+// `forwardedMeta` checks `_meta`, and `CallPath` checks `waitForApproval`.
+/** The body of a call. */
 export class CallDto {
   /** Default `{}`. */
   @Allow()

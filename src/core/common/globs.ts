@@ -1,6 +1,11 @@
 /** Every tool is matched against every glob in a list, so this limit keeps that work small. */
 export const MAX_GLOB_CHARACTERS = 1000;
 
+/** What `hasFewGlobs` demands, for the OpenAPI document. */
+export const GLOB_LIMITS = {
+  description: `The entries with \`*\` or \`?\` may have ${MAX_GLOB_CHARACTERS} characters together.`,
+};
+
 export function hasFewGlobs(list: readonly unknown[]): boolean {
   const globs = list.filter((item) => typeof item === 'string' && isGlob(item));
   return globs.join('').length <= MAX_GLOB_CHARACTERS;

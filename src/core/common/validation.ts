@@ -9,6 +9,7 @@ import {
   validateSync,
 } from 'class-validator';
 import { type FieldProblem, invalid } from './errors';
+import type { FieldLimits } from './field-limits';
 import { isDeeperThan, isObject } from './json/json';
 import { MAX_INPUT_DEPTH } from './json/value-checks';
 import { excerpt, isStorable, spelledAsIn } from './text';
@@ -86,9 +87,17 @@ function unknownField(type: DtoClass<object>, field: string): string {
   return replaced ?? `is not a known field; ${hint}`;
 }
 
-/** Checks a field with a predicate. If that fails, `message` follows the field's name in the error. */
-export function Satisfies(test: (value: unknown) => boolean, message: string): PropertyDecorator {
-  return ValidateBy({ name: message, validator: { validate: test } }, { message });
+/**
+ * Checks a field with a predicate. If that fails, `message` follows the field's name in the error.
+ * `limits` is what the OpenAPI document says of the predicate.
+ */
+export function Satisfies(
+  test: (value: unknown) => boolean,
+  message: string,
+  limits: FieldLimits = {},
+): PropertyDecorator {
+  const rule = { name: message, constraints: [{ limits }], validator: { validate: test } };
+  return ValidateBy(rule, { message });
 }
 
 /** May be left out. Unlike `IsOptional`, it does not let null through. */
@@ -107,6 +116,7 @@ export function IsText(maxLength: number): PropertyDecorator {
     Satisfies(
       (value) => isText(value, maxLength),
       `must be a string of at most ${maxLength} characters, without NUL or broken Unicode`,
+      { maxLength },
     ),
   );
 }
@@ -118,6 +128,7 @@ export function IsTextList(maxItems: number, maxLength: number): PropertyDecorat
       value.length <= maxItems &&
       value.every((item) => isText(item, maxLength) && item.trim() !== ''),
     `must be a list of at most ${maxItems} strings of 1 to ${maxLength} characters, without NUL`,
+    { maxItems, items: { minLength: 1, maxLength } },
   );
 }
 
@@ -136,6 +147,7 @@ export function IsCount(max: number): PropertyDecorator {
     Satisfies(
       (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= max,
       `must be a whole number from 1 to ${max}`,
+      { type: 'integer', minimum: 1, maximum: max },
     ),
   );
 }
@@ -155,6 +167,7 @@ export function IsInstant(): PropertyDecorator {
   return Satisfies(
     isInstant,
     'must be a date, or a time with its zone, such as 2027-01-31T12:00:00Z',
+    { pattern: INSTANT.source },
   );
 }
 

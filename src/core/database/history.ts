@@ -2,7 +2,7 @@ import { isUUID } from 'class-validator';
 import { IsCount, IsInstant, Omittable, Satisfies } from '../common/validation';
 import type { Sql } from './database';
 
-const DEFAULT_PAGE_SIZE = 50;
+export const DEFAULT_PAGE_SIZE = 50;
 const MAX_PAGE_SIZE = 1000;
 
 /** Newest first. Pass `nextCursor` as `cursor` for the next page; it is null on the last. */
@@ -19,7 +19,9 @@ export class HistoryQuery {
 
   /** Only what is older than the item with this id. */
   @Omittable()
-  @Satisfies((value) => isUUID(value), 'must be the nextCursor of the page before')
+  @Satisfies((value) => isUUID(value), 'must be the nextCursor of the page before', {
+    format: 'uuid',
+  })
   cursor?: string;
 
   /** At or after this time. */

@@ -12,7 +12,7 @@ import { refuseNumbers } from './body-numbers';
 import { type Fastify, type HttpRequest, pathOf, rawRequest, storeAsDictionary } from './platform';
 
 /** The largest allowed arguments, plus room for the rest of the request. */
-const MAX_BODY_BYTES = MAX_ARGUMENT_BYTES + 64 * 1024;
+export const MAX_BODY_BYTES = MAX_ARGUMENT_BYTES + 64 * 1024;
 /** A longer body is read only once the caller is known, and there is room for it. */
 const MAX_EARLY_BYTES = 64 * 1024;
 const BODY = Symbol('McpBody');

@@ -4,7 +4,7 @@ import type { McpCaller } from '../common/caller';
 import { isObject } from '../common/json/json';
 import { spelledAsIn } from '../common/text';
 import { Satisfies } from '../common/validation';
-import { hasRole, isId } from './roles';
+import { ID_LIMITS, hasRole, isId } from './roles';
 
 /** From the loosest to the strictest. */
 const WORDS = ['Requester', 'Operator', 'Other'] as const;
@@ -76,6 +76,7 @@ export function IsApprovers(): PropertyDecorator {
     Satisfies(
       (value) => WORDS.some((word) => word === value) || isGroups(value),
       `must be Operator, Requester, Other or { groups }, a list of 1 to ${MAX_GROUPS} strings of 1 to 256 characters`,
+      { properties: { groups: { minItems: 1, maxItems: MAX_GROUPS, items: ID_LIMITS } } },
     ),
   );
 }

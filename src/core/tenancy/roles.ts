@@ -34,6 +34,9 @@ export function requireRole(caller: McpCaller, role: McpRole): void {
   throw new McpCatalogError('forbidden', `This needs the ${role} role, and ${lacks}.`);
 }
 
+/** What `isId` demands, for the OpenAPI document. */
+export const ID_LIMITS = { minLength: 1, maxLength: MAX_ID_LENGTH };
+
 export function isId(value: unknown): value is string {
   return isText(value, MAX_ID_LENGTH) && value !== '';
 }

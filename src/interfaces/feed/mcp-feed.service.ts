@@ -11,7 +11,7 @@ import { FeedOrderRepository } from './feed-order.repository';
 import { FeedQuery } from './feed-query.dto';
 import { FeedRepository } from './feed.repository';
 
-const DEFAULT_PAGE_SIZE = 100;
+export const DEFAULT_PAGE_SIZE = 100;
 const MAX_PAGE_BYTES = 4 * 2 ** 20;
 
 /** Reads audit entries, approvals and finished calls in one order, from a cursor that can be stored. */

@@ -17,7 +17,7 @@ const AUDIT_ACTIONS = {
 };
 
 /** Every type that an item of the feed can have. */
-const EVENT_TYPES = [
+export const EVENT_TYPES = [
   'call.finished',
   ...APPROVAL_TYPES,
   ...Object.entries(AUDIT_ACTIONS).flatMap(([subject, verbs]) =>

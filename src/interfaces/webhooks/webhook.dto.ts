@@ -33,6 +33,7 @@ export class WebhookDto implements McpWebhookDefinition {
   @Satisfies(
     isEventList,
     `must be a list of 1 to ${MAX_EVENTS} event types, such as ["approval.*"]`,
+    { minItems: 1, maxItems: MAX_EVENTS },
   )
   events!: string[];
 

@@ -7,7 +7,7 @@ import { readRegistry } from './formats/registry';
 import { readBareList, readServerLists } from './formats/server-lists';
 import { readZed } from './formats/zed';
 
-const MAX_ENTRIES = 1000;
+export const MAX_ENTRIES = 1000;
 
 /** The server entries of a client's config file or of a registry's `server.json`, in order. */
 export function readConfigFile(text: string): FileEntry[] {

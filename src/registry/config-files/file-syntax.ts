@@ -5,10 +5,10 @@ import { type JsonObject, isDeeperThan } from '../../core/common/json/json';
 
 export const MAX_FILE_LENGTH = 8 * 2 ** 20;
 /** Lower, because the TOML parser cannot be stopped after a number of values. */
-const MAX_TOML_LENGTH = 2 ** 19;
-const MAX_DEPTH = 64;
+export const MAX_TOML_LENGTH = 2 ** 19;
+export const MAX_DEPTH = 64;
 /** Limited because the time to parse a file depends more on how many values it has than on its length. */
-const MAX_VALUES = 100_000;
+export const MAX_VALUES = 100_000;
 const SYNTAX = { allowTrailingComma: true };
 
 /** A table's heading, or a key and its `=`. No JSON object starts with either. */

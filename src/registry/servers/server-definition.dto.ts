@@ -1,5 +1,5 @@
 import { IsBoolean, IsOptional } from 'class-validator';
-import { MAX_GLOB_CHARACTERS, hasFewGlobs } from '../../core/common/globs';
+import { GLOB_LIMITS, MAX_GLOB_CHARACTERS, hasFewGlobs } from '../../core/common/globs';
 import { isObject } from '../../core/common/json/json';
 import {
   IsChoice,
@@ -10,7 +10,7 @@ import {
   isText,
 } from '../../core/common/validation';
 import { IsApprovers, type McpApprovers } from '../../core/tenancy/approvers';
-import { isId } from '../../core/tenancy/roles';
+import { ID_LIMITS, isId } from '../../core/tenancy/roles';
 import {
   GRANT_OWNERS,
   type McpServerDefinition,
@@ -33,7 +33,10 @@ export const IsTextMap = (maxLength = MAX_VALUE_LENGTH) =>
       Object.keys(map).length <= MAX_MAP_ENTRIES &&
       Object.values(map).every((value) => isText(value, maxLength)),
     `must be an object of at most ${MAX_MAP_ENTRIES} strings, each of at most ${maxLength} characters and without NUL`,
+    { maxProperties: MAX_MAP_ENTRIES, additionalProperties: { maxLength } },
   );
+
+const ID_LIST_LIMITS = { maxItems: MAX_ACCESS_ENTRIES, items: ID_LIMITS };
 
 const isIdList = (list: unknown) =>
   Array.isArray(list) &&
@@ -49,18 +52,21 @@ const IsAccess = () =>
           ['users', 'groups'].includes(field) && (list === undefined || isIdList(list)),
       ),
     `must be null or { users, groups }, each a list of at most ${MAX_ACCESS_ENTRIES} strings of 1 to 256 characters`,
+    { properties: { users: ID_LIST_LIMITS, groups: ID_LIST_LIMITS } },
   );
 
-const IsResource = () =>
+const IsResource = (maxLength: number) =>
   Satisfies(
-    (resource) => resource === false || isText(resource, 2048),
-    'must be a string of at most 2048 characters, false to send no resource, or null',
+    (resource) => resource === false || isText(resource, maxLength),
+    `must be a string of at most ${maxLength} characters, false to send no resource, or null`,
+    { maxLength },
   );
 
 const HasFewGlobs = () =>
   Satisfies(
     (list) => !Array.isArray(list) || hasFewGlobs(list),
     `must have at most ${MAX_GLOB_CHARACTERS} characters in all of its entries with * or ?`,
+    GLOB_LIMITS,
   );
 
 /** The shape of a definition. `ServerRules` holds the rules about its meaning. */
@@ -112,7 +118,7 @@ export class ServerDefinitionDto implements Partial<McpServerInput> {
   @IsOptional() @IsText(2048) oauthIssuer?: string | null;
   @IsOptional() @IsText(2048) oauthAuthorizationEndpoint?: string | null;
   @IsOptional() @IsText(2048) oauthTokenEndpoint?: string | null;
-  @IsOptional() @IsResource() oauthResource?: string | false | null;
+  @IsOptional() @IsResource(2048) oauthResource?: string | false | null;
   @Omittable() @IsTextMap(MAX_ENTERED_LENGTH) secretHeaders?: Record<string, string>;
   @Omittable() @IsTextMap(MAX_ENTERED_LENGTH) secretQuery?: Record<string, string>;
   @Omittable() @IsText(MAX_ENTERED_LENGTH) oauthClientSecret?: string;

@@ -1,7 +1,7 @@
 import { contentHash } from '../../core/common/json/json';
 
 const MAX_LENGTH = 64;
-const VALID = /^[A-Za-z0-9_-]{1,64}$/;
+export const VALID = /^[A-Za-z0-9_-]{1,64}$/;
 
 /** What model providers accept as the name of a function. */
 export function isToolName(name: unknown): name is string {

@@ -27,7 +27,10 @@ export class MyServersController {
     return withETag(await this.servers.get(caller, name));
   }
 
-  /** Create or replace a server that only the caller can use. */
+  /**
+   * Create or replace a server that only the caller can use. It can have no `access`, no
+   * `userHeaders` and no configuration keys.
+   */
   @Route('PUT', ':name', 'agent')
   async save(
     @Caller() caller: McpCaller,

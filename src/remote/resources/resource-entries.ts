@@ -1,5 +1,5 @@
 import { Satisfies, isText } from '../../core/common/validation';
-import { isServerName } from '../../registry/servers/rules/server-rules';
+import { SERVER_NAME, isServerName } from '../../registry/servers/rules/server-rules';
 
 export const MAX_URI_LENGTH = 2048;
 const MAX_CONTEXT_ENTRIES = 100;
@@ -29,5 +29,9 @@ export function IsResourceEntries(): PropertyDecorator {
   return Satisfies(
     (value) => Array.isArray(value) && value.length <= MAX_CONTEXT_ENTRIES && value.every(isEntry),
     `must be a list of at most ${MAX_CONTEXT_ENTRIES} entries such as "docs:file:///guide.md": a server's name, a colon, and a URI of at most ${MAX_URI_LENGTH} characters`,
+    {
+      maxItems: MAX_CONTEXT_ENTRIES,
+      items: { pattern: SERVER_NAME.source.replace(/\$$/, () => `:.{1,${MAX_URI_LENGTH}}$`) },
+    },
   );
 }

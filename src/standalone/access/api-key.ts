@@ -49,9 +49,11 @@ export class NewApiKey {
 /** What a tenant's admin may ask for. Unlike the command, they name no tenant and no other user. */
 export class TenantKeyRequest {
   @IsChoice(ROLES) role!: McpRole;
-  /** Makes the key act as the admin. By default it gets a user of its own. */
+  /** Makes the key act as the admin. Default false, which gives it a user of its own. */
   @Omittable() @IsBoolean({ message: 'must be true or false' }) actsAsMe?: boolean;
+  /** Confines the key to this stored toolset. Its role must then be `reader` or `agent`. */
   @Omittable() @IsNotEmpty() @IsText(256) toolset?: string;
+  /** Only groups that the admin is in. Default none. */
   @Omittable() @IsTextList(MAX_GROUPS, 256) groups?: string[];
   @Omittable() @IsText(256) description?: string;
 }

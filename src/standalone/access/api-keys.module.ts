@@ -8,7 +8,9 @@ import { DatabaseModule } from '../../core/database/database.module';
 import { EventsModule } from '../../core/events/events.module';
 import { HAS_API_KEYS } from '../../core/http/features.controller';
 import { HttpModule } from '../../core/http/http.module';
+import { OPENAPI_ADDITIONS } from '../../core/http/openapi/openapi.controller';
 import { ConnectorsModule } from '../../registry/connectors/connectors.module';
+import additions from '../openapi.json';
 import { ApiKeyVerifier } from './api-key-verifier';
 import { StoredApiKey } from './api-key.entity';
 import { ApiKeyRepository } from './api-key.repository';
@@ -32,12 +34,15 @@ import { TenantKeysService } from './tenant-keys.service';
 })
 export class ApiKeysModule {}
 
-/** It is global so that `GET features` can tell of these routes. */
+/** It is global so that `GET features` and `GET openapi.json` can tell of these routes. */
 @Global()
 @Module({
   imports: [HttpModule, ApiKeysModule],
   controllers: [ApiKeysController],
-  providers: [{ provide: HAS_API_KEYS, useValue: true }],
-  exports: [HAS_API_KEYS],
+  providers: [
+    { provide: HAS_API_KEYS, useValue: true },
+    { provide: OPENAPI_ADDITIONS, useValue: additions },
+  ],
+  exports: [HAS_API_KEYS, OPENAPI_ADDITIONS],
 })
 export class ApiKeysRoutesModule {}

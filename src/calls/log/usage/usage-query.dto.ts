@@ -1,11 +1,15 @@
 import { DAY, type Duration, SECOND, parseDuration } from '../../../core/common/duration';
 import { IsFlag, IsInstant, IsText, Omittable, Satisfies } from '../../../core/common/validation';
 
+const INTERVAL = { minimum: SECOND, maximum: 366 * DAY };
+
 const isInterval = (milliseconds: number) =>
-  Number.isInteger(milliseconds) && milliseconds >= SECOND && milliseconds <= 366 * DAY;
+  Number.isInteger(milliseconds) &&
+  milliseconds >= INTERVAL.minimum &&
+  milliseconds <= INTERVAL.maximum;
 
 export class UsageQuery {
-  /** Default 24 hours before `to`. */
+  /** It must be before `to`. Default 24 hours before it. */
   @Omittable()
   @IsInstant()
   from?: string;
@@ -20,6 +24,7 @@ export class UsageQuery {
   @Satisfies(
     (value) => isInterval(parseDuration(value)),
     'must be a duration from a second to a year, such as "5m" or "1h"',
+    INTERVAL,
   )
   interval?: Duration;
 

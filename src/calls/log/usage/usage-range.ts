@@ -2,7 +2,7 @@ import { DAY, HOUR, MINUTE, parseDuration } from '../../../core/common/duration'
 import { invalid } from '../../../core/common/errors';
 import type { UsageQuery } from './usage-query.dto';
 
-const MAX_POINTS = 1000;
+export const MAX_POINTS = 1000;
 const MAX_DEFAULT_POINTS = 100;
 const ROUND_INTERVALS = [MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR];
 

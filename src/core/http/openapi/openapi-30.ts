@@ -2,9 +2,10 @@ import { type JsonObject, isObject } from '../../common/json/json';
 
 /**
  * A reviver for `JSON.parse` that rewrites schemas for OpenAPI 3.0, which @nestjs/swagger writes by
- * default. It has no `const`, no null type and no list of types.
+ * default. It has no `const`, no `propertyNames`, no null type and no list of types.
  */
-export function toOpenApi30(_key: string, value: unknown): unknown {
+export function toOpenApi30(key: string, value: unknown): unknown {
+  if (key === 'propertyNames') return undefined;
   if (!isObject(value)) return value;
   // An object would be the schema of a property that is named `const`.
   if ('const' in value && !isObject(value.const)) {

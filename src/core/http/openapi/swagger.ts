@@ -18,7 +18,10 @@ const { paths, components } = JSON.parse(JSON.stringify(document), toOpenApi30) 
   components: Record<'responses' | 'schemas', Record<string, JsonObject>>;
 };
 
-const OPERATIONS = Object.values(paths).flatMap((methods) => Object.values(methods));
+/** A path with `servers` of its own is no part of the REST API. */
+const OPERATIONS = Object.values(paths).flatMap((item) =>
+  item.servers ? [] : Object.values(item),
+);
 
 /** Swagger takes named schemas only as classes, and lets an extension replace all that it infers. */
 const MODELS = Object.entries(components.schemas).map(([name, schema]) => {

@@ -41,7 +41,7 @@ import { SharedServer } from './shared-server';
 const UNNAMED_VERSION = '2025-03-26';
 const LAST_VERSION_WITH_BATCHES = '2025-03-26';
 /** Kept small, because a host's rate limit counts a whole batch as one request. */
-const MAX_BATCH_MESSAGES = 20;
+export const MAX_BATCH_MESSAGES = 20;
 
 /**
  * Works out whether a POST speaks 2026-07-28 ("modern") or an earlier version ("legacy"), and hands

@@ -1,5 +1,5 @@
 import { Omittable, Satisfies } from '../../../core/common/validation';
-import { isId } from '../../../core/tenancy/roles';
+import { ID_LIMITS, isId } from '../../../core/tenancy/roles';
 import { IsTextMap, MAX_ENTERED_LENGTH } from '../../servers/server-definition.dto';
 
 export class UserKeysDto {
@@ -9,7 +9,7 @@ export class UserKeysDto {
 
 export class RemoveUserKeysOptions {
   /** Another user, whose keys an admin removes. */
-  @Omittable() @Satisfies(isId, 'must be a user id') userId?: string;
+  @Omittable() @Satisfies(isId, 'must be a user id', ID_LIMITS) userId?: string;
 }
 
 /** Whether a user has entered their own keys for a server. It never holds a value. */

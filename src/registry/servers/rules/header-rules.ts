@@ -2,7 +2,7 @@ import type { FieldProblem } from '../../../core/common/errors';
 import { MASK, type McpServerDefinition } from '../server-definition';
 import { looksLikeCredential } from './credential-names';
 
-const HEADER_NAME = /^[A-Za-z0-9][\w!#$%&'*+.^`|~-]{0,127}$/;
+export const HEADER_NAME = /^[A-Za-z0-9][\w!#$%&'*+.^`|~-]{0,127}$/;
 export const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 /** A scheme and a token: a credential, whatever the header is called. */
 const CREDENTIAL_VALUE = /^(bearer|basic) +\S{8,}$/i;

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Settings } from '../../../core/options/settings';
 
-const MAX_KEY_LENGTH = 512;
+export const MAX_KEY_LENGTH = 512;
 // Words joined by single marks. With no mark at either end and none doubled, `__` in a variable's
 // name can only stand for `:`, so no two keys share a variable; nor can a key be a file path.
 const SEGMENT = /^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$/;

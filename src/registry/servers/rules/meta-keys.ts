@@ -1,7 +1,7 @@
 import type { FieldProblem } from '../../../core/common/errors';
 import { excerpt } from '../../../core/common/text';
 
-const KEY = /^[A-Za-z0-9][\w./:-]*$/;
+export const KEY = /^[A-Za-z0-9][\w./:-]*$/;
 /** These belong to one connection, or to tracing. */
 const RESERVED_NAMES = ['progresstoken', 'traceparent', 'tracestate', 'baggage'];
 /** MCP reserves the prefixes with one of its two labels. The third is the gateway's own. */

@@ -1,7 +1,7 @@
 import type { FieldProblem } from '../../../core/common/errors';
 import type { McpServerDefinition } from '../server-definition';
 
-const SCOPES = /^[\x20\x21\x23-\x5b\x5d-\x7e]*$/;
+export const SCOPES = /^[\x20\x21\x23-\x5b\x5d-\x7e]*$/;
 
 /** Checks that the OAuth fields of a whole definition describe one workable client. */
 export function oauthProblems(definition: McpServerDefinition): FieldProblem[] {

@@ -32,7 +32,7 @@ import { metaKeyProblems } from './meta-keys';
 import { oauthProblems } from './oauth-rules';
 import { foreignResourceProblems, providerProblems } from './provider-rules';
 
-const NAME = /^[A-Za-z0-9_-]{1,40}$/;
+export const SERVER_NAME = /^[A-Za-z0-9_-]{1,40}$/;
 const BAD_NAME = { field: 'name', message: 'must be 1 to 40 letters, digits, _ or -' };
 const MAPS = ['headers', ...KEY_MAPS] as const;
 const NEVER_NULL = ['endpoint', 'oauthClientSecret'];
@@ -51,7 +51,7 @@ export interface DefinitionWrite {
 }
 
 export function isServerName(name: unknown): name is string {
-  return typeof name === 'string' && NAME.test(name);
+  return typeof name === 'string' && SERVER_NAME.test(name);
 }
 
 /** Every rule about a definition: for the pipes, for the service, and for each connection. */
