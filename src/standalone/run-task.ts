@@ -50,6 +50,7 @@ async function runHere<Name extends TaskName>(
   const { NestFactory } = await import('@nestjs/core');
   const { Administration } = await import('./administration');
   const { AddressPreview } = await import('../registry/config-files/address-preview');
+  const { Revocation } = await import('../registry/credentials/oauth/grants/revocation');
   const { standaloneModule } = await import('./standalone.module');
   // A command signs nobody in, and a callback would need the key that the server's first start makes.
   // The variable must go too, since the module falls back to it for an option that is undefined.
@@ -64,6 +65,10 @@ async function runHere<Name extends TaskName>(
   try {
     // An import's preview must say what the server would do, so it follows the configured `enabled`.
     context.get(AddressPreview).looksUpNames = configuration.settings.enabled;
+    // A sign-in that a command removes is gone from the database, so the server cannot revoke it later.
+    const revocation = context.get(Revocation);
+    revocation.contactsIssuers = configuration.settings.enabled;
+    revocation.logger = { warn: (message: string) => console.error(`warning: ${message}`) };
     return await context.get(Administration).run(name, input);
   } finally {
     await context.close();

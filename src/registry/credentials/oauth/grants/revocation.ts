@@ -1,4 +1,4 @@
-import { Injectable, Logger } from '@nestjs/common';
+import { Injectable, Logger, type LoggerService } from '@nestjs/common';
 import { SECOND } from '../../../../core/common/duration';
 import { messageOf } from '../../../../core/common/errors';
 import { Settings } from '../../../../core/options/settings';
@@ -16,18 +16,23 @@ const REVOCATIONS_AT_ONCE = 16;
 /** Asks issuers to revoke grants that we have removed. A failure is only logged, since the removal stands. */
 @Injectable()
 export class Revocation {
-  private readonly logger = new Logger('McpOAuth');
+  /** A module that is switched off stays away from the network. */
+  contactsIssuers: boolean;
+  /** Is told when grants could not be revoked. */
+  logger: Pick<LoggerService, 'warn'> = new Logger('McpOAuth');
 
   constructor(
     private readonly grants: GrantRepository,
     private readonly authentication: ClientAuthentication,
     private readonly endpoint: TokenEndpoint,
     private readonly work: UnfinishedWork,
-    private readonly settings: Settings,
-  ) {}
+    settings: Settings,
+  ) {
+    this.contactsIssuers = settings.enabled;
+  }
 
   async revoke(server: Server, grants: (Grant | GrantRow)[]): Promise<void> {
-    if (!this.settings.enabled) return;
+    if (!this.contactsIssuers) return;
     const signal = AbortSignal.timeout(REVOCATION_TIMEOUT);
     const queue = grants.values();
     const failures: unknown[] = [];
