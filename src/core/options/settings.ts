@@ -139,7 +139,7 @@ const fields = {
       ('embedded' in value
         ? isSet(value.embedded) && Object.keys(value).length === 1
         : isSet(value.url) || isSet(value.host)),
-    'must be either { url } for PostgreSQL or { embedded: folder }',
+    'must be either { url } for PostgreSQL or { embedded: folder }, with a value that is set',
   )
     .refine((value) => !OWNED_BY_US.some((name) => name in value), {
       error: `must not set ${OWNED_BY_US.join(', ')}: the module manages its own schema, "mcp"`,
