@@ -1,6 +1,6 @@
 import { Module } from '@nestjs/common';
 import { McpModule } from 'nestjs-mcp-catalog';
-import { JwtAuthGuard } from './auth';
+import { JwtAuthGuard } from './auth.js';
 
 @Module({
   imports: [

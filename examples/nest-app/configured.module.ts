@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { McpModule } from 'nestjs-mcp-catalog';
-import { JwtAuthGuard } from './auth';
+import { JwtAuthGuard } from './auth.js';
 
 @Module({
   imports: [

@@ -6,6 +6,7 @@ import {
   Post,
   type RawBodyRequest,
   Req,
+  SetMetadata,
   UnauthorizedException,
   UseFilters,
 } from '@nestjs/common';
@@ -18,6 +19,8 @@ import {
 import { Webhook } from 'standardwebhooks';
 
 export abstract class ChatSettings {
+  /** The tenant whose chat this is. Its admin knows `webhookSecret`, so an event cannot name the tenant. */
+  abstract tenantId: string;
   /** Where the chat tool takes messages. */
   abstract messagesUrl: string;
   /** What `PUT webhooks/chat` answered with. */
@@ -30,8 +33,9 @@ export abstract class ChatSettings {
 
 type Request = RawBodyRequest<IncomingMessage>;
 
-/** Needs `NestFactory.create(AppModule, { rawBody: true })`, since a signature covers the exact bytes. */
+/** Both routes are authenticated by a signature over the raw body, and not by the global guard. */
 @Controller('chat')
+@SetMetadata('isPublic', true)
 @UseFilters(McpProblemFilter)
 export class ChatApprovalsController {
   constructor(
@@ -45,14 +49,11 @@ export class ChatApprovalsController {
     const item = verified<McpFeedItem>(request, this.settings.webhookSecret);
     if (!item.data || !('toolVersion' in item.data)) return;
     // A retry can arrive after a later event, so the message shows the approval as it is now.
-    const bot = { tenantId: item.tenantId, userId: 'chat', role: 'admin' } as const;
-    const {
-      id,
-      userId,
-      tool,
-      status,
-      arguments: args,
-    } = await this.approvals.get(bot, item.data.id);
+    const bot = { tenantId: this.settings.tenantId, userId: 'chat', role: 'admin' } as const;
+    const approval = await this.approvals.get(bot, item.data.id);
+    // Users answer these themselves, in the conversation.
+    if (approval.approvers.every((who) => who === 'Requester')) return;
+    const { id, userId, tool, status, arguments: args } = approval;
     const response = await fetch(`${this.settings.messagesUrl}/${id}`, {
       method: 'PUT',
       headers: { 'content-type': 'application/json' },

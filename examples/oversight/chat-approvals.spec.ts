@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { Test } from '@nestjs/testing';
 import {
+  McpApprovalsService,
   McpModule,
   McpServersService,
   McpToolsService,
@@ -14,7 +15,7 @@ import { ScriptedMcpServer, testCaller, testOptions } from 'nestjs-mcp-catalog/t
 import request from 'supertest';
 import { Webhook } from 'standardwebhooks';
 import { expect, it, onTestFinished } from 'vitest';
-import { ChatApprovalsController, ChatSettings } from './chat-approvals.controller';
+import { ChatApprovalsController, ChatSettings } from './chat-approvals.controller.js';
 
 const newKey = () => randomBytes(32).toString('base64');
 
@@ -36,6 +37,7 @@ it('lets an operator approve a call from the chat', async () => {
   const chat = await startMockChat();
   const ann = testCaller({ userId: 'ann', role: 'agent' });
   const settings: ChatSettings = {
+    tenantId: ann.tenantId,
     messagesUrl: chat.url,
     webhookSecret: '',
     chatSecret: newKey(),
@@ -62,6 +64,12 @@ it('lets an operator approve a call from the chat', async () => {
   await expect.poll(() => app.get(McpToolsService).list(admin)).toHaveLength(1);
   const webhook = { url: `${url}/chat/events`, events: ['approval.*'] };
   settings.webhookSecret = (await app.get(McpWebhooksService).save(admin, 'chat', webhook)).secret!;
+
+  // Ann may answer this one herself, so it is not posted.
+  await app.get(McpServersService).update(admin, 'shop', { approvers: 'Requester' });
+  const own = await app.get(McpToolsService).call(ann, 'shop_refund', { order: 6 });
+  await app.get(McpApprovalsService).decide(ann, own.approval.id, { approved: false });
+  await app.get(McpServersService).update(admin, 'shop', { approvers: 'Other' });
 
   const call = app
     .get(McpToolsService)

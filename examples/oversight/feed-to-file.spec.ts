@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { McpFeedService, McpToolsetsService } from 'nestjs-mcp-catalog';
 import { createTestApp, testCaller } from 'nestjs-mcp-catalog/testing';
 import { expect, it, onTestFinished } from 'vitest';
-import { shipFeed } from './feed-to-file';
+import { shipFeed } from './feed-to-file.js';
 
 it('ships every item once, across a restart', { timeout: 180_000 }, async () => {
   const folder = await mkdtemp(join(tmpdir(), 'feed-to-file-'));

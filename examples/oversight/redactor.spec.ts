@@ -1,7 +1,7 @@
 import { McpDiscoveryService, McpServersService, McpToolsService } from 'nestjs-mcp-catalog';
 import { ScriptedMcpServer, createTestApp, testCaller } from 'nestjs-mcp-catalog/testing';
 import { expect, it, onTestFinished } from 'vitest';
-import { Redactor } from './redactor';
+import { Redactor } from './redactor.js';
 
 it('keeps personal data from the server and from the caller', async () => {
   const server = await ScriptedMcpServer.start({

@@ -1,9 +1,9 @@
 import { Module } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
-import { CatalogModule } from './catalog.module';
-import { ChatController } from './chat.controller';
-import { JwtGuard } from './jwt.guard';
-import { SettingsController } from './settings.controller';
+import { CatalogModule } from './catalog.module.js';
+import { ChatController } from './chat.controller.js';
+import { JwtGuard } from './jwt.guard.js';
+import { SettingsController } from './settings.controller.js';
 
 @Module({
   imports: [CatalogModule],

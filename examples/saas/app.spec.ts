@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { TerminusModule } from '@nestjs/terminus';
 import { Test } from '@nestjs/testing';
 import { AbstractChat, DefaultChatTransport } from 'ai';
 import { SignJWT } from 'jose';
@@ -12,8 +13,9 @@ import { NO_BROWSER, launchBrowser } from '../../test/support/browser';
 import { Issuer } from '../../test/support/oauth-issuer';
 import { ProtectedServer } from '../../test/support/oauth-server';
 import { scriptedModel } from '../agents/scripted-model.mjs';
-import { AppModule } from './app.module';
-import { connectors } from './catalog.module';
+import { HealthController } from '../nest-app/health.controller.js';
+import { AppModule } from './app.module.js';
+import { connectors } from './catalog.module.js';
 
 const JWT_SECRET = randomBytes(32).toString('hex');
 const ACME_OWNER = { org: 'acme', sub: 'owner', isOwner: true };
@@ -71,7 +73,10 @@ beforeAll(async () => {
   vi.stubEnv('JWT_SECRET', JWT_SECRET);
   vi.stubEnv('Tracon__McpConnectors__product__Token', 'Bearer product-token');
   const local = { product, crm, wiki };
-  const module = await Test.createTestingModule({ imports: [AppModule] })
+  const module = await Test.createTestingModule({
+    imports: [AppModule, TerminusModule],
+    controllers: [HealthController],
+  })
     .overrideProvider('MODEL')
     .useValue(scriptedModel(['crm_find', { name: 'Acme' }]))
     .overrideProvider(MCP_OPTIONS)
@@ -100,6 +105,10 @@ it('keeps strangers out', async () => {
   await request(url).get('/settings').expect(401);
   await request(url).get('/mcp/api/connectors').expect(401);
   await request(url).get('/mcp/api/connectors').auth('forged', { type: 'bearer' }).expect(401);
+});
+
+it('lets in strangers where a controller is marked public', async () => {
+  await request(url).get('/health').expect(200);
 });
 
 it("gives every organisation the product's own connector, and tells it who calls", async () => {

@@ -34,7 +34,6 @@ export const CatalogModule = McpModule.forRoot({
   database: { url: process.env.DATABASE_URL },
   connectors,
   secretStore: 'database',
-  encryptionKeys: process.env.ENCRYPTION_KEYS?.split(','),
   oauthCallbackBaseUri: process.env.PUBLIC_URL,
   resolveCaller: callerOf,
 });

@@ -4,7 +4,7 @@ import type { LanguageModel, UIMessage } from 'ai';
 import { convertToModelMessages, stepCountIs, streamText } from 'ai';
 import { McpToolsService } from 'nestjs-mcp-catalog';
 import { decideApprovals, mcpTools } from 'nestjs-mcp-catalog/ai';
-import { type SignedIn, callerOf } from './catalog.module';
+import { type SignedIn, callerOf } from './catalog.module.js';
 
 type Chat = { id: string; messages: UIMessage[] };
 

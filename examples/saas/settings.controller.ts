@@ -7,6 +7,6 @@ import { Controller, Get } from '@nestjs/common';
 export class SettingsController {
   @Get()
   page(): Promise<string> {
-    return readFile(join(__dirname, 'settings.html'), 'utf8');
+    return readFile(join(import.meta.dirname, 'settings.html'), 'utf8');
   }
 }
