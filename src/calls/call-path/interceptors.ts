@@ -1,6 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { SECOND } from '../../core/common/duration';
-import { McpCatalogError } from '../../core/common/errors';
+import { McpCatalogError, invalidOptions } from '../../core/common/errors';
 import { type JsonObject, isObject } from '../../core/common/json/json';
 import { excerpt } from '../../core/common/text';
 import { within } from '../../core/common/waiting';
@@ -87,7 +87,7 @@ export class Interceptors {
         const problem = instance
           ? 'must have before() or after()'
           : 'must not be request-scoped, nor inject what is';
-        throw new Error(`Invalid McpModule options: interceptors.${index} ${problem}.`);
+        throw invalidOptions(`interceptors.${index} ${problem}.`);
       });
     return (this.preparing ??= Promise.all(making()).then((all) => (this.instances = all)));
   }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { FieldProblem, describeProblems } from '../../core/common/errors';
+import { FieldProblem, describeProblems, invalidOptions } from '../../core/common/errors';
 import { contentHash } from '../../core/common/json/json';
 import { Settings } from '../../core/options/settings';
 import { configurationKeysOf } from '../servers/rules/configuration-key-rules';
@@ -54,8 +54,7 @@ export class ConnectorDefinitions {
         message,
       })),
     );
-    if (problems.length > 0)
-      throw new Error(`Invalid McpModule options: ${describeProblems(problems)}`);
+    if (problems.length > 0) throw invalidOptions(describeProblems(problems));
   }
 
   /** The connector that a server was made from, unless it is no longer in the option. */

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { Logger, type OnApplicationBootstrap } from '@nestjs/common';
 import { MINUTE } from '../../../core/common/duration';
 import { messageOf } from '../../../core/common/errors';
-import { makePrivateFolder, syncFolder } from '../../../core/database/durable-files';
+import { ignoreMissing, makePrivateFolder, syncFolder } from '../../../core/database/durable-files';
 import type { SecretStore } from '../../../core/options/extension-points';
 import type { PeriodicTasks } from '../../../core/schedule/periodic-tasks';
 import { storageName } from './storage-name';
@@ -35,7 +35,7 @@ export class FolderSecretStore implements SecretStore, OnApplicationBootstrap {
   }
 
   resolve(key: string, tenantId: string): Promise<string | undefined> {
-    return unlessMissing(readFile(this.pathOf(key, tenantId), 'utf8'));
+    return readFile(this.pathOf(key, tenantId), 'utf8').catch(ignoreMissing);
   }
 
   /** The value is written to a draft and then renamed, so that nobody ever reads half of it. */
@@ -55,7 +55,7 @@ export class FolderSecretStore implements SecretStore, OnApplicationBootstrap {
 
   async remove(key: string, tenantId: string): Promise<void> {
     await rm(this.pathOf(key, tenantId), { force: true });
-    await unlessMissing(syncFolder(this.folder));
+    await syncFolder(this.folder).catch(ignoreMissing);
   }
 
   /** A crash in the middle of a save leaves its draft behind. */
@@ -64,7 +64,7 @@ export class FolderSecretStore implements SecretStore, OnApplicationBootstrap {
     for (const name of names) {
       if (!DRAFT.test(name)) continue;
       const path = join(this.folder, name);
-      const file = await unlessMissing(stat(path));
+      const file = await stat(path).catch(ignoreMissing);
       if (file && Date.now() - file.mtimeMs > DRAFT_LIFETIME) await rm(path, { force: true });
     }
   }
@@ -72,11 +72,4 @@ export class FolderSecretStore implements SecretStore, OnApplicationBootstrap {
   private pathOf(key: string, tenantId: string): string {
     return join(this.folder, storageName(key, tenantId));
   }
-}
-
-function unlessMissing<Result>(work: Promise<Result>): Promise<Result | undefined> {
-  return work.catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ENOENT') throw error;
-    return undefined;
-  });
 }
