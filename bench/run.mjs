@@ -98,7 +98,7 @@ for (const scenario of names) {
     console.error(`  ${scenario} failed:`, error);
     process.exitCode = 1;
   }
-    await bench.cleanUp();
+  await bench.cleanUp();
   console.log(`  (${Math.round((performance.now() - began) / 1000)} s)`);
 }
 await postgres.stop();
