@@ -60,7 +60,7 @@ export class FolderSecretStore implements SecretStore, OnApplicationBootstrap {
 
   /** A crash in the middle of a save leaves its draft behind. */
   private async removeAbandonedDrafts(): Promise<void> {
-    const names = (await unlessMissing(readdir(this.folder))) ?? [];
+    const names = (await readdir(this.folder).catch(ignoreMissing)) ?? [];
     for (const name of names) {
       if (!DRAFT.test(name)) continue;
       const path = join(this.folder, name);
