@@ -42,6 +42,13 @@ async function configurationFor(name: TaskName, configuration: Configuration, fl
   return { ...configuration, settings: { ...configuration.settings, connectors: [] } };
 }
 
+/** A task may make the schema in an empty database. It never upgrades one, since that cannot be undone. */
+async function migrationsFor({ database, migrations }: Configuration['settings']) {
+  const { withDatabase } = await import('./connect');
+  const { schemaVersion } = await import('../core/database/migrator');
+  return (await withDatabase(database, schemaVersion)) === 0 ? migrations : 'verify';
+}
+
 async function runHere<Name extends TaskName>(
   configuration: Configuration,
   name: Name,
@@ -51,18 +58,22 @@ async function runHere<Name extends TaskName>(
   const { Administration } = await import('./administration');
   const { AddressPreview } = await import('../registry/config-files/address-preview');
   const { Revocation } = await import('../registry/credentials/oauth/grants/revocation');
+  const { PeriodicTasks } = await import('../core/schedule/periodic-tasks');
   const { standaloneModule } = await import('./standalone.module');
   // A command signs nobody in, and a callback would need the key that the server's first start makes.
   // The variable must go too, since the module falls back to it for an option that is undefined.
   for (const variable of variablesOf('oauthCallbackBaseUri')) delete process.env[variable];
   // A command connects to no MCP server, so it claims no discovery work either.
   const options = { http: false, enabled: false, oauthCallbackBaseUri: undefined };
-  const module = await standaloneModule(configuration, options);
+  const migrations = await migrationsFor(configuration.settings);
+  const module = await standaloneModule(configuration, { ...options, migrations });
   const context = await NestFactory.createApplicationContext(module, {
     logger: false,
     abortOnError: false,
   });
   try {
+    // A command cannot see the options in a host's code, so its retention could delete too much.
+    context.get(PeriodicTasks).stopAll();
     // An import's preview must say what the server would do, so it follows the configured `enabled`.
     context.get(AddressPreview).looksUpNames = configuration.settings.enabled;
     // A sign-in that a command removes is gone from the database, so the server cannot revoke it later.

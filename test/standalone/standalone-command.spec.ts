@@ -121,6 +121,22 @@ describe.skipIf(!POSTGRES_URL)('on PostgreSQL', () => {
     expect((await run('migrate --sql')).stdout).toMatch(/^-- The schema is up to date/);
   });
 
+  it('deletes nothing by retention while a slow command runs', async () => {
+    const { env, run } = await onPostgres({ Tracon__Mcp__AuditRetention: '1s' });
+    await run('keys create');
+    const client = new Client(env.DATABASE_URL);
+    await client.connect();
+    await client.query('BEGIN; LOCK mcp.api_keys IN EXCLUSIVE MODE');
+    const slow = run('keys create');
+    const waiting = `SELECT FROM pg_locks WHERE relation = 'mcp.api_keys'::regclass AND NOT granted`;
+    await expect.poll(async () => (await client.query(waiting)).rowCount).toBeGreaterThan(0);
+    // A server would sweep twice in this time.
+    await client.query('SELECT pg_sleep(2.5); COMMIT');
+    expect(await slow).toMatchObject({ code: 0 });
+    const entries = await client.query('SELECT FROM mcp.audit').finally(() => client.end());
+    expect(entries.rowCount).toBe(2);
+  });
+
   it('makes no key file that other replicas would lack', async () => {
     const { cwd, run } = await onPostgres({
       Tracon__Mcp__OAuthCallbackBaseUri: 'https://mcp.example.com',

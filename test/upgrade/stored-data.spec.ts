@@ -38,6 +38,11 @@ describe.each(DATABASES)('what the release stored in %s', (kind) => {
   // The later tests go on from here.
   it('is migrated by a start that follows killed migrations', async () => {
     stored = await storeEverything(deployment, remotes);
+    // A command that only looks must not take away the way back.
+    expect(await deployment.current.run('keys', 'list')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('is at version 6'),
+    });
     await killMigrations(deployment);
     server = await deployment.current.start();
     admin = server.api(stored.keys.admin);

@@ -57,7 +57,11 @@ export class PeriodicTasks implements OnApplicationShutdown {
     return stop;
   }
 
-  onApplicationShutdown(): void {
+  stopAll(): void {
     for (const stop of this.stops) stop();
+  }
+
+  onApplicationShutdown(): void {
+    this.stopAll();
   }
 }
