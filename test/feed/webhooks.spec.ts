@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { McpTenantsService } from '../../src';
 import { CallRepository } from '../../src/calls/log/call.repository';
@@ -306,4 +307,21 @@ it('stops querying while there is no webhook', async () => {
   // The search for lost calls serves as a clock: it runs every five seconds.
   await expect.poll(() => count(/call_writers/)).toBeGreaterThan(0);
   expect(count(/webhook|feed_/)).toBeLessThanOrEqual(1);
+});
+
+it('delivers nothing while the enabled option is off, and catches up once it is on', async () => {
+  const database = await createDatabase({ lasting: true });
+  onTestFinished(database.drop);
+  const options = { database: database.options, encryptionKeys: [newKey()] };
+  const off = await startApp({ ...options, enabled: false });
+  const { receiver, endCalls, status } = await withWebhook(undefined, undefined, off);
+  await endCalls(1);
+  // This is three times as long as a replica takes to notice an event.
+  await sleep(1500);
+  expect([receiver.requests, (await status()).state]).toEqual([[], 'idle']);
+  await off.close();
+
+  const on = await startApp(options);
+  await expect.poll(receiver.accepted).toMatchObject([{ type: 'call.finished' }]);
+  await on.close();
 });

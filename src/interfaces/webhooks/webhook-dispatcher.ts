@@ -9,6 +9,7 @@ import { SECOND } from '../../core/common/duration';
 import { hasCode, messageOf } from '../../core/common/errors';
 import { within } from '../../core/common/waiting';
 import { EventBus } from '../../core/events/event-bus';
+import { Settings } from '../../core/options/settings';
 import { PeriodicTasks } from '../../core/schedule/periodic-tasks';
 import { FeedOrderRepository } from '../feed/feed-order.repository';
 import { DeliveryRound } from './delivery-round';
@@ -45,9 +46,11 @@ export class WebhookDispatcher implements OnApplicationBootstrap, OnModuleDestro
     private readonly sender: WebhookSender,
     private readonly events: EventBus,
     private readonly tasks: PeriodicTasks,
+    private readonly settings: Settings,
   ) {}
 
   onApplicationBootstrap(): void {
+    if (!this.settings.enabled) return;
     const wake = () => {
       this.mayHaveWebhooks = true;
       this.newsCount++;
