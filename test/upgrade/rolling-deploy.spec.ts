@@ -247,6 +247,26 @@ describe('a replica of the release beside a current one', () => {
       .toContain(callId);
   });
 
+  it('cannot remove a tenant, and leaves its entered keys for a newer replica to remove', async () => {
+    const { released, current: build, database } = deployment;
+    const { stdout } = await build.run('keys', 'create', '--tenant', 'leaving', '--role', 'admin');
+    const secretHeaders = { 'X-Key': 'an-entered-key' };
+    await register(replicas[1].api(stdout.trim()), 'crm', { endpoint: remote.url, secretHeaders });
+    const owner = new Postgres(database.url);
+    await owner.connect();
+    onTestFinished(() => owner.end());
+    const keys = async () =>
+      (await owner.query(`SELECT FROM mcp.entered_keys WHERE tenant_id = 'leaving'`)).rowCount;
+
+    // The release starts only on a schema that it knows, so the ledger hides the newer versions.
+    await owner.query('CREATE TEMP TABLE newer AS SELECT * FROM mcp.migrations WHERE version > 6');
+    await owner.query('DELETE FROM mcp.migrations WHERE version > 6');
+    const removal = await released.run('tenants', 'remove', 'leaving', '--yes');
+    await owner.query('INSERT INTO mcp.migrations SELECT * FROM newer');
+    expect(removal).toMatchObject({ code: 1, stderr: expect.stringContaining('ctid') });
+    expect(await keys()).toBe(1);
+  });
+
   it('stops cleanly, and does not start again', async () => {
     for (const { output } of replicas) expect(output.stdout + output.stderr).not.toContain('ERROR');
     expect(await replicas[0].stop()).toMatchObject({ code: 0 });

@@ -34,6 +34,10 @@ WHERE user_id = '' AND connector IS NULL
   AND definition || ${DEFAULTS} = ${DEFAULTS} || definition
   AND NOT EXISTS (SELECT FROM mcp.entered_keys WHERE server_id = stored.id);
 
+-- 0.1 removes a tenant by emptying each table with a "tenant_id", in the order of their names. It cannot
+-- empty this one, so it stops before it forgets the keys and sign-ins that a newer replica must remove elsewhere.
+CREATE VIEW mcp.a_newer_replica_removes_tenants AS SELECT ''::text AS tenant_id WHERE false;
+
 -- 0.1 cannot see that a name clashes with that of a server outside the view.
 CREATE FUNCTION mcp.add_old_server() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
   PERFORM FROM mcp.server_definitions WHERE tenant_id = NEW.tenant_id AND user_id = ''
