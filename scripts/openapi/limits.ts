@@ -5,8 +5,10 @@ import { MAX_CONTEXT_ID_LENGTH } from '../../src/calls/call-path/read-context';
 import { MAX_POINTS } from '../../src/calls/log/usage/usage-range';
 import { ToolsetDto, readDefinition } from '../../src/calls/restrictions/toolset.dto';
 import { CONDITIONS_LIMITS, ConditionDto } from '../../src/calls/rules/condition.dto';
+import { MAX_RULES_PER_TENANT } from '../../src/calls/rules/standing-rules';
 import { DEFAULT_RESULTS } from '../../src/calls/tools/search.dto';
 import { TOOL_FORMATS } from '../../src/calls/tools/tool-formats';
+import { MAX_TOOLSETS_PER_TENANT } from '../../src/calls/toolsets/mcp-toolsets.service';
 import type { FieldLimits } from '../../src/core/common/field-limits';
 import { MAX_ARGUMENT_BYTES, MAX_INPUT_DEPTH } from '../../src/core/common/json/value-checks';
 import { DEFAULT_PAGE_SIZE } from '../../src/core/database/history';
@@ -14,6 +16,7 @@ import { MAX_BODY_BYTES } from '../../src/core/http/body-reader';
 import { DEFAULT_PAGE_SIZE as DEFAULT_FEED_ITEMS } from '../../src/interfaces/feed/mcp-feed.service';
 import { MAX_BATCH_MESSAGES } from '../../src/interfaces/gateway/rpc/rpc-dispatcher';
 import { EVENT_TYPES } from '../../src/interfaces/webhooks/event-types';
+import { MAX_WEBHOOKS_PER_TENANT } from '../../src/interfaces/webhooks/mcp-webhooks.service';
 import { MAX_ENTRIES } from '../../src/registry/config-files/config-file';
 import {
   MAX_DEPTH,
@@ -28,7 +31,9 @@ import { SCOPES } from '../../src/registry/servers/rules/oauth-rules';
 import { SERVER_NAME } from '../../src/registry/servers/rules/server-rules';
 import { DEFAULTS, KEY_MAPS } from '../../src/registry/servers/server-definition';
 import { ServerDefinitionDto } from '../../src/registry/servers/server-definition.dto';
+import { MAX_SERVERS_PER_USER } from '../../src/registry/servers/server-roster';
 import { VALID as TOOL_NAME } from '../../src/remote/catalog/tool-names';
+import { MAX_KEYS_PER_TENANT } from '../../src/standalone/access/tenant-keys.service';
 
 type Fields = Record<string, FieldLimits>;
 
@@ -146,6 +151,18 @@ export const NAMES: Fields = {
   MyServers_save: matching(SERVER_NAME),
   Toolsets_save: matching(TOOL_NAME),
   Webhooks_save: matching(TOOL_NAME),
+};
+
+/** What limits an operation beside the fields of its request. */
+export const TOTALS: Record<string, string> = {
+  Servers_save: "The host's `maxServersPerTenant` limits how many a tenant may have.",
+  MyServers_save: `A user may have ${MAX_SERVERS_PER_USER}.`,
+  Rules_create: `A tenant may have ${MAX_RULES_PER_TENANT}.`,
+  Toolsets_save: `A tenant may have ${MAX_TOOLSETS_PER_TENANT}.`,
+  Webhooks_save: `A tenant may have ${MAX_WEBHOOKS_PER_TENANT}.`,
+  ApiKeys_create: `A tenant may have ${MAX_KEYS_PER_TENANT} working keys.`,
+  Call_call:
+    "Past one of the host's rates, queues, quotas or caps on approvals, the answer is 429.",
 };
 
 export const CONTEXT_HEADER = CONTEXT_ID;

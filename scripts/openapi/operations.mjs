@@ -58,7 +58,9 @@ export function operationOf(route) {
     operationId: route.id,
     tags: [route.group],
     summary: summary.replace(/\.$/, ''),
-    description: [...details, `Needs the \`${route.role}\` role.`].join(' '),
+    description: [...details, limits.TOTALS[route.id], `Needs the \`${route.role}\` role.`]
+      .filter(Boolean)
+      .join(' '),
     'x-role': route.role,
     parameters: parametersOf(route),
     requestBody,

@@ -24,7 +24,7 @@ import { readDefinition } from '../restrictions/toolset.dto';
 import { ToolsetRepository } from '../restrictions/toolset.repository';
 import { ToolsetHooks } from './toolset-hooks';
 
-const MAX_TOOLSETS_PER_TENANT = 500;
+export const MAX_TOOLSETS_PER_TENANT = 500;
 
 /** Manages toolsets. Each says which tools an agent may call, and which resources it starts with. */
 @Injectable()

@@ -22,7 +22,7 @@ import { readWebhook } from './webhook.dto';
 import type { Webhook } from './webhook.entity';
 import { WebhookRepository } from './webhook.repository';
 
-const MAX_WEBHOOKS_PER_TENANT = 20;
+export const MAX_WEBHOOKS_PER_TENANT = 20;
 
 /** Manages the addresses to which a tenant's feed is posted. Every method needs the admin role. */
 @Injectable()

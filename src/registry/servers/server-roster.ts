@@ -2,7 +2,7 @@ import { McpCatalogError, limitExceeded } from '../../core/common/errors';
 import { namesClash } from './server-access';
 import { type Server, type ServerKey, isPersonal } from './server.entity';
 
-const MAX_SERVERS_PER_USER = 50;
+export const MAX_SERVERS_PER_USER = 50;
 
 export interface RosterEntry extends Pick<Server, 'userId' | 'name'> {
   isConnector: boolean;

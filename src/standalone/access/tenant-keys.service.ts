@@ -12,7 +12,7 @@ import { type ApiKey, type CreatedApiKey, TenantKeyRequest } from './api-key';
 import { ApiKeyRepository } from './api-key.repository';
 import { ApiKeysService } from './api-keys.service';
 
-const MAX_KEYS_PER_TENANT = 1000;
+export const MAX_KEYS_PER_TENANT = 1000;
 const REVOKED_KEYS_LISTED = 100;
 
 /**
