@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { McpDiscoveryService } from '../../src';
 import { type TestApp, type TestTenant, startApp, startServer } from '../support/app';
-import { createDatabase } from '../support/database';
+import { POSTGRES_URL, createDatabase } from '../support/database';
 
 const codeTool = { name: 'clash_echo', handler: () => 'from code' };
 const named = (...names) => names.map((name) => ({ name, handler: () => name }));
@@ -306,4 +307,24 @@ it('connects to nothing while off, starts without waiting, and checks the rules 
   });
   expect([listings(server).length, server.calls.length]).toEqual([requestsBefore, 0]);
   await patch({ enabled: false });
+});
+
+it.skipIf(!POSTGRES_URL)('leaves no lease behind, at whatever moment it stops', async () => {
+  const database = await createDatabase();
+  const observer = await startApp({ database: database.options, enabled: false });
+  onTestFinished(() => observer.close().then(database.drop));
+  const server = await startServer();
+  for (let index = 0; index < 20; index++)
+    await observer.tenant('acme').register(`s${index}`, server);
+
+  for (const milliseconds of [0, 1, 2, 3, 5, 8, 13, 21, 34, 55]) {
+    await observer.sql('UPDATE mcp.listings SET due_at = now()');
+    const replica = await startApp({ database: database.options });
+    await sleep(milliseconds);
+    await replica.close();
+    const leased = await observer.sql(
+      'SELECT FROM mcp.listings WHERE attempt > recorded_attempt AND due_at > now()',
+    );
+    expect(leased.length, `after ${milliseconds} ms`).toBe(0);
+  }
 });

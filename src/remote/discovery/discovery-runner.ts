@@ -45,6 +45,7 @@ export class DiscoveryRunner {
   private readonly queue = new FairQueue<Job>();
   private readonly held = new Set<Claim>();
   private readonly runningPerTenant = new Map<string, number>();
+  private claiming?: Promise<unknown>;
   private running = 0;
   private starting = 0;
   private isStartingQueued = false;
@@ -83,6 +84,7 @@ export class DiscoveryRunner {
   async stop(): Promise<void> {
     this.stopped = true;
     for (const job of this.queue.take(Infinity)) job.settle(Promise.reject(shuttingDown()));
+    await this.claiming;
     await this.recorder.drain();
     await this.leases.extend([...this.held], 0);
     // Another replica starts to listen to these servers when it lists them, so that must happen
@@ -99,7 +101,7 @@ export class DiscoveryRunner {
     for (let jobs = this.admit(); jobs.length > 0; jobs = this.admit()) {
       const claims = this.claim(jobs);
       for (const job of jobs) job.settle(this.work(job, claims));
-      await claims.catch(() => {});
+      await (this.claiming = claims.catch(() => {}));
     }
     this.isStartingQueued = false;
   }
@@ -124,7 +126,9 @@ export class DiscoveryRunner {
         ),
       ),
     );
-    return new Map(claimed.flat().map((claim) => [keyOfClaim(claim), claim]));
+    const claims = claimed.flat();
+    for (const claim of claims) this.held.add(claim);
+    return new Map(claims.map((claim) => [keyOfClaim(claim), claim]));
   }
 
   private async work(job: Job, claims: Promise<Map<string, Claim>>): Promise<number> {
@@ -135,41 +139,36 @@ export class DiscoveryRunner {
       void this.startQueued();
     };
     let timer: NodeJS.Timeout | undefined;
+    let claim: Claim | undefined;
     try {
-      const claim = (await claims).get(keyOf(job));
+      claim = (await claims).get(keyOf(job));
       timer = setTimeout(makeRoom, STARTING_FOR).unref();
       return claim ? await this.list(claim, makeRoom) : 0;
     } finally {
       clearTimeout(timer);
+      // A listing that shutdown has cut short stays held, so that `stop` gives up its lease.
+      if (claim && !this.stopped) this.held.delete(claim);
       this.countRunning(job.tenantId, -1);
       makeRoom();
     }
   }
 
   private async list(claim: Claim, onAnswered: () => void): Promise<number> {
-    if (this.stopped) {
-      await this.leases.extend([claim], 0);
-      throw shuttingDown();
-    }
+    if (this.stopped) throw shuttingDown();
     if (!(await this.directory.mayReach(claim.server))) {
       await this.leases.extend([claim], this.settings.refreshInterval);
       return 0;
     }
-    this.held.add(claim);
-    try {
-      const record = async (result: ListingResult) => {
-        onAnswered();
-        // During shutdown a failure may be our own doing, and says nothing about the server.
-        if (this.stopped) throw shuttingDown();
-        await this.recorder.record(claim, result);
-        if ('list' in result) return result.cost;
-        const isOversize = hasCode(result.error, 'limit_exceeded', 'response_too_large');
-        return isOversize ? OVERSIZE_COST : FAILURE_COST;
-      };
-      return await findTools(() => this.pool.get(claim).discover(), record, this.versionSets);
-    } finally {
-      this.held.delete(claim);
-    }
+    const record = async (result: ListingResult) => {
+      onAnswered();
+      // During shutdown a failure may be our own doing, and says nothing about the server.
+      if (this.stopped) throw shuttingDown();
+      await this.recorder.record(claim, result);
+      if ('list' in result) return result.cost;
+      const isOversize = hasCode(result.error, 'limit_exceeded', 'response_too_large');
+      return isOversize ? OVERSIZE_COST : FAILURE_COST;
+    };
+    return findTools(() => this.pool.get(claim).discover(), record, this.versionSets);
   }
 
   private countRunning(tenantId: string, change: number): void {
