@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { RESULTS_FILE } from './harness/results.mjs';
 
-const [LEFT, PLOT, RIGHT, TOP, ROW] = [350, 400, 60, 68, 22];
+const [LEFT, PLOT, RIGHT, TOP, ROW] = [400, 400, 60, 68, 22];
 const STYLE = `
   text { font: 12px system-ui, sans-serif; fill: #1f2328 }
   .title { font-size: 15px; font-weight: 600 }
@@ -39,7 +39,7 @@ const bars = rows.flatMap(({ work, ratio, goal, met }, index) => {
     text(LEFT - 8, y + 13, 'text-anchor="end"', work),
     `<rect class="${met ? 'met' : 'missed'}" ${box}/>`,
     line('goal', xOf(goal), y, y + 18),
-    text(xOf(Math.max(ratio, goal)) + 6, y + 13, '', `${ratio.toFixed(1)}x`),
+    text(xOf(Math.max(ratio, goal)) + 6, y + 13, '', `${ratio.toFixed(2)}x`),
   ];
 });
 
