@@ -139,12 +139,19 @@ describe.skipIf(NO_BROWSER)('entered keys in the console', () => {
     const { page, field, press, confirm } = await open(tenant.caller('agent'), 'servers/crm');
     await press('Enter your key');
     await field('Key').fill('planted');
-    let held;
-    await page.route('**/credentials', (route) => void (held ??= route));
+    // The save fails in the very frame in which the dialog leaves the page.
+    await page.evaluate(() => {
+      window.fetch = () =>
+        new Promise((_resolve, reject) => {
+          const failOnceClosed = () => document.querySelector('dialog') || reject(new TypeError());
+          new MutationObserver(failOnceClosed).observe(document, {
+            childList: true,
+            subtree: true,
+          });
+        });
+    });
     await confirm('Save');
-    await expect.poll(() => held).toBeDefined();
     await confirm('Cancel');
-    await held.abort();
     await page.locator('.toasts').getByText('The catalog cannot be reached.').waitFor();
   });
 

@@ -7,7 +7,8 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/preact-query';
-import { useEffect, useRef } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
+import { useIsShown } from '../ui/is-shown';
 import { toast } from '../ui/toasts';
 import {
   type Parameters,
@@ -109,8 +110,7 @@ export function useAction<Answer, Input = void>(
   // useMutation takes its options a frame late, so a quick Enter would send the previous values.
   const latest = useRef(perform);
   latest.current = perform;
-  const isShown = useRef(true);
-  useEffect(() => () => void (isShown.current = false), []);
+  const isShown = useIsShown();
   return useMutation({
     mutationFn: async (input: Input) => latest.current(input),
     onSuccess,

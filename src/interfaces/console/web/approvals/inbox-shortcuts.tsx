@@ -1,4 +1,4 @@
-import { useEffect } from 'preact/hooks';
+import { useLayoutEffect } from 'preact/hooks';
 
 /** A letter this soon after other typing is no shortcut, since a card may close while someone types a reason. */
 const TYPING_PAUSE = 1000;
@@ -31,7 +31,7 @@ const ACTIONS = new Map<string, (card: Element | null) => void>([
 
 /** Listens for the inbox's keys, and lists them. */
 export function InboxShortcuts() {
-  useEffect(() => {
+  useLayoutEffect(() => {
     let typedAt = -Infinity;
     const onKey = (event: KeyboardEvent) => {
       const { key, timeStamp, ctrlKey, metaKey, altKey } = event;

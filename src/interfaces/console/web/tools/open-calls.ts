@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { McpCaller } from '../../../../core/common/caller';
 import type { JsonObject } from '../../../../core/common/json/json';
 import type { McpToolInfo } from '../../../../remote/catalog/catalog-tool';
@@ -36,7 +36,7 @@ export type OpenCall = ReturnType<typeof useOpenCall>;
 export function useOpenCall(name: string) {
   const key = keyOf(useCaller(), name);
   const [, redraw] = useState({});
-  useEffect(() => {
+  useLayoutEffect(() => {
     pages.set(key, () => redraw({}));
     redraw({});
     return () => {

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { Button } from './button';
 import { Dialog } from './dialog';
+import { useIsShown } from './is-shown';
 
 export interface Confirmation {
   question: string;
@@ -31,8 +32,7 @@ export function ConfirmDialog(props: Confirmation & { onAnswer: (isConfirmed: bo
 /** For an action that only sometimes has to ask first. Render `dialog`, and await `confirms`. */
 export function useConfirmation() {
   const [dialog, setDialog] = useState<ComponentChildren>();
-  const isShown = useRef(true);
-  useEffect(() => () => void (isShown.current = false), []);
+  const isShown = useIsShown();
   const confirms = (confirmation: Confirmation) =>
     new Promise<boolean>((resolve) => {
       if (!isShown.current)

@@ -1,5 +1,5 @@
 import { Search } from 'lucide-preact';
-import { useEffect, useId, useState } from 'preact/hooks';
+import { useEffect, useId, useLayoutEffect, useState } from 'preact/hooks';
 import { type Choice, Select } from './fields';
 import type { Bound } from './form';
 import { matches } from './format';
@@ -19,7 +19,7 @@ export function SearchBox({ label, value, onChange, suggestions, onFocus }: Sear
   const listId = useId();
   const [text, setText] = useState(value);
   useEffect(() => setText((typed) => (typed.trim() === value ? typed : value)), [value]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (text.trim() === value) return undefined;
     const timer = setTimeout(() => onChange(text.trim()), TYPING_PAUSE);
     return () => clearTimeout(timer);
