@@ -210,7 +210,7 @@ describe.skipIf(!POSTGRES_URL)('with two replicas', () => {
       events.subscribe('rules.changed', () => everywhere.push(name), { everyReplica: true });
     }
     await one.tenant().admin.post('/approval-rules').send({ effect: 'deny', server: 's' });
-    await expect.poll(() => everywhere).toEqual(['one', 'two']);
+    await expect.poll(() => everywhere.toSorted()).toEqual(['one', 'two']);
     expect(once).toEqual(['one']);
   });
 
