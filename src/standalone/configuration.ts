@@ -4,7 +4,8 @@ import { ConfigService } from '@nestjs/config';
 import { isObject } from '../core/common/json/json';
 import { clusterIn } from '../core/database/embedded/cluster';
 import { readConfigurationSection } from '../core/options/configuration-section';
-import { type Settings, isDatabaseStore, resolveSettings } from '../core/options/settings';
+import { isDatabaseStore } from '../core/options/secret-store-option';
+import { type Settings, resolveSettings } from '../core/options/settings';
 import { defaultKeyFolder } from './entered-keys/key-folders';
 import { readKeyFile } from './key-file';
 

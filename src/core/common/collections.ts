@@ -42,3 +42,11 @@ export class Groups<Item> {
     if (group?.delete(item) && group.size === 0) this.groups.delete(key);
   }
 }
+
+/**
+ * Drops undefined fields, so that merging the result cannot overwrite a value from another source.
+ */
+export function given<Fields extends object>(fields: Fields): Partial<Fields> {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(entries) as Partial<Fields>;
+}

@@ -2,7 +2,8 @@ import type { ConfigService } from '@nestjs/config';
 import { type JsonObject, isObject } from '../common/json/json';
 import { spelledAsIn } from '../common/text';
 import { isNumbered, readConnectors } from './configured-connectors';
-import { OPTION_NAMES, isCustomStore } from './settings';
+import { isCustomStore } from './secret-store-option';
+import { OPTION_NAMES } from './settings';
 
 const VARIABLE = /^Tracon(?:__|:)Mcp(?:__|:)(.+)$/i;
 /** The database's options that are not text. Its driver would take `"false"` for true. */

@@ -9,13 +9,16 @@ import {
 } from '@nestjs/common';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { ModuleRef } from '@nestjs/core';
+import { given } from '../common/collections';
 import { invalidOptions } from '../common/errors';
 import { readConfigurationSection } from './configuration-section';
 import { ApprovalPolicy } from './extension-points';
 import { type Extension, extensionProvider } from './extension-provider';
 import type { McpOptions } from './mcp-options';
+import { missingMethods } from './option-values';
 import { MCP_OPTIONS, resolveWithOverrides } from './overrides';
-import { STORE_METHODS, Settings, given, missingMethods } from './settings';
+import { STORE_METHODS } from './secret-store-option';
+import { Settings } from './settings';
 
 /** The token of the `secretResolver` option's instance, which is null if there is none. */
 export const HOST_SECRET_RESOLVER = Symbol('secretResolver');

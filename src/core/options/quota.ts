@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { count } from './option-values';
 
 /** A cap on the calls, reads and prompts that are sent in one UTC day or month. */
 export interface McpQuota {
@@ -17,16 +18,11 @@ const choice = <const Choices extends readonly [string, string]>(...choices: Cho
     .toLowerCase()
     .pipe(z.enum(choices, { error: `must be "${choices.join('" or "')}"` }));
 
-const COUNT = { error: 'must be a whole number that is not negative' };
-
 export const QUOTA_LIST = z
   .array(
     z.strictObject(
       {
-        calls: z.preprocess(
-          (value) => (typeof value === 'string' ? Number(value.trim() || NaN) : value),
-          z.int(COUNT).min(0, COUNT),
-        ),
+        calls: count(0, 'must be a whole number that is not negative'),
         per: choice('day', 'month'),
         scope: choice('tenant', 'user'),
         server: z

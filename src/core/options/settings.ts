@@ -1,56 +1,27 @@
-import type { Type } from '@nestjs/common';
 import { z } from 'zod';
-import { DAY, MINUTE, SECOND, parseDuration } from '../common/duration';
+import { given } from '../common/collections';
+import { DAY, MINUTE, SECOND } from '../common/duration';
 import { describeProblems, invalidOptions } from '../common/errors';
 import { type JsonObject, isObject } from '../common/json/json';
-import type { SecretStore } from './extension-points';
 import { isInterceptor } from './interceptor';
 import type { McpOptions } from './mcp-options';
+import {
+  classOrInstance,
+  count,
+  duration,
+  flag,
+  fromText,
+  httpUrl,
+  isFunction,
+  list,
+  period,
+  periodOrZero,
+  rule,
+  text,
+  timeout,
+} from './option-values';
 import { QUOTA_LIST } from './quota';
-
-const LONGEST_TIMEOUT = 2 ** 32 - 2;
-const LONGEST_DURATION = 36_500 * DAY;
-
-// Configuration sources hold only strings, so each type is also read from its text.
-const fromText = <Schema extends z.ZodType>(read: (text: string) => unknown, schema: Schema) =>
-  z.preprocess((value) => (typeof value === 'string' ? read(value.trim()) : value), schema);
-
-const rule = <Value>(test: (value: unknown) => boolean, error: string) =>
-  z.custom<Value>(test, { error });
-
-const text = (pattern: RegExp, error: string) =>
-  z.string({ error }).trim().regex(pattern, { error });
-
-const flag = fromText(
-  (value) => ({ true: true, false: false })[value.toLowerCase()],
-  z.boolean({ error: 'must be true or false' }),
-);
-
-const count = (min = 1, error = `must be a whole number of at least ${min}`) =>
-  fromText((value) => Number(value || NaN), z.int({ error }).min(min, { error }));
-
-const duration = (min: number, max: number, range: string) => {
-  const error = `must be a duration ${range}, as milliseconds, "5m" or "00:05:00"`;
-  return z.preprocess(parseDuration, z.number({ error }).min(min, { error }).max(max, { error }));
-};
-const timeout = duration(1, LONGEST_TIMEOUT, 'from 1 ms to 49.7 days');
-const period = duration(1, LONGEST_DURATION, 'from 1 ms to 100 years');
-const periodOrZero = duration(0, LONGEST_DURATION, 'that is not negative');
-
-const list = <Item extends z.ZodType>(item: Item) =>
-  fromText(
-    (value) => value.split(/[\s,]+/).filter(Boolean),
-    z.array(item, { error: 'must be a list' }),
-  ).default([]);
-
-const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
-
-const isFunction = (value: unknown) => typeof value === 'function';
-const classOrInstance = <Value>(method: string) =>
-  rule<Value>(
-    (value) => isFunction(value) || (isObject(value) && isFunction(value[method])),
-    `must be a class or an object with a ${method}() method`,
-  );
+import { secretStore } from './secret-store-option';
 
 const isSet = (value: unknown) => typeof value === 'string' && value.trim() !== '';
 const OWNED_BY_US = [
@@ -65,72 +36,6 @@ const OWNED_BY_US = [
 const PARTS_OF_URL = ['host', 'port', 'username', 'password', 'database'];
 
 type Option<Name extends keyof McpOptions> = NonNullable<McpOptions[Name]>;
-
-export const STORE_METHODS = ['resolve', 'save', 'remove'];
-
-/** Whether the `secretStore` option is the host's own code, and not the settings of a store of ours. */
-export function isCustomStore(value: unknown): value is SecretStore | Type<SecretStore> {
-  if (isFunction(value)) return Boolean(value.prototype);
-  return isObject(value) && STORE_METHODS.some((name) => name in value);
-}
-
-/** Whether the `secretStore` option is the word "database", in any letter case. */
-export function isDatabaseStore(value: unknown): boolean {
-  return typeof value === 'string' && value.trim().toLowerCase() === 'database';
-}
-
-/** Says which of the methods an extension lacks, or undefined if it has them all. */
-export function missingMethods(instance: unknown, methods: readonly string[]): string | undefined {
-  const missing = methods.filter((name) => !isObject(instance) || !isFunction(instance[name]));
-  if (missing.length === 0) return undefined;
-  return `must have a method ${missing.map((name) => `${name}()`).join(' and a method ')}`;
-}
-
-const onlyFields = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys'
-        ? `takes only ${Object.keys(shape).join(', ')}, and not ${issue.keys.join(', ')}`
-        : `must be { ${Object.keys(shape).join(', ')} }`,
-  });
-
-const folderStore = onlyFields({ folder: text(/^[^\0]+$/, 'must be the path of a folder') });
-
-const vaultStore = onlyFields({
-  vault: onlyFields({
-    url: httpUrl
-      .transform((url) => new URL(url))
-      .refine(({ username, password, search }) => !username && !password && !search, {
-        error: 'must have no user name, password or query',
-      })
-      .transform(({ origin, pathname }) => origin + pathname.replace(/(\/v1)?\/*$/, '')),
-    mount: text(/^\/*\w[\w.-]*(\/\w[\w.-]*)*\/*$/, 'must be a path such as "secret"')
-      .transform((mount) => mount.split('/').filter(Boolean).join('/'))
-      .default('secret'),
-    token: text(/^[!-~]+$/, 'must be a Vault token'),
-  }),
-});
-
-/** Picks the kind of store first and checks only that, since a union's error would not name the bad field. */
-const secretStore = z.unknown().transform((value, context) => {
-  const refuse = (message: string, path: PropertyKey[] = []) => {
-    context.addIssue({ code: 'custom', message, path });
-    return z.NEVER;
-  };
-  if (isDatabaseStore(value)) return 'database' as const;
-  if (isCustomStore(value)) {
-    // A class may set its methods in its constructor, so `OptionsModule` checks the instance.
-    const problem = isFunction(value) ? undefined : missingMethods(value, STORE_METHODS);
-    return problem ? refuse(problem) : value;
-  }
-  const parts = isObject(value) ? given(value) : {};
-  if (!('folder' in parts) && !('vault' in parts)) {
-    return refuse('must be { folder }, { vault }, "database", or a SecretStore class or object');
-  }
-  const { data, error } = ('vault' in parts ? vaultStore : folderStore).safeParse(parts);
-  for (const { message, path } of error?.issues ?? []) refuse(message, path);
-  return data ?? z.NEVER;
-});
 
 const fields = {
   database: rule<Option<'database'>>(
@@ -272,14 +177,6 @@ const schema = z
 export abstract class Settings {}
 // oxlint-disable-next-line typescript/no-unsafe-declaration-merging
 export interface Settings extends Readonly<z.output<typeof schema>> {}
-
-/**
- * Drops undefined fields, so that merging the result cannot overwrite a value from another source.
- */
-export function given<Fields extends object>(fields: Fields): Partial<Fields> {
-  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(entries) as Partial<Fields>;
-}
 
 /** Throws one error that names every bad or unknown option. */
 export function resolveSettings(options: McpOptions, configured: JsonObject = {}): Settings {

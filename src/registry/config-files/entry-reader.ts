@@ -1,3 +1,4 @@
+import { given } from '../../core/common/collections';
 import { isObject } from '../../core/common/json/json';
 import { namesCredential } from '../servers/rules/credential-names';
 import { headerProblems } from '../servers/rules/header-rules';
@@ -86,12 +87,11 @@ function readForeign(url: string, fields: Fields, entry: FileEntry, dropped: str
     allowedTools: toolList(fields, 'includeTools'),
     blockedTools: blocked.some(Boolean) ? blocked.flatMap((list) => list ?? []) : undefined,
   };
-  const present = Object.entries(stated).filter(([, value]) => value !== undefined);
   const isSet = (name: string) => fields.list(name)?.length && fields.flag(name) !== false;
   if (description && !stated.description) dropped.push('description');
   dropped.push(...AUTO_APPROVAL.filter(isSet));
   const draft = {
-    definition: { ...Object.fromEntries(present), endpoint },
+    definition: { ...given(stated), endpoint },
     credentials,
     notes: LEFT_OUT.filter(([names]) => names.some(isSet)).map(([, note]) => note),
   };

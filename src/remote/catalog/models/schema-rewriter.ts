@@ -1,5 +1,5 @@
+import { given } from '../../../core/common/collections';
 import { type JsonObject, isObject } from '../../../core/common/json/json';
-import { given } from '../../../core/options/settings';
 import { parameterForModel } from './model-names';
 import { ANNOTATIONS, isPortablePattern, plainKeywords } from './plain-keywords';
 import {
