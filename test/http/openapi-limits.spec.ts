@@ -23,6 +23,7 @@ beforeAll(async () => {
     encryptionKeys: [newKey()],
     secretStore: 'database',
     personalServers: true,
+    gatewayApprovalWait: 0,
     connectors: [{ name: 'offered', endpoint: server.url, enabled: false }],
   });
 });
