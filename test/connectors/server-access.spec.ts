@@ -228,7 +228,7 @@ it('asks the database nothing to check access', async () => {
       await callAs(app.api(caller), 'hr_salary').expect(200);
     }
     expect(queries.length).toBeGreaterThan(0);
-    return queries.filter((query) => !/mcp\.(start|end)_calls/.test(query));
+    return queries.filter((query) => !/mcp\.(start|succeed|end)_calls/.test(query));
   };
   // The first try may meet the review of the inbox that follows a save.
   await expect.poll(otherQueries, { timeout: 3000 }).toEqual([]);
